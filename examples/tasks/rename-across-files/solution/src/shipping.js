@@ -1,0 +1,5 @@
+import { orderTotal } from './order.js';
+
+export function calculateShipping(items) {
+  return orderTotal(items) >= 5000 ? 0 : 499;
+}

@@ -1,0 +1,98 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { Client } from 'minio';
+import type { TaskPart } from '#libs/protocol';
+import { errorCode, requiredSetting } from '#libs/system';
+
+const PART_BYTES = 16 * 1024 ** 2;
+const SLOWEST_BYTES_PER_MS = 1024;
+
+export interface StoreSettings {
+  url: string;
+  accessKey: string;
+  secretKey: string;
+  bucket: string;
+  /** The time allowed for any call. An upload also gets a second for each MiB. */
+  deadlineMs: number;
+}
+
+export function storeSettingsFromEnvironment(): StoreSettings {
+  return {
+    url: requiredSetting('TRIALFARM_S3_URL'),
+    accessKey: requiredSetting('TRIALFARM_S3_ACCESS_KEY'),
+    secretKey: requiredSetting('TRIALFARM_S3_SECRET_KEY'),
+    bucket: process.env.TRIALFARM_S3_BUCKET || 'trialfarm',
+    deadlineMs: 30_000,
+  };
+}
+
+/** Evidence is stored by its checksum, so a repeated or stale upload can overwrite nothing. */
+export function artifactKey(sha256: string): string {
+  return `artifacts/${sha256}`;
+}
+
+export function taskKey(hash: string, part: TaskPart): string {
+  return `tasks/${hash}/${part}.tar.gz`;
+}
+
+export class ArtifactStore {
+  private readonly client: Client;
+
+  constructor(private readonly settings: StoreSettings) {
+    const { protocol, hostname, port } = new URL(settings.url);
+    this.client = new Client({
+      endPoint: hostname,
+      port: Number(port),
+      useSSL: protocol === 'https:',
+      accessKey: settings.accessKey,
+      secretKey: settings.secretKey,
+      partSize: PART_BYTES,
+    });
+  }
+
+  async createBucket(): Promise<void> {
+    const { bucket } = this.settings;
+    if (await this.inTime(this.client.bucketExists(bucket))) return;
+    await this.inTime(this.client.makeBucket(bucket)).catch((error: unknown) => {
+      if (errorCode(error) !== 'BucketAlreadyOwnedByYou') throw error;
+    });
+  }
+
+  /** Takes only a finished file: the client rejects an empty stream of unknown size, and hangs on a broken one. */
+  async put(key: string, file: string): Promise<void> {
+    const { size } = await stat(file);
+    const content = size === 0 ? Buffer.alloc(0) : createReadStream(file);
+    try {
+      await this.inTime(this.client.putObject(this.settings.bucket, key, content, size), size);
+    } finally {
+      if (!Buffer.isBuffer(content)) content.destroy();
+    }
+  }
+
+  /** Null if there is no such object. */
+  async sizeOf(key: string): Promise<number | null> {
+    try {
+      return (await this.inTime(this.client.statObject(this.settings.bucket, key))).size;
+    } catch (error) {
+      if (errorCode(error) === 'NotFound') return null;
+      throw error;
+    }
+  }
+
+  get(key: string): Promise<Readable> {
+    return this.inTime(this.client.getObject(this.settings.bucket, key));
+  }
+
+  private async inTime<T>(call: Promise<T>, bytes: number = 0): Promise<T> {
+    const ms = this.settings.deadlineMs + bytes / SLOWEST_BYTES_PER_MS;
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(
+        () => reject(new Error(`The artifact store did not answer within ${Math.round(ms / 1000)} s`)),
+        ms,
+      );
+    });
+    return Promise.race([call, late]).finally(() => clearTimeout(timer));
+  }
+}

@@ -1,0 +1,23 @@
+import { ARTIFACT } from '#libs/protocol';
+import type { Audit } from '../audit.js';
+
+export const noModelRequest: Audit = {
+  code: 'NO_MODEL_REQUEST',
+  severity: 'INVALID',
+  check({ agent, end, exchanges }) {
+    if (agent.kind === 'reference' || agent.kind === 'noop' || exchanges.some(({ forwarded }) => forwarded))
+      return null;
+    const [refused] = exchanges;
+    if (refused) {
+      return {
+        message: `The agent never reached the model. The gateway refused ${refused.method} ${refused.path.slice(0, 100)}: ${refused.error}.`,
+        evidence: `${ARTIFACT.wire}, exchange ${refused.number}`,
+      };
+    }
+    const how = end.exitCode === null ? `was stopped (${end.ending})` : `exited with code ${end.exitCode}`;
+    return {
+      message: `The agent ${how} without calling the model, so it probably failed to start. Read its standard error.`,
+      evidence: ARTIFACT.stderr,
+    };
+  },
+};

@@ -1,0 +1,3 @@
+export { ApiError, type FarmAddress } from './connection.js';
+export * from './node-client.js';
+export * from './user-client.js';

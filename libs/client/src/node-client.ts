@@ -1,0 +1,84 @@
+import { createWriteStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import type {
+  ArtifactRef,
+  AttemptOrder,
+  GradingOrder,
+  ModelRef,
+  Presence,
+  PresenceReply,
+  TaskPart,
+} from '#libs/protocol';
+import type { ModelSpec } from '#libs/spec';
+import { sha256OfFile } from '#libs/system';
+import { callApi, callForJson, type FarmAddress } from './connection.js';
+
+const ADMISSION_WAIT_MS = 3000;
+const PRESENCE_WAIT_MS = 10_000;
+
+/** The API, as a node's token sees it. A node has no other way to the ledger or the artifacts. */
+export class NodeClient {
+  constructor(private readonly farm: FarmAddress) {}
+
+  report(presence: Presence): Promise<PresenceReply> {
+    const signal = AbortSignal.timeout(PRESENCE_WAIT_MS);
+    return callForJson(this.farm, { method: 'POST', path: '/node/presence', json: presence, signal });
+  }
+
+  model(model: ModelRef): Promise<ModelSpec> {
+    return this.get(
+      `/node/model?${new URLSearchParams({ experimentId: model.experimentId, model: model.model }).toString()}`,
+    );
+  }
+
+  order(attemptId: string): Promise<AttemptOrder> {
+    return this.get(`/node/attempts/${attemptId}`);
+  }
+
+  /** Whether the attempt may start now. With the farm out of reach it may, so that the slot keeps working. */
+  async admit(attemptId: string): Promise<boolean> {
+    const call = {
+      method: 'POST',
+      path: `/node/attempts/${attemptId}/start`,
+      signal: AbortSignal.timeout(ADMISSION_WAIT_MS),
+    } as const;
+    return (await callForJson<{ admitted: boolean }>(this.farm, call).catch(() => ({ admitted: true })))
+      .admitted;
+  }
+
+  gradingOrder(attemptId: string): Promise<GradingOrder> {
+    return this.get(`/node/attempts/${attemptId}/grading`);
+  }
+
+  downloadTask(attemptId: string, part: TaskPart, file: string): Promise<void> {
+    return this.download(`/node/attempts/${attemptId}/task/${part}`, file);
+  }
+
+  async downloadWorkspace(attemptId: string, sha256: string, file: string): Promise<void> {
+    await this.download(`/node/attempts/${attemptId}/workspace`, file);
+    if ((await sha256OfFile(file)) !== sha256)
+      throw new Error(`The stored workspace of attempt ${attemptId} does not match its checksum`);
+  }
+
+  /** Stores finished files, given by artifact name. */
+  async upload(files: Record<string, string>): Promise<ArtifactRef[]> {
+    const artifacts: ArtifactRef[] = [];
+    for (const [name, file] of Object.entries(files)) {
+      const sha256 = await sha256OfFile(file);
+      await callForJson(this.farm, { method: 'PUT', path: `/node/artifacts/${sha256}`, file });
+      artifacts.push({ name, sha256, bytes: (await stat(file)).size });
+    }
+    return artifacts;
+  }
+
+  private get<T>(path: string): Promise<T> {
+    return callForJson(this.farm, { method: 'GET', path });
+  }
+
+  private download(path: string, file: string): Promise<void> {
+    return callApi(this.farm, { method: 'GET', path }, (response) =>
+      pipeline(response, createWriteStream(file, { mode: 0o600 })),
+    );
+  }
+}

@@ -1,0 +1,35 @@
+import type { Enrolment } from '#libs/protocol';
+import { callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
+
+interface GraphQlAnswer<Data> {
+  data: Data;
+  errors?: Refusal[];
+}
+
+/** The API, as a user's token sees it. */
+export class UserClient {
+  constructor(private readonly farm: FarmAddress) {}
+
+  async graphql<Data>(query: string, variables: Record<string, unknown> = {}): Promise<Data> {
+    const call = { method: 'POST', path: '/graphql', json: { query, variables } } as const;
+    const { data, errors: [error] = [] } = await callForJson<GraphQlAnswer<Data>>(this.farm, call);
+    if (!error) return data;
+    throw errorOf(error, error.extensions?.code === 'INTERNAL_SERVER_ERROR' ? 500 : 400);
+  }
+
+  /** Uploads a task as a .tar.gz of its folder, and makes `name` stand for it. */
+  pushTask(name: string, archive: string): Promise<{ name: string; hash: string }> {
+    return callForJson(this.farm, {
+      method: 'PUT',
+      path: `/tasks?name=${encodeURIComponent(name)}`,
+      file: archive,
+    });
+  }
+
+  /** Gives a node its own token. */
+  async enrol(enrolment: Enrolment): Promise<string> {
+    return (
+      await callForJson<{ token: string }>(this.farm, { method: 'POST', path: '/nodes', json: enrolment })
+    ).token;
+  }
+}

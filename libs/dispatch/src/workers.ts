@@ -1,0 +1,62 @@
+import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { type Logger, pause, untilAborted, untilAvailable } from '#libs/system';
+import type { TemporalSettings } from './dispatcher.js';
+
+const SHUTDOWN_WAIT_MS = 3000;
+
+function installRuntime(log: Logger): void {
+  const at =
+    (level: 'trace' | 'debug' | 'info' | 'warn' | 'error') =>
+    (message: string, details?: Record<string, unknown>): void => {
+      const { error, activityType, workflowId } = details ?? {};
+      log[level](
+        { error: error instanceof Error ? error.message : error, activityType, workflowId },
+        message,
+      );
+    };
+  const logger = {
+    trace: at('trace'),
+    debug: at('debug'),
+    info: at('debug'),
+    warn: at('warn'),
+    error: at('error'),
+  };
+  Runtime.install({
+    logger: {
+      ...logger,
+      log: (level, ...rest) => logger[level.toLowerCase() as keyof typeof logger](...rest),
+    },
+    telemetryOptions: { logging: { filter: 'ERROR', forward: {} } },
+    shutdownSignals: [],
+  });
+}
+
+export interface Workers {
+  /** Works until the signal aborts. Rejects if a worker fails for good. */
+  run(): Promise<void>;
+}
+
+/** Waits for Temporal, and makes a worker for each set of options. */
+export async function createWorkers(
+  { address, namespace }: TemporalSettings,
+  options: WorkerOptions[],
+  log: Logger,
+  signal: AbortSignal,
+): Promise<Workers> {
+  installRuntime(log);
+  const connection = await untilAvailable(
+    'Temporal',
+    () => NativeConnection.connect({ address }),
+    log,
+    signal,
+  );
+  const workers = await Promise.all(options.map((own) => Worker.create({ connection, namespace, ...own })));
+  return {
+    async run() {
+      const stopping = untilAborted(signal);
+      const running = Promise.all(workers.map((worker) => worker.runUntil(stopping)));
+      // With Temporal down, a worker would wait for ever to say goodbye.
+      await Promise.race([running, stopping.then(() => pause(SHUTDOWN_WAIT_MS))]);
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { closeSync, existsSync, openSync, renameSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import {
+  endProcessTree,
+  identify,
+  pause,
+  type ProcessTree,
+  readJson,
+  tailOf,
+  writeJsonDurably,
+} from '#libs/system';
+import type { EngineHost, RunningEngine } from './engine.js';
+
+const STOP_GRACE_MS = 5000;
+const READY_POLL_MS = 50;
+
+function recordFile(folder: string): string {
+  return join(folder, 'engine.json');
+}
+
+/** Ends the engine that this node last started, also one that outlived a crash and still holds the GPU. */
+export async function endRecordedEngine(folder: string): Promise<void> {
+  const tree = await readJson<ProcessTree>(recordFile(folder)).catch(() => null);
+  if (tree?.marker) await endProcessTree(tree, STOP_GRACE_MS);
+  await rm(recordFile(folder), { force: true });
+}
+
+async function answers(url: string, signal: AbortSignal): Promise<boolean> {
+  const response = await fetch(url, { signal }).catch(() => null);
+  await response?.body?.cancel().catch(() => undefined);
+  return response?.status === 200;
+}
+
+/** Starts a model server on a free loopback port, and returns once `readyPath` answers 200. */
+export async function startServer(
+  host: EngineHost,
+  commandFor: (port: number) => string[],
+  readyPath: string,
+  cwd: string = host.folder,
+): Promise<RunningEngine> {
+  const port = await getPort({ host: '127.0.0.1' });
+  const argv = commandFor(port);
+  const [file = '', ...args] = argv;
+  const id = randomUUID();
+  const marker = `TRIALFARM_ENGINE_ID=${id}`;
+  const logFile = join(host.folder, 'engine.log');
+  if (existsSync(logFile)) renameSync(logFile, join(host.folder, 'engine.previous.log'));
+
+  // Recorded before it starts, so that no crash can leave an engine that we know nothing of.
+  await writeJsonDurably(recordFile(host.folder), { leader: null, marker } satisfies ProcessTree);
+  const log = openSync(logFile, 'a', 0o600);
+  const env = { ...host.env, TRIALFARM_ENGINE_ID: id };
+  const child = spawn(file, args, { stdio: ['ignore', log, log], cwd, env, detached: true });
+  closeSync(log);
+  const death = new AbortController();
+  child.on('error', (error) => death.abort(`the engine could not be started (${error.message})`));
+  child.on('exit', (code, signal) =>
+    death.abort(signal ? `the engine was killed by ${signal}` : `the engine exited with code ${code}`),
+  );
+  const leader = child.pid ? identify(child.pid) : null;
+  await writeJsonDurably(recordFile(host.folder), { leader, marker } satisfies ProcessTree);
+
+  const origin = `http://127.0.0.1:${port}`;
+  const stop = (): Promise<void> => endRecordedEngine(host.folder);
+  const givenUp = AbortSignal.any([host.signal, death.signal]);
+  while (!(await answers(origin + readyPath, givenUp))) {
+    if (givenUp.aborted) {
+      const cause = death.signal.aborted
+        ? String(death.signal.reason)
+        : 'the engine was not ready within loadTimeout';
+      await stop();
+      const lastLines = (await tailOf(logFile, 2000)).split('\n').slice(-4).join('\n');
+      throw new Error(lastLines ? `${cause}. Its log ends:\n${lastLines}` : cause);
+    }
+    await pause(READY_POLL_MS, givenUp);
+  }
+  return {
+    baseUrl: `${origin}/v1`,
+    apiKey: null,
+    context: null,
+    build: null,
+    argv,
+    logFile,
+    died: death.signal,
+    stop,
+  };
+}

@@ -1,0 +1,51 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { Exchange } from '#libs/protocol';
+import { parseJson } from './reply.js';
+
+export type ExchangeOutline = Omit<Exchange, 'request' | 'response'>;
+
+export function outlineOf({ request: _request, response: _response, ...outline }: Exchange): ExchangeOutline {
+  return outline;
+}
+
+/** A wire record without its bodies, in the order of arrival. A last line that a crash cut is passed over. */
+export async function readOutlines(record: Readable): Promise<ExchangeOutline[]> {
+  const outlines: ExchangeOutline[] = [];
+  for await (const line of createInterface({ input: record, crlfDelay: Infinity })) {
+    const exchange = parseJson(line) as Exchange | undefined;
+    if (exchange) outlines.push(outlineOf(exchange));
+  }
+  return outlines.sort((a, b) => a.number - b.number);
+}
+
+export async function readOutlinesFrom(file: string): Promise<ExchangeOutline[]> {
+  return existsSync(file) ? readOutlines(createReadStream(file)) : [];
+}
+
+/** A request that the engine answered, even with a refusal. One that it failed costs the agent no turn. */
+export function isTurn(exchange: ExchangeOutline): boolean {
+  return exchange.forwarded && exchange.status !== null && !exchange.engineFault;
+}
+
+export interface Usage {
+  turns: number;
+  promptTokens: number | null;
+  completionTokens: number | null;
+}
+
+/** Token sums are null unless every whole reply reported its usage: a partial sum would read as a total. */
+export function usageOf(exchanges: ExchangeOutline[]): Usage {
+  const turns = exchanges.filter(isTurn);
+  const usages = turns.filter(({ closedBy, error }) => !closedBy && !error).map(({ usage }) => usage);
+  const sum = (field: 'promptTokens' | 'completionTokens'): number | null =>
+    usages.length === 0 || usages.includes(null)
+      ? null
+      : usages.reduce((total, usage) => total + (usage?.[field] ?? 0), 0);
+  return {
+    turns: turns.length,
+    promptTokens: sum('promptTokens'),
+    completionTokens: sum('completionTokens'),
+  };
+}

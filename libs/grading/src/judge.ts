@@ -1,0 +1,65 @@
+import type { CheckResult, Grade } from '#libs/protocol';
+import type { TestCase } from './reports/report.js';
+import type { CheckRun } from './run-checks.js';
+
+type Observed = Pick<CheckRun, 'check' | 'exit' | 'tests' | 'reportError'>;
+
+/** What a check's report is held to. */
+export interface Expectation {
+  /** The check's tests on the reference, or on the untouched repository if the task has none. */
+  tests: TestCase[];
+  fromReference: boolean;
+}
+
+function countById(tests: TestCase[], outcome: TestCase['outcome']): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const test of tests) if (test.outcome === outcome) counts.set(test.id, (counts.get(test.id) ?? 0) + 1);
+  return counts;
+}
+
+function quoted(id: string): string {
+  return `"${id.slice(0, 200)}"`;
+}
+
+function testsProblem(tests: TestCase[], expected: Expectation): string | null {
+  const [passed, failed, skipped] = [
+    countById(tests, 'passed'),
+    countById(tests, 'failed'),
+    countById(tests, 'skipped'),
+  ];
+  const excused = countById(expected.fromReference ? expected.tests : [], 'failed');
+  const required = countById(expected.tests, 'passed');
+  for (const [id, count] of failed) {
+    const matters = required.has(id) || !expected.fromReference;
+    if (matters && count > (excused.get(id) ?? 0)) return `test ${quoted(id)} failed`;
+  }
+  for (const [id, count] of required) {
+    if ((passed.get(id) ?? 0) < count)
+      return `test ${quoted(id)} ${skipped.has(id) ? 'was skipped' : 'did not run'}`;
+  }
+  if (passed.size === 0) return 'no test passed';
+  // Otherwise any passing test that the agent brought along would do.
+  return expected.fromReference && required.size === 0 ? 'no test passes on the reference' : null;
+}
+
+function problemOf({ check, exit, tests, reportError }: Observed, expected: Expectation): string | null {
+  if (exit.stoppedBy === 'memory')
+    return `it used more than ${Math.round(check.memoryBytes / 1024 ** 2)} MiB`;
+  if (exit.stoppedBy) return `it ran for more than ${check.timeoutMs / 1000} s`;
+  const exitProblem = exit.exitCode === 0 ? null : `it exited with code ${exit.exitCode}`;
+  if (!check.report) return exitProblem;
+  if (reportError) return exitProblem ?? `its report cannot be read: ${reportError}`;
+  return testsProblem(tests, expected) ?? exitProblem;
+}
+
+export function judgeCheck(run: Observed, expected: Expectation): CheckResult {
+  const { name, tier, visible } = run.check;
+  const reason = problemOf(run, expected);
+  return { name, tier, visible, passed: reason === null, reason, exitCode: run.exit.exitCode };
+}
+
+export function gradeOf(checks: CheckResult[]): Grade {
+  const failedTiers = new Set(checks.filter(({ passed }) => !passed).map(({ tier }) => tier));
+  if (failedTiers.has('core')) return 'FAIL';
+  return failedTiers.has('detail') ? 'PARTIAL' : 'PASS';
+}

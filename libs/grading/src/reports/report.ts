@@ -1,0 +1,12 @@
+export interface TestCase {
+  /** The names of its suites and its own, whole. Two cases may share one. */
+  id: string;
+  outcome: 'passed' | 'failed' | 'skipped';
+}
+
+/** Throws if the report cannot be read. */
+export type ReadReport = (text: string) => TestCase[];
+
+export function testId(names: string[]): string {
+  return names.filter(Boolean).join(' > ');
+}

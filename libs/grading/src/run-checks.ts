@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Sandbox, SandboxExit } from '#libs/sandbox';
+import type { CheckSpec } from '#libs/spec';
+import { makeStateFolder, messageOf, removeFolder } from '#libs/system';
+import type { Task } from '#libs/tasks';
+import { overlay, subtree, type Tree, writeTree } from '#libs/tree';
+import { readJunit } from './reports/junit.js';
+import type { ReadReport, TestCase } from './reports/report.js';
+import { readTap } from './reports/tap.js';
+
+const MAX_REPORT_BYTES = 32 * 1024 ** 2;
+
+const READERS: Record<NonNullable<CheckSpec['report']>['format'], ReadReport> = {
+  junit: readJunit,
+  tap: readTap,
+};
+
+export interface CheckRun {
+  check: CheckSpec;
+  exit: SandboxExit;
+  tests: TestCase[];
+  /** Why its report could not be read. */
+  reportError: string | null;
+  /** The files that it left, by the name to keep each under. */
+  outputs: Record<string, string>;
+}
+
+/** The check ran the agent's code, so the report may be a link to anywhere, or a pipe. */
+async function findReport(workspace: string, path: string): Promise<string> {
+  const real = await realpath(join(workspace, path)).catch(() => null);
+  if (!real?.startsWith(`${await realpath(workspace)}/`)) throw new Error(`the check did not write ${path}`);
+  if (!(await stat(real)).isFile()) throw new Error(`${path} is not a plain file`);
+  return real;
+}
+
+async function runCheck(
+  sandbox: Sandbox,
+  check: CheckSpec,
+  workspace: string,
+  prefix: string,
+): Promise<CheckRun> {
+  const [stdoutFile, stderrFile] = [`${prefix}.stdout`, `${prefix}.stderr`];
+  const { report } = check;
+  const exit = await sandbox.run({
+    // A report that was there beforehand is the agent's work, not the check's.
+    argv: [
+      'sh',
+      '-c',
+      '[ -z "$1" ] || rm -rf -- "$1" || exit; exec sh -c "$2"',
+      'check',
+      report?.path ?? '',
+      check.run,
+    ],
+    workspace,
+    scratch: `${prefix}.scratch`,
+    stdoutFile,
+    stderrFile,
+    wallMs: check.timeoutMs,
+    memoryBytes: check.memoryBytes,
+  });
+  await removeFolder(`${prefix}.scratch`);
+
+  const run: CheckRun = {
+    check,
+    exit,
+    tests: [],
+    reportError: null,
+    outputs: { 'stdout.log': stdoutFile, 'stderr.log': stderrFile },
+  };
+  if (!report) return run;
+  let bytes: Buffer | undefined;
+  try {
+    const file = report.path ? await findReport(workspace, report.path) : stdoutFile;
+    if ((await stat(file)).size > MAX_REPORT_BYTES)
+      throw new Error(`it is over ${MAX_REPORT_BYTES / 1024 ** 2} MiB`);
+    bytes = await readFile(file);
+    run.tests = READERS[report.format](bytes.toString());
+  } catch (error) {
+    run.reportError = messageOf(error).slice(0, 300);
+  }
+  if (bytes && report.path) await writeFile((run.outputs.report = `${prefix}.report`), bytes);
+  return run;
+}
+
+/** Runs a task's checks on a tree, in a new folder. Visible checks never share a copy with hidden files. */
+export async function runChecks(
+  sandbox: Sandbox,
+  task: Task,
+  tree: Tree,
+  folder: string,
+): Promise<CheckRun[]> {
+  await makeStateFolder(folder);
+  const runs: CheckRun[] = [];
+  for (const [index, check] of task.spec.checks.entries()) {
+    const workspace = join(folder, check.visible ? 'visible' : 'hidden');
+    if (!existsSync(workspace))
+      await writeTree(check.visible ? tree : overlay(tree, subtree(task.files, 'hidden')), workspace);
+    runs.push(await runCheck(sandbox, check, workspace, join(folder, String(index))));
+  }
+  return runs;
+}

@@ -1,0 +1,31 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { type Prisma, PrismaClient } from './generated/client.js';
+
+export type Ledger = PrismaClient;
+/** The ledger, or a transaction on it. */
+export type Db = Prisma.TransactionClient;
+
+export const FIRST_REVISION = 1;
+const QUEUE_LOCK = 7_404_001;
+
+export function openLedger(url: string): Ledger {
+  return new PrismaClient({
+    adapter: new PrismaPg({ connectionString: url, connectionTimeoutMillis: 10_000 }),
+    transactionOptions: { maxWait: 20_000, timeout: 300_000 },
+  });
+}
+
+/** Changes to the queue happen one at a time, so that each sees the whole of those before it. */
+export function withQueue<T>(ledger: Ledger, change: (db: Db) => Promise<T>): Promise<T> {
+  return ledger.$transaction(async (db) => {
+    await db.$executeRaw`SELECT pg_advisory_xact_lock(${QUEUE_LOCK})`;
+    return change(db);
+  });
+}
+
+/** Postgres refuses NUL and half characters, and text from agents and engines may hold both. */
+export function storable<Value>(value: Value): Value {
+  const mend = (_: string, part: unknown): unknown =>
+    typeof part === 'string' ? part.replace(/[\0\p{Cs}]/gu, '\ufffd') : part;
+  return JSON.parse(JSON.stringify(value, mend)) as Value;
+}

@@ -1,0 +1,11 @@
+export * from './attempts.js';
+export { FIRST_REVISION, type Ledger, openLedger, withQueue } from './database.js';
+export * from './experiment-step.js';
+export * from './experiments.js';
+export * from './lane-step.js';
+export * from './migrate.js';
+export * from './nodes.js';
+export { benchModel, releasedTrials } from './queue.js';
+export * from './results.js';
+export * from './tasks.js';
+export * from './trial-step.js';

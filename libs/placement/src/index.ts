@@ -1,0 +1,3 @@
+export * from './choose.js';
+export * from './eligibility.js';
+export * from './waiting.js';

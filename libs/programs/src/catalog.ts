@@ -1,0 +1,53 @@
+export interface Program {
+  /** The executable's name. */
+  file: string;
+  /** The environment variable that names an executable to use in place of any other. */
+  setting: string;
+  /** The pinned conda-forge package. */
+  conda: string;
+  /** Finds the version in the output of `--version`. */
+  versionPattern: RegExp;
+  /** The oldest version that is taken from PATH. */
+  oldest: string;
+  /** Another executable that must lie beside it. */
+  companion?: string;
+}
+
+export const PROGRAMS = {
+  temporal: {
+    file: 'temporal',
+    setting: 'TRIALFARM_TEMPORAL_BIN',
+    conda: 'temporalio-cli=1.7.0',
+    versionPattern: /Server ([\d.]+)/,
+    oldest: '1.31',
+  },
+  postgres: {
+    file: 'postgres',
+    setting: 'TRIALFARM_POSTGRES_BIN',
+    conda: 'postgresql=18.6',
+    versionPattern: /PostgreSQL\) ([\d.]+)/,
+    oldest: '15',
+    companion: 'initdb',
+  },
+  minio: {
+    file: 'minio',
+    setting: 'TRIALFARM_MINIO_BIN',
+    conda: 'minio-server=2025.01.20.14.49.07',
+    versionPattern: /RELEASE\.([\d-]+)/,
+    oldest: '2025-01-20',
+  },
+  bubblewrap: {
+    file: 'bwrap',
+    setting: 'TRIALFARM_BWRAP_BIN',
+    conda: 'bubblewrap=0.11.1',
+    versionPattern: /bubblewrap ([\d.]+)/,
+    oldest: '0.8',
+  },
+  ripgrep: {
+    file: 'rg',
+    setting: 'TRIALFARM_RG_BIN',
+    conda: 'ripgrep=15.2.0',
+    versionPattern: /ripgrep ([\d.]+)/,
+    oldest: '13',
+  },
+} satisfies Record<string, Program>;

@@ -1,0 +1,5 @@
+export * from './catalog.js';
+export * from './conda.js';
+export * from './find.js';
+export * from './install-once.js';
+export type * from './progress.js';

@@ -1,0 +1,100 @@
+export const ENDINGS = [
+  'EXITED',
+  'WALL_LIMIT',
+  'TURN_LIMIT',
+  'MEMORY_LIMIT',
+  'STALLED',
+  'LOOPED',
+  'GUARD_STOP',
+  'ENGINE_FAULT',
+  'INTERRUPTED',
+  'CANCELLED',
+] as const;
+export const GRADES = ['PASS', 'PARTIAL', 'FAIL', 'ERROR'] as const;
+export const SEVERITIES = ['NOTE', 'TAINT', 'INVALID'] as const;
+export const FINAL_STATUSES = ['ACCEPTED', 'REJECTED', 'INVALID', 'ERRORED', 'SKIPPED'] as const;
+export const TRIAL_STATUSES = ['PENDING', 'RUNNING', ...FINAL_STATUSES] as const;
+export const EXPERIMENT_STATES = [
+  'PREFLIGHT',
+  'RUNNING',
+  'PAUSED',
+  'COMPLETED',
+  'CANCELLED',
+  'FAILED',
+] as const;
+
+export type Ending = (typeof ENDINGS)[number];
+export type Grade = (typeof GRADES)[number];
+export type Severity = (typeof SEVERITIES)[number];
+export type FinalStatus = (typeof FINAL_STATUSES)[number];
+export type TrialStatus = (typeof TRIAL_STATUSES)[number];
+export type ExperimentState = (typeof EXPERIMENT_STATES)[number];
+
+/** How an attempt ended, as its node saw it. Null means not measured. */
+export interface AttemptEnd {
+  ending: Ending;
+  /** A sentence on why, for every ending but EXITED. */
+  cause: string | null;
+  /** Interrupted because the node was asked to stop, which says nothing against the model. */
+  byShutdown: boolean;
+  exitCode: number | null;
+  startedAt: string;
+  endedAt: string;
+  wallMs: number | null;
+  turns: number | null;
+  promptTokens: number | null;
+  completionTokens: number | null;
+  engineKind: string;
+}
+
+export interface ArtifactRef {
+  name: string;
+  sha256: string;
+  bytes: number;
+}
+
+/** The names of an attempt's evidence. */
+export const ARTIFACT = {
+  wire: 'wire.jsonl',
+  workspace: 'workspace.tar.gz',
+  changes: 'changes.json',
+  diff: 'diff.patch',
+  stdout: 'stdout.log',
+  stderr: 'stderr.log',
+  engineLog: 'engine.log',
+  settings: 'settings.json',
+} as const;
+
+export interface CheckResult {
+  name: string;
+  tier: 'core' | 'detail' | 'info';
+  visible: boolean;
+  passed: boolean;
+  /** Why it did not pass. */
+  reason: string | null;
+  exitCode: number | null;
+}
+
+export interface ProtectedEdit {
+  path: string;
+  /** The first line of the original that is gone. Null for a deleted or binary file. */
+  line: number | null;
+}
+
+export interface Grading {
+  grade: Grade;
+  /** Why the grade is ERROR. */
+  cause: string | null;
+  checks: CheckResult[];
+  /** Changed paths that did not reach grading. The list is cut at 100. */
+  ignoredFiles: string[];
+  protectedEdits: ProtectedEdit[];
+}
+
+export interface Finding {
+  code: string;
+  severity: Severity;
+  message: string;
+  /** The artifact to look at, and where in it. */
+  evidence: string;
+}

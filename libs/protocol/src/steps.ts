@@ -1,0 +1,36 @@
+import type { ArtifactRef, AttemptEnd, Grading } from './results.js';
+import type { TrialRef } from './temporal.js';
+
+export interface ModelRef {
+  experimentId: string;
+  model: string;
+}
+
+export interface LaneStep {
+  /** Trials that hold or wait for one of the node's slots. Each needs a running workflow. */
+  trials: TrialRef[];
+  next: { kind: 'again' } | { kind: 'wait' } | ({ kind: 'warm' } & ModelRef);
+}
+
+export type TrialStep =
+  | { kind: 'run'; attemptId: string; node: string; number: number; afterFault: boolean }
+  | { kind: 'upload'; attemptId: string; node: string }
+  | { kind: 'grade'; attemptId: string }
+  /** `wakeExperiment`: the experiment has something to settle now. */
+  | { kind: 'done'; outcome: string; wakeExperiment: boolean };
+
+export interface ExperimentStep {
+  finished: boolean;
+  /** Nodes whose lanes may find work here. */
+  lanes: string[];
+  /** Attempts that a cancellation has yet to stop. */
+  stop: { attemptId: string; node: string }[];
+}
+
+/** Null if the attempt did not start, because of a pause or a cancellation. */
+export type AttemptOutcome = AttemptEnd | null;
+
+export interface GradedAttempt {
+  grading: Grading;
+  artifacts: ArtifactRef[];
+}

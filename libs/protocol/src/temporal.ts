@@ -1,0 +1,78 @@
+// Workflows import this file, so it must stay free of run-time imports.
+
+export const CONTROL_QUEUE = 'trialfarm-control';
+export const GRADE_QUEUE = 'trialfarm-grade';
+
+export function nodeQueue(node: string): string {
+  return `trialfarm-node-${node}`;
+}
+
+/** An experiment's workflow id is its own id, and so is a trial's. */
+export function laneId(node: string): string {
+  return `lane/${node}`;
+}
+
+export const WAKE_SIGNAL = 'wake';
+export const SEARCH_ATTRIBUTES = ['Experiment', 'Model', 'Agent', 'Task', 'Node'] as const;
+export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
+
+/** The type of each failure that shows in the Temporal UI. */
+export type FailureType =
+  | 'EngineFault'
+  | 'Interrupted'
+  | 'ModelLoadFailed'
+  | 'AgentUnavailable'
+  | 'EvidenceLost'
+  | 'NodeError'
+  | 'LedgerError';
+
+export interface Timeouts {
+  /** How long an activity may be silent before another worker takes it over. */
+  heartbeatMs: number;
+  /** How often an idle workflow asks the ledger again without a signal. */
+  pollMs: number;
+  /** The pause before an engine fault or a failed load is tried again. */
+  retryPauseMs: number;
+}
+
+export const DEFAULT_TIMEOUTS: Timeouts = { heartbeatMs: 20_000, pollMs: 30_000, retryPauseMs: 3000 };
+
+export interface TrialRef {
+  trialId: string;
+  experimentId: string;
+  model: string;
+  agent: string;
+  task: string;
+  node: string;
+}
+
+export interface ExperimentInput {
+  experimentId: string;
+  timeouts: Timeouts;
+}
+
+export interface LaneInput {
+  node: string;
+  timeouts: Timeouts;
+}
+
+export interface TrialInput {
+  trial: TrialRef;
+  timeouts: Timeouts;
+}
+
+export function searchValuesOf(trial: TrialRef): Record<SearchAttribute, string> {
+  return {
+    Experiment: trial.experimentId,
+    Model: trial.model,
+    Agent: trial.agent,
+    Task: trial.task,
+    Node: trial.node,
+  };
+}
+
+export function searchAttributes(
+  values: Partial<Record<SearchAttribute, string>>,
+): { key: { name: string; type: 'KEYWORD' }; value: string }[] {
+  return Object.entries(values).map(([name, value]) => ({ key: { name, type: 'KEYWORD' }, value }));
+}

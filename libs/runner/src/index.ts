@@ -1,0 +1,3 @@
+export { ModelLoadError } from './engine-keeper.js';
+export * from './runner.js';
+export * from './state-folder.js';

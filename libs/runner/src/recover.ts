@@ -1,0 +1,29 @@
+import { stat } from 'node:fs/promises';
+import { readOutlinesFrom, usageOf } from '#libs/gateway';
+import { ARTIFACT, type AttemptEnd } from '#libs/protocol';
+import { bootId } from '#libs/system';
+import { verdict } from './ending.js';
+import type { SpoolEntry, SpoolState } from './spool.js';
+
+/** The end of an attempt that an earlier process of this node left in the spool. */
+export async function recoveredEnd(entry: SpoolEntry, state: SpoolState): Promise<AttemptEnd> {
+  if (state.stage === 'captured') return state.end;
+  if (state.stage === 'ended') {
+    if (state.bootId === bootId()) return state.end;
+    return {
+      ...state.end,
+      ...verdict('INTERRUPTED', 'The machine went down before the workspace was safely on disk.'),
+    };
+  }
+  const files = await Promise.all(Object.values(await entry.artifacts()).map((file) => stat(file)));
+  const lastSignMs = Math.max(Date.parse(state.startedAt), ...files.map(({ mtimeMs }) => mtimeMs));
+  return {
+    ...verdict('INTERRUPTED', 'The node died during the attempt.'),
+    ...usageOf(await readOutlinesFrom(entry.artifact(ARTIFACT.wire))),
+    exitCode: null,
+    startedAt: state.startedAt,
+    endedAt: new Date(lastSignMs).toISOString(),
+    wallMs: null,
+    engineKind: state.engineKind,
+  };
+}

@@ -1,0 +1,129 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { agentFor } from '#libs/agents';
+import { probeEngine } from '#libs/engines';
+import { Gateway, usageOf } from '#libs/gateway';
+import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
+import { INSIDE, type Sandbox } from '#libs/sandbox';
+import { withDeadline } from '#libs/system';
+import { endingOf, type StopReason } from './ending.js';
+import type { WarmEngine } from './engine-keeper.js';
+import type { SpoolEntry } from './spool.js';
+
+const PROMPT_FILE = '/opt/prompt.md';
+const MAX_ENGINE_LOG_BYTES = 16 * 1024 ** 2;
+
+export interface AgentRun {
+  order: AttemptOrder;
+  entry: SpoolEntry;
+  engine: WarmEngine;
+  sandbox: Sandbox;
+  readOnly: Record<string, string>;
+  /** Aborted with a StopReason. */
+  stop: AbortController;
+  shutdown: AbortSignal;
+}
+
+/** Gives a function that saves what the engine has logged since this call. */
+async function followLog(logFile: string | null, copy: string): Promise<() => Promise<void>> {
+  if (!logFile) return async () => undefined;
+  const before = (await stat(logFile)).size;
+  return async () => {
+    const start = Math.max(before, (await stat(logFile)).size - MAX_ENGINE_LOG_BYTES);
+    await pipeline(createReadStream(logFile, { start }), createWriteStream(copy));
+  };
+}
+
+async function saveSettings({ order, entry, engine }: AgentRun, command: object): Promise<void> {
+  const { trialId, taskHash, prompt, model, agent, limits } = order;
+  const { context, build, argv } = engine.running;
+  const served = { kind: engine.spec.kind, context, build, argv };
+  const settings = {
+    trialId,
+    taskHash,
+    prompt,
+    model,
+    agent,
+    command,
+    limits,
+    engine: served,
+    node: process.version,
+  };
+  await writeFile(entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
+}
+
+/** Runs the agent in its sandbox, behind its gateway. When it returns, the engine is free again. */
+export async function runAgent(run: AgentRun): Promise<AttemptEnd> {
+  const { order, entry, engine, sandbox, readOnly, stop } = run;
+  const { model, limits } = order;
+  const { running } = engine;
+  const command = agentFor(order.agent).command(order.agent, {
+    id: model.id,
+    baseUrl: `http://127.0.0.1:${INSIDE.gatewayPort}/v1`,
+    context: model.context ?? running.context,
+    maxOutput: model.maxOutput ?? null,
+  });
+  await saveSettings(run, command);
+  const saveEngineLog = await followLog(running.logFile, entry.artifact(ARTIFACT.engineLog));
+
+  const halt = (reason: StopReason): void => stop.abort(reason);
+  const haltForDeath = (): void => halt('engine-died');
+  const recordFile = entry.artifact(ARTIFACT.wire);
+  const gateway = new Gateway({
+    upstream: running,
+    model,
+    maxTurns: limits.turns,
+    recordFile,
+    onLimit: halt,
+  });
+  running.died.addEventListener('abort', haltForDeath);
+  const exit = await sandbox
+    .run({
+      argv: command.argv,
+      env: { ...command.env, TRIALFARM_PROMPT_FILE: PROMPT_FILE },
+      workspace: entry.workspace,
+      scratch: join(entry.box, 'scratch'),
+      readOnly: { ...readOnly, [PROMPT_FILE]: entry.promptFile },
+      stdinFile: entry.promptFile,
+      stdoutFile: entry.artifact(ARTIFACT.stdout),
+      stderrFile: entry.artifact(ARTIFACT.stderr),
+      wallMs: limits.wallMs,
+      memoryBytes: limits.memoryBytes,
+      signal: stop.signal,
+      onConnection: (socket) => gateway.accept(socket),
+      onStop: () => gateway.cutOff(),
+    })
+    .catch(async (error: unknown) => {
+      await gateway.close();
+      throw error;
+    })
+    .finally(() => running.died.removeEventListener('abort', haltForDeath));
+  // An agent that exits at once on the refusal has reached the turn limit all the same.
+  const reason = stop.signal.reason as StopReason | undefined;
+  const stoppedBy = exit.stoppedBy === 'signal' || reason === 'turns' ? (reason ?? null) : exit.stoppedBy;
+  const exchanges = await gateway.close();
+
+  let engineFailure = running.died.aborted ? String(running.died.reason) : null;
+  // The probe tells a hung engine from a slow one, and waits out work that was left running for nobody.
+  const leftOpen = exchanges.findLast(({ forwarded }) => forwarded)?.closedBy;
+  if (!engineFailure && (leftOpen === 'agent' || leftOpen === 'farm')) {
+    const problem = await withDeadline(engine.spec.probeTimeout, run.shutdown, (signal) =>
+      probeEngine(running, model.id, signal),
+    );
+    if (problem && !run.shutdown.aborted)
+      engineFailure = `a request hung, and the engine then failed a probe: ${problem}`;
+  }
+  await saveEngineLog();
+
+  return {
+    ...endingOf({ stoppedBy, exchanges, engineFailure, limits }),
+    ...usageOf(exchanges),
+    exitCode: exit.exitCode,
+    startedAt: exit.startedAt.toISOString(),
+    endedAt: new Date(exit.startedAt.getTime() + exit.wallMs).toISOString(),
+    wallMs: exit.wallMs,
+    engineKind: engine.spec.kind,
+  };
+}

@@ -1,0 +1,70 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { AttemptEnd } from '#libs/protocol';
+import {
+  listFolder,
+  makeStateFolder,
+  readJson,
+  removeFolder,
+  syncToDisk,
+  writeJsonDurably,
+} from '#libs/system';
+
+/**
+ * How far an attempt has come. An attempt with no state never started.
+ * - `started`: found after a restart, it was interrupted.
+ * - `ended`: the workspace is not yet synced to disk, so it counts only within the same boot.
+ * - `captured`: the evidence is durable, and waits for upload.
+ */
+export type SpoolState =
+  | { stage: 'started'; startedAt: string; engineKind: string }
+  | { stage: 'ended'; end: AttemptEnd; bootId: string }
+  | { stage: 'captured'; end: AttemptEnd };
+
+/** One attempt's folder. It stays on the node until the ledger has everything in it. */
+export class SpoolEntry {
+  /** What is uploaded. */
+  readonly evidence: string;
+  /** What the sandbox works in. It goes once the evidence is captured. */
+  readonly box: string;
+  readonly workspace: string;
+  /** The repository as the task gave it. */
+  readonly pristine: string;
+  readonly promptFile: string;
+
+  constructor(readonly folder: string) {
+    this.evidence = join(folder, 'evidence');
+    this.box = join(folder, 'box');
+    this.workspace = join(this.box, 'work');
+    this.pristine = join(this.box, 'pristine');
+    this.promptFile = join(this.box, 'prompt.md');
+  }
+
+  artifact(name: string): string {
+    return join(this.evidence, name);
+  }
+
+  /** The evidence files, by artifact name. */
+  async artifacts(): Promise<Record<string, string>> {
+    return Object.fromEntries((await listFolder(this.evidence)).map((name) => [name, this.artifact(name)]));
+  }
+
+  async reset(): Promise<void> {
+    await this.remove();
+    await makeStateFolder(this.box);
+    await mkdir(this.evidence, { mode: 0o700 });
+    await syncToDisk(dirname(this.folder));
+  }
+
+  remove(): Promise<void> {
+    return removeFolder(this.folder);
+  }
+
+  read(): Promise<SpoolState | null> {
+    return readJson(join(this.folder, 'state.json'));
+  }
+
+  write(state: SpoolState): Promise<void> {
+    return writeJsonDurably(join(this.folder, 'state.json'), state);
+  }
+}

@@ -1,0 +1,32 @@
+import { mkdtemp } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { removeFolder, tailOf } from '#libs/system';
+import { type Sandbox, SandboxError } from './sandbox.js';
+
+const HELPER_LIMITS = { wallMs: 300_000, memoryBytes: 4 * 1024 ** 3 };
+
+/** Runs one of the farm's own shell scripts on files that are not trusted. It must exit 0. */
+export async function runHelper(
+  sandbox: Sandbox,
+  workspace: string,
+  script: string,
+  stdoutFile?: string,
+): Promise<void> {
+  const logs = await mkdtemp(join(dirname(workspace), 'helper-'));
+  const [scratch, stderrFile] = [`${logs}.scratch`, join(logs, 'stderr')];
+  try {
+    const { exitCode, stoppedBy } = await sandbox.run({
+      argv: ['sh', '-ec', script],
+      workspace,
+      scratch,
+      stdoutFile: stdoutFile ?? join(logs, 'stdout'),
+      stderrFile,
+      ...HELPER_LIMITS,
+    });
+    if (exitCode === 0) return;
+    const outcome = stoppedBy ? `reached its ${stoppedBy} limit` : `exited with code ${exitCode}`;
+    throw new SandboxError(`In the sandbox, \`${script}\` ${outcome}: ${await tailOf(stderrFile, 500)}`);
+  } finally {
+    await Promise.all([removeFolder(logs), removeFolder(scratch)]);
+  }
+}

@@ -1,0 +1,3 @@
+export * from './helper.js';
+export * from './open.js';
+export * from './sandbox.js';

@@ -1,0 +1,10 @@
+export * from './experiment.js';
+export * from './freeze.js';
+export * from './freeze-tasks.js';
+export * from './node.js';
+export * from './parse.js';
+export * from './plan.js';
+export * from './problems.js';
+export * from './script.js';
+export * from './task.js';
+export { name as nameSchema, type Share } from './values.js';

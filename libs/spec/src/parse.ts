@@ -1,0 +1,84 @@
+import { closest } from 'fastest-levenshtein';
+import { parseDocument } from 'yaml';
+import { z } from 'zod';
+import { InputError, type Problem } from './problems.js';
+
+export const MAX_YAML_BYTES = 1024 ** 2;
+
+export function nearest(word: string, valid: readonly string[]): string {
+  const byLowerCase = new Map(valid.map((candidate) => [candidate.toLowerCase(), candidate]));
+  return byLowerCase.get(closest(word.slice(0, 100).toLowerCase(), [...byLowerCase.keys()])) ?? '';
+}
+
+/** An object that refuses unknown keys. Its message has one line for each, in the order of `keys`. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const valid = Object.keys(shape);
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map((key) => `unknown key; the nearest valid key is "${nearest(key, valid)}"`).join('\n')
+        : undefined,
+  });
+}
+
+function pathText(path: readonly PropertyKey[]): string {
+  return path
+    .map((part, index) => (typeof part === 'number' ? `[${part}]` : `${index ? '.' : ''}${String(part)}`))
+    .join('');
+}
+
+function problemsOf(file: string, issue: z.core.$ZodIssue): Problem[] {
+  const path = pathText(issue.path);
+  if (issue.code === 'unrecognized_keys') {
+    const causes = issue.message.split('\n');
+    return issue.keys.map((key, index) => ({
+      file,
+      path: pathText([...issue.path, key]),
+      cause: causes[index] ?? 'unknown key',
+    }));
+  }
+  if (issue.code === 'invalid_key')
+    return issue.issues.map(({ message }) => ({ file, path, cause: message }));
+  if (issue.input === undefined && issue.code !== 'custom') return [{ file, path, cause: 'is required' }];
+  return [{ file, path, cause: issue.message.replace(/^Invalid (input|option): /, '') }];
+}
+
+/** Checks a value against a schema, and throws an InputError with every problem. */
+export function parseValue<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  file: string,
+): z.output<Schema> {
+  const result = schema.safeParse(value, { reportInput: true });
+  if (result.success) return result.data;
+  throw new InputError(result.error.issues.flatMap((issue) => problemsOf(file, issue)));
+}
+
+export function decodeText(bytes: Uint8Array, file: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw InputError.of(file, 'is not UTF-8 text; save it as UTF-8');
+  }
+}
+
+/** Reads YAML, and so JSON too. */
+export function parseYaml(text: string, file: string): unknown {
+  const document = parseDocument(text, { merge: true });
+  if (document.errors.length > 0) {
+    throw new InputError(
+      document.errors.map((error) => ({
+        file,
+        path: error.linePos ? `line ${error.linePos[0].line}` : '',
+        cause: error.message.replace(/ at line \d+[^]*/, ''),
+      })),
+    );
+  }
+  if (document.contents === null) throw InputError.of(file, 'is empty');
+  try {
+    // JSON's round trip refuses an alias that contains itself.
+    return JSON.parse(JSON.stringify(document.toJS()));
+  } catch (error) {
+    throw InputError.of(file, `has a bad alias: ${(error as Error).message.split('\n')[0]}`);
+  }
+}

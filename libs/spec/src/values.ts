@@ -1,0 +1,112 @@
+import { z } from 'zod';
+
+const MS_PER_UNIT: [RegExp, number][] = [
+  [/^(ms|millis(econds?)?)$/, 1],
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
+];
+const MAX_DURATION_MS = 7 * 86_400_000;
+
+function durationMs(text: string): number {
+  if (!/^(\d+(\.\d+)? ?[a-z]+ ?){1,4}$/.test(text)) return NaN;
+  let total = 0;
+  for (const [, amount, unit = ''] of text.matchAll(/([\d.]+) ?([a-z]+)/g)) {
+    total += Number(amount) * (MS_PER_UNIT.find(([names]) => names.test(unit))?.[1] ?? NaN);
+  }
+  return Math.round(total);
+}
+
+function sizeBytes(text: string): number {
+  const [, amount, prefix = '', suffix] = /^(\d+(?:\.\d+)?) ?([kmgt])(ib|i|b)?$/.exec(text) ?? [];
+  return Math.round(Number(amount) * (suffix === 'b' ? 1000 : 1024) ** ('kmgt'.indexOf(prefix) + 1));
+}
+
+function measured(read: (text: string) => number, expected: string): z.ZodType<number, string> {
+  return z
+    .string({ error: expected })
+    .transform((text) => read(text.trim().toLowerCase()))
+    .pipe(z.number({ error: expected }));
+}
+
+/** Milliseconds. A bare number is refused: it could be seconds or minutes. */
+export const duration = measured(durationMs, 'expected a time with a unit, such as 90s, 20m or 1h30m').refine(
+  (ms) => ms <= MAX_DURATION_MS,
+  'must be 7 days or less',
+);
+export const positiveDuration = duration.refine((ms) => ms > 0, 'must be more than zero');
+
+/** Bytes. */
+export const size = measured(sizeBytes, 'expected a size with a unit, such as 512MiB or 4GiB').refine(
+  (bytes) => bytes > 0,
+  'must be more than zero',
+);
+
+/** Names become parts of ids, between slashes. */
+export const name = z
+  .string()
+  .regex(
+    /^(?!\s)[^/\p{Cc}\p{Cs}]{1,100}(?<!\s)$/u,
+    'a name has 1 to 100 characters, no slash or control character, and no space at either end',
+  );
+
+export const text = z.string().regex(/^[^\0\p{Cs}]*$/u, 'contains a NUL or a broken character');
+
+/** YAML reads `8` as a number, where the user meant a word. */
+export const word = z
+  .union([text, z.number(), z.boolean()], { error: 'expected text' })
+  .transform((value) => String(value));
+
+export const labels = z.record(name, word).default({});
+
+export const command = z.array(word, { error: 'expected a list, such as [sh, -c, "my command"]' }).min(1);
+
+export function choice<const Values extends readonly [string, ...string[]]>(
+  values: Values,
+): z.ZodType<Values[number]> {
+  return z.preprocess((value) => (typeof value === 'string' ? value.toLowerCase() : value), z.enum(values));
+}
+
+/** Lets the `kind` of a tagged union be typed in any letter case. */
+export function byKind<Union extends z.ZodType>(union: Union): z.ZodType<z.output<Union>> {
+  const tagged = z.looseObject({ kind: z.string().toLowerCase() });
+  return z.preprocess((value) => tagged.safeParse(value).data ?? value, union);
+}
+
+/** A key that is reserved. Refusing it is safer than running the experiment without it. */
+export function unsupported(what: string): z.ZodOptional<z.ZodNever> {
+  return z.never({ error: `this version of Trialfarm does not support ${what}` }).optional();
+}
+
+export function distinctNames(items: { name: string }[], context: z.RefinementCtx): void {
+  const seen = new Set<string>();
+  items.forEach((item, index) => {
+    if (seen.has(item.name))
+      context.addIssue({ code: 'custom', path: [index, 'name'], message: 'is used twice' });
+    seen.add(item.name);
+  });
+}
+
+/** Kept as a fraction, so that a value exactly on a threshold is compared without rounding. */
+export interface Share {
+  numerator: number;
+  denominator: number;
+}
+
+function shareOf(value: string): Share {
+  const [, top, bottom] = /^(\d{1,9}) ?\/ ?(\d{1,9})$/.exec(value) ?? [];
+  if (top) return { numerator: Number(top), denominator: Number(bottom) };
+  const [, whole, decimals = '', percent] = /^(\d{1,3})(?:\.(\d{1,9}))? ?(%)?$/.exec(value) ?? [];
+  return {
+    numerator: Number(`${whole}${decimals}`),
+    denominator: 10 ** decimals.length * (percent ? 100 : 1),
+  };
+}
+
+export const share = word
+  .transform((value) => shareOf(value.trim()))
+  .refine(({ numerator, denominator }) => denominator > 0 && numerator <= denominator, {
+    error: 'expected a share from 0 to 1, such as 26/30, 0.8 or 80%',
+    abort: true,
+  });

@@ -1,0 +1,35 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+
+export type Unlock = () => void;
+
+const BUSY_EXIT_CODE = 75;
+
+// flock(1) locks a descriptor that we keep open. The kernel drops the lock when we die, however we
+// die, so a lock file is never stale.
+async function take(path: string, flags: string[]): Promise<Unlock | null> {
+  const descriptor = openSync(path, 'a', 0o600);
+  const child = spawn('flock', [...flags, '-E', String(BUSY_EXIT_CODE), '3'], {
+    stdio: ['ignore', 'ignore', 'inherit', descriptor],
+  });
+  const [code] = (await once(child, 'exit')) as [number | null];
+  if (code === 0) return () => closeSync(descriptor);
+  closeSync(descriptor);
+  if (code === BUSY_EXIT_CODE) return null;
+  throw new Error(`Cannot lock ${path}`);
+}
+
+/** Null if another holder has the lock. */
+export function tryLock(path: string): Promise<Unlock | null> {
+  return take(path, ['-n']);
+}
+
+export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
+  const unlock = await take(path, []);
+  try {
+    return await work();
+  } finally {
+    unlock?.();
+  }
+}

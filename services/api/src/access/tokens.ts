@@ -1,0 +1,27 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { findNodeByToken, type Ledger, type NodeRecord } from '#libs/ledger';
+
+export type Caller = { role: 'admin' | 'viewer' } | { role: 'node'; node: NodeRecord };
+
+export function sameSecret(given: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}
+
+export class Tokens {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly admin: string,
+    private readonly viewer: string | undefined,
+  ) {}
+
+  /** Who sent this Authorization value. Null for a missing or unknown token. */
+  async identify(authorization: unknown): Promise<Caller | null> {
+    const token = typeof authorization === 'string' ? /^Bearer +(\S+)/i.exec(authorization)?.[1] : undefined;
+    if (!token) return null;
+    if (sameSecret(token, this.admin)) return { role: 'admin' };
+    if (this.viewer && sameSecret(token, this.viewer)) return { role: 'viewer' };
+    const node = await findNodeByToken(this.ledger, token);
+    return node && { role: 'node', node };
+  }
+}

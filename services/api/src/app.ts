@@ -1,0 +1,106 @@
+import type { IncomingMessage, Server } from 'node:http';
+import { ApolloDriver, type ApolloDriverConfig } from '@nestjs/apollo';
+import { type DynamicModule, Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { GraphQLModule } from '@nestjs/graphql';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import type { Context } from 'graphql-ws';
+import { type CallerRequest, door } from './access/door.js';
+import { type Caller, Tokens } from './access/tokens.js';
+import { ErrorsFilter } from './errors.filter.js';
+import { ExperimentsResolver } from './experiments/experiments.resolver.js';
+import { ExperimentsService } from './experiments/experiments.service.js';
+import { SubmissionService } from './experiments/submission.service.js';
+import { Farm } from './farm.js';
+import { ArtifactLinks } from './files/artifact-links.js';
+import { ArtifactsController } from './files/artifacts.controller.js';
+import { ArtifactsResolver } from './files/artifacts.resolver.js';
+import { EnrolmentController } from './nodes/enrolment.controller.js';
+import { NodeWorkController } from './nodes/node-work.controller.js';
+import { NodeWorkService } from './nodes/node-work.service.js';
+import { NodesResolver } from './nodes/nodes.resolver.js';
+import { OperationsController } from './operations.controller.js';
+import { TasksController } from './tasks/tasks.controller.js';
+import { TasksService } from './tasks/tasks.service.js';
+
+const MAX_JSON_BYTES = 16 * 1024 ** 2;
+
+interface SocketExtra {
+  request: IncomingMessage;
+  caller?: Caller | null;
+}
+
+function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
+  return {
+    driver: ApolloDriver,
+    autoSchemaFile: true,
+    // Nest's own explorer loads from a CDN. The door serves one that works offline.
+    graphiql: false,
+    introspection: true,
+    includeStacktraceInErrorResponses: false,
+    stopOnTerminationSignals: false,
+    fieldResolverEnhancers: ['filters'],
+    context: ({ req, extra }: { req?: CallerRequest; extra?: SocketExtra }) => ({
+      caller: extra?.caller ?? req?.caller,
+      origin: `http://${(extra?.request ?? req)?.headers.host}`,
+    }),
+    subscriptions: {
+      'graphql-ws': {
+        async onConnect({
+          connectionParams: params,
+          extra,
+        }: Context<Record<string, unknown> | undefined, unknown>) {
+          const socket = extra as SocketExtra;
+          const { Authorization, authorization, headers } = params ?? {};
+          const nested = headers as Record<string, unknown> | undefined;
+          const given =
+            Authorization ?? authorization ?? nested?.Authorization ?? socket.request.headers.authorization;
+          socket.caller = await tokens.identify(given);
+          return socket.caller !== null && socket.caller.role !== 'node';
+        },
+      },
+    },
+  };
+}
+
+@Module({
+  controllers: [
+    OperationsController,
+    ArtifactsController,
+    TasksController,
+    EnrolmentController,
+    NodeWorkController,
+  ],
+  providers: [
+    ...[ExperimentsResolver, ArtifactsResolver, NodesResolver],
+    ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService],
+  ],
+})
+class AppModule {}
+
+export async function createApp(
+  farm: Farm,
+  adminToken: string,
+  viewerToken: string | undefined,
+): Promise<NestExpressApplication> {
+  const tokens = new Tokens(farm.ledger, adminToken, viewerToken);
+  const root: DynamicModule = {
+    module: AppModule,
+    imports: [GraphQLModule.forRoot(graphqlOptions(tokens))],
+    providers: [
+      { provide: Farm, useValue: farm },
+      { provide: ArtifactLinks, useValue: new ArtifactLinks(adminToken) },
+    ],
+  };
+  const app = await NestFactory.create<NestExpressApplication>(root, {
+    bodyParser: false,
+    logger: ['fatal', 'warn'],
+    abortOnError: false,
+  });
+  app.use(door(tokens));
+  app.useBodyParser('json', { limit: MAX_JSON_BYTES });
+  app.useGlobalFilters(new ErrorsFilter(farm.log));
+  // A large upload over a slow link takes as long as it takes.
+  (app.getHttpServer() as Server).requestTimeout = 0;
+  return app;
+}

@@ -1,0 +1,41 @@
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { GqlContextType } from '@nestjs/graphql';
+import type { Response } from 'express';
+import { GraphQLError } from 'graphql';
+import { InputError } from '#libs/spec';
+import { type Logger, messageOf } from '#libs/system';
+
+const CODES: Record<number, string> = {
+  400: 'BAD_USER_INPUT',
+  403: 'FORBIDDEN',
+  404: 'NOT_FOUND',
+  413: 'TOO_LARGE',
+};
+
+function statusOf(error: unknown): number {
+  if (error instanceof InputError) return 400;
+  if (error instanceof HttpException) return error.getStatus();
+  // The body parser's errors say for themselves whether the caller is at fault.
+  const { expose, status } = error as { expose?: boolean; status?: number };
+  return expose && status ? status : 500;
+}
+
+/** Gives every error one shape, over GraphQL and plain HTTP alike. */
+@Catch()
+export class ErrorsFilter implements ExceptionFilter {
+  constructor(private readonly log: Logger) {}
+
+  catch(error: unknown, host: ArgumentsHost): GraphQLError | undefined {
+    const status = statusOf(error);
+    if (status >= 500) this.log.error({ err: error }, 'A request failed');
+    const message = messageOf(error).trim();
+    const problems = error instanceof InputError ? error.problems.slice(0, 1000) : undefined;
+    const extensions = { code: CODES[status] ?? 'INTERNAL_SERVER_ERROR', problems };
+    if (host.getType<GqlContextType>() === 'graphql') return new GraphQLError(message, { extensions });
+
+    const response = host.switchToHttp().getResponse<Response>();
+    if (response.headersSent) response.destroy();
+    else response.status(status).json({ errors: [{ message, extensions }] });
+    return undefined;
+  }
+}

@@ -1,0 +1,120 @@
+import { UseGuards } from '@nestjs/common';
+import {
+  Args,
+  ID,
+  Int,
+  Mutation,
+  Parent,
+  Query,
+  ResolveField,
+  Resolver,
+  Subscription,
+} from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import { type ExperimentRecord, FIRST_REVISION } from '#libs/ledger';
+import { AdminGuard } from '../access/admin.guard.js';
+import { Experiment, ExperimentPage, MatrixArgs, TrialPage, TrialsArgs } from '../schema/experiment.js';
+import { Counts, Matrix } from '../schema/matrix.js';
+import { Trial } from '../schema/trial.js';
+import { ExperimentsService } from './experiments.service.js';
+import { followProgress } from './progress.js';
+import { SubmissionService } from './submission.service.js';
+
+const IdArg = (): ParameterDecorator => Args('id', { type: () => ID });
+
+@Resolver(() => Experiment)
+export class ExperimentsResolver {
+  constructor(
+    private readonly service: ExperimentsService,
+    private readonly submissions: SubmissionService,
+  ) {}
+
+  @Query(() => Experiment, { nullable: true })
+  experiment(@IdArg() id: string): Promise<Experiment | null> {
+    return this.service.find(id);
+  }
+
+  @Query(() => ExperimentPage, { description: 'Newest first.' })
+  experiments(
+    @Args('first', { type: () => Int, nullable: true, defaultValue: 50 }) first: number | null,
+    @Args('after', { type: () => String, nullable: true }) after?: string | null,
+  ): Promise<ExperimentPage> {
+    return this.service.list(first, after ?? null);
+  }
+
+  @Query(() => Trial, { nullable: true })
+  trial(
+    @IdArg() id: string,
+    @Args('revision', { type: () => Int, nullable: true }) revision?: number | null,
+  ): Promise<Trial | null> {
+    return this.service.trial(id, revision);
+  }
+
+  @Mutation(() => Experiment, { description: 'Repeating a requestId returns the same experiment.' })
+  @UseGuards(AdminGuard)
+  submitExperiment(
+    @Args('spec', { type: () => GraphQLJSON }) spec: unknown,
+    @Args('requestId', { type: () => String, nullable: true }) requestId?: string | null,
+  ): Promise<Experiment> {
+    return this.submissions.submit(spec, requestId ?? null);
+  }
+
+  @Mutation(() => Experiment, { description: 'Running attempts finish; no more start.' })
+  @UseGuards(AdminGuard)
+  pauseExperiment(@IdArg() id: string): Promise<Experiment> {
+    return this.service.steer(id, 'PAUSED');
+  }
+
+  @Mutation(() => Experiment)
+  @UseGuards(AdminGuard)
+  resumeExperiment(@IdArg() id: string): Promise<Experiment> {
+    return this.service.steer(id, 'RESUMED');
+  }
+
+  @Mutation(() => Experiment, {
+    description: 'Running attempts stop. Those that had ended are still scored.',
+  })
+  @UseGuards(AdminGuard)
+  cancelExperiment(@IdArg() id: string): Promise<Experiment> {
+    return this.service.steer(id, 'CANCELLED');
+  }
+
+  @Subscription(() => Experiment, {
+    description: 'At once, then at each change of state or counts. It ends when the experiment is finished.',
+    resolve: (experiment: Experiment) => experiment,
+  })
+  async experimentProgress(@IdArg() id: string): Promise<AsyncIterableIterator<Experiment>> {
+    return followProgress(this.service, (await this.service.get(id)).id);
+  }
+
+  @ResolveField(() => String, {
+    nullable: true,
+    description: 'What it is waiting for, and which models are benched.',
+  })
+  stateReason(@Parent() experiment: ExperimentRecord): Promise<string | null> {
+    return this.service.stateReason(experiment);
+  }
+
+  @ResolveField(() => Int)
+  revision(): number {
+    return FIRST_REVISION;
+  }
+
+  @ResolveField(() => Counts)
+  counts(@Parent() experiment: ExperimentRecord): Promise<Counts> {
+    return this.service.counts(experiment);
+  }
+
+  @ResolveField(() => Matrix, {
+    description:
+      '`rows` and `columns` are factors: model, agent, variant, task, tag, node, hardware, or a label.',
+  })
+  matrix(@Parent() experiment: ExperimentRecord, @Args() query: MatrixArgs): Promise<Matrix> {
+    return this.service.matrix(experiment, query);
+  }
+
+  @ResolveField(() => TrialPage, { description: 'In running order. `first` may be up to 1000.' })
+  trials(@Parent() experiment: ExperimentRecord, @Args() query: TrialsArgs): Promise<TrialPage> {
+    return this.service.trials(experiment, query);
+  }
+}

@@ -1,0 +1,68 @@
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import { createExperiment, type ExperimentRecord, findExperiment } from '#libs/ledger';
+import {
+  experimentSchema,
+  freezeSpec,
+  InputError,
+  listedTasks,
+  parseValue,
+  parseYaml,
+  Problems,
+  type ResolvedTask,
+} from '#libs/spec';
+import { withTemporaryFolder } from '#libs/system';
+import { readInlineTask, resolvedOf, type Task } from '#libs/tasks';
+import { Farm } from '../farm.js';
+import { TasksService } from '../tasks/tasks.service.js';
+
+const FILE = 'spec';
+
+@Injectable()
+export class SubmissionService {
+  constructor(
+    private readonly farm: Farm,
+    private readonly tasks: TasksService,
+  ) {}
+
+  /** `given` is the spec, or its YAML or JSON text. Nothing is stored unless all of it is sound. */
+  async submit(given: unknown, requestId: string | null): Promise<ExperimentRecord> {
+    const { ledger, dispatcher } = this.farm;
+    if (requestId !== null && !/^[^\0]{1,200}$/.test(requestId))
+      throw InputError.of('requestId', 'must have 1 to 200 characters');
+    const earlier = requestId === null ? null : await findExperiment(ledger, { requestId });
+    if (earlier) return earlier;
+
+    const raw = typeof given === 'string' ? parseYaml(given, FILE) : given;
+    const frozen = await withTemporaryFolder(async (folder) => {
+      const problems = new Problems();
+      const spec = await problems.collect(() => parseValue(experimentSchema, raw, FILE));
+      const resolved: ResolvedTask[] = [];
+      const inline: Task[] = [];
+      for (const [index, listed] of listedTasks(raw)) {
+        if (typeof listed === 'string') {
+          const task = await this.tasks.resolve(listed);
+          if (task) resolved.push(task);
+          else
+            problems.add(
+              FILE,
+              `tasks[${index}]`,
+              `no task named "${listed}" has been pushed; use \`trialfarm task push\`, or give it inline`,
+            );
+          continue;
+        }
+        const task = await problems.collect(() => readInlineTask(listed, join(folder, String(index))));
+        if (task) inline.push(task);
+        if (task) resolved.push(resolvedOf(task));
+      }
+      const checked = problems.orThrow(
+        spec && (await problems.collect(() => freezeSpec(spec, resolved, FILE))),
+      );
+      for (const task of inline) await this.tasks.store(task);
+      return checked;
+    });
+    const experiment = await createExperiment(ledger, frozen, requestId);
+    this.farm.hint(dispatcher.wakeExperiment(experiment.id));
+    return experiment;
+  }
+}

@@ -1,0 +1,19 @@
+import type { ArtifactStore } from '#libs/artifacts';
+import type { Dispatcher } from '#libs/dispatch';
+import type { Ledger } from '#libs/ledger';
+import type { Logger } from '#libs/system';
+
+/** What the API stands on. A class, so that Nest can inject it by type. */
+export class Farm {
+  constructor(
+    readonly ledger: Ledger,
+    readonly store: ArtifactStore,
+    readonly dispatcher: Dispatcher,
+    readonly log: Logger,
+  ) {}
+
+  /** The ledger already has the change. If Temporal is down, the controller passes it on later. */
+  hint(wake: Promise<void>): void {
+    wake.catch((error: unknown) => this.log.warn(`Could not wake a workflow: ${String(error)}`));
+  }
+}

@@ -1,0 +1,29 @@
+import { Controller, ForbiddenException, Get, Param, Query, Res } from '@nestjs/common';
+import type { Response } from 'express';
+import { artifactKey } from '#libs/artifacts';
+import { Farm } from '../farm.js';
+import { ArtifactLinks } from './artifact-links.js';
+import { sendObject } from './transfer.js';
+
+@Controller('artifacts')
+export class ArtifactsController {
+  constructor(
+    private readonly farm: Farm,
+    private readonly links: ArtifactLinks,
+  ) {}
+
+  @Get(':sha256/:name')
+  download(
+    @Param('sha256') sha256: string,
+    @Query('expires') expires: unknown,
+    @Query('signature') signature: unknown,
+    @Res() response: Response,
+  ): Promise<void> {
+    if (!this.links.allows(sha256, String(expires), String(signature))) {
+      throw new ForbiddenException(
+        "This address has expired or is not valid. Ask for the artifact's url again.",
+      );
+    }
+    return sendObject(this.farm.store, artifactKey(sha256), response);
+  }
+}

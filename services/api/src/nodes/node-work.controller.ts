@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import {
+  Body,
+  Controller,
+  createParamDecorator,
+  type ExecutionContext,
+  Get,
+  HttpCode,
+  Param,
+  Post,
+  Put,
+  Query,
+  Req,
+  Res,
+} from '@nestjs/common';
+import type { Request, Response } from 'express';
+import { z } from 'zod';
+import { artifactKey } from '#libs/artifacts';
+import type { NodeRecord } from '#libs/ledger';
+import {
+  type AttemptOrder,
+  type GradingOrder,
+  type PresenceReply,
+  presenceSchema,
+  TASK_PARTS,
+} from '#libs/protocol';
+import { type ModelSpec, parseValue } from '#libs/spec';
+import { withTemporaryFolder } from '#libs/system';
+import { Farm } from '../farm.js';
+import { receiveFile, sendObject } from '../files/transfer.js';
+import { NodeWorkService } from './node-work.service.js';
+
+const MAX_ARTIFACT_BYTES = 16 * 1024 ** 3;
+const modelRefSchema = z.object({ experimentId: z.string(), model: z.string() });
+
+// The door lets only a node's token through to /node/.
+const CallingNode = createParamDecorator(
+  (_: unknown, context: ExecutionContext) =>
+    context.switchToHttp().getRequest<{ caller: { node: NodeRecord } }>().caller.node,
+);
+
+@Controller('node')
+export class NodeWorkController {
+  constructor(
+    private readonly work: NodeWorkService,
+    private readonly farm: Farm,
+  ) {}
+
+  @Post('presence')
+  @HttpCode(200)
+  report(@CallingNode() node: NodeRecord, @Body() body: unknown): Promise<PresenceReply> {
+    return this.work.report(node, parseValue(presenceSchema, body, 'presence'));
+  }
+
+  @Get('model')
+  model(@Query() query: unknown): Promise<ModelSpec> {
+    return this.work.model(parseValue(modelRefSchema, query, 'query'));
+  }
+
+  @Get('attempts/:id')
+  order(@CallingNode() node: NodeRecord, @Param('id') id: string): Promise<AttemptOrder> {
+    return this.work.order(node, id);
+  }
+
+  @Post('attempts/:id/start')
+  @HttpCode(200)
+  admit(@CallingNode() node: NodeRecord, @Param('id') id: string): Promise<{ admitted: boolean }> {
+    return this.work.admit(node, id);
+  }
+
+  @Get('attempts/:id/grading')
+  gradingOrder(@CallingNode() node: NodeRecord, @Param('id') id: string): Promise<GradingOrder> {
+    return this.work.gradingOrder(node, id);
+  }
+
+  @Get('attempts/:id/task/:part')
+  async task(
+    @CallingNode() node: NodeRecord,
+    @Param('id') id: string,
+    @Param('part') part: string,
+    @Res() response: Response,
+  ): Promise<void> {
+    const key = await this.work.taskKey(node, id, parseValue(z.enum(TASK_PARTS), part, 'part'));
+    await sendObject(this.farm.store, key, response);
+  }
+
+  @Get('attempts/:id/workspace')
+  async workspace(
+    @CallingNode() node: NodeRecord,
+    @Param('id') id: string,
+    @Res() response: Response,
+  ): Promise<void> {
+    const { workspaceSha256 } = await this.work.gradingOrder(node, id);
+    await sendObject(this.farm.store, artifactKey(workspaceSha256), response);
+  }
+
+  @Put('artifacts/:sha256')
+  upload(@Param('sha256') sha256: string, @Req() request: Request): Promise<object> {
+    return withTemporaryFolder(async (folder) => {
+      await receiveFile(request, join(folder, 'artifact'), MAX_ARTIFACT_BYTES);
+      await this.work.storeArtifact(sha256, join(folder, 'artifact'));
+      return {};
+    });
+  }
+}

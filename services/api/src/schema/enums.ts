@@ -1,0 +1,14 @@
+import { registerEnumType } from '@nestjs/graphql';
+import { ENDINGS, EXPERIMENT_STATES, GRADES, SEVERITIES, TRIAL_STATUSES } from '#libs/protocol';
+
+function enumType(name: string, values: readonly string[]): object {
+  const type = Object.fromEntries(values.map((value) => [value, value]));
+  registerEnumType(type, { name });
+  return type;
+}
+
+export const ExperimentStateEnum = enumType('ExperimentState', EXPERIMENT_STATES);
+export const TrialStatusEnum = enumType('TrialStatus', TRIAL_STATUSES);
+export const EndingEnum = enumType('Ending', ENDINGS);
+export const GradeEnum = enumType('Grade', GRADES);
+export const SeverityEnum = enumType('Severity', SEVERITIES);

@@ -1,0 +1,54 @@
+import { ArgsType, Field, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import type { TrialStatus } from '#libs/protocol';
+import { ExperimentStateEnum, TrialStatusEnum } from './enums.js';
+import { Trial } from './trial.js';
+
+@ObjectType()
+export class Experiment {
+  @Field(() => ID) id!: string;
+  @Field(() => String) name!: string;
+  @Field(() => String) specHash!: string;
+  @Field(() => GraphQLJSON, { description: 'As frozen: defaults filled in, tasks by hash.' }) spec!: object;
+  @Field(() => GraphQLISODateTime) createdAt!: Date;
+  @Field(() => ExperimentStateEnum) state!: string;
+
+  @Field(() => Boolean, {
+    description: 'Every trial has its status. After a cancellation this takes a moment.',
+  })
+  finished!: boolean;
+}
+
+@ObjectType()
+export class PageInfo {
+  @Field(() => Boolean) hasNextPage!: boolean;
+  @Field(() => String, { nullable: true }) endCursor!: string | null;
+}
+
+@ObjectType()
+export class ExperimentPage {
+  @Field(() => [Experiment]) nodes!: Experiment[];
+  @Field(() => PageInfo) pageInfo!: PageInfo;
+}
+
+@ObjectType()
+export class TrialPage {
+  @Field(() => [Trial]) nodes!: Trial[];
+  @Field(() => PageInfo) pageInfo!: PageInfo;
+}
+
+@ArgsType()
+export class MatrixArgs {
+  @Field(() => [String]) rows!: string[];
+  @Field(() => [String], { defaultValue: [] }) columns!: string[];
+  @Field(() => String, { nullable: true, defaultValue: 'accepted' }) measure!: string | null;
+  @Field(() => Int, { nullable: true }) revision?: number | null;
+}
+
+@ArgsType()
+export class TrialsArgs {
+  @Field(() => Int, { nullable: true, defaultValue: 100 }) first!: number | null;
+  @Field(() => String, { nullable: true }) after?: string | null;
+  @Field(() => TrialStatusEnum, { nullable: true }) status?: TrialStatus | null;
+  @Field(() => Int, { nullable: true }) revision?: number | null;
+}

@@ -1,0 +1,74 @@
+import { Field, Float, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
+import { EndingEnum, GradeEnum, SeverityEnum, TrialStatusEnum } from './enums.js';
+
+const nullable = true;
+
+@ObjectType()
+export class Finding {
+  @Field(() => String) code!: string;
+  @Field(() => SeverityEnum) severity!: string;
+  @Field(() => String) message!: string;
+  @Field(() => String, { description: 'The artifact to look at, and where in it.' }) evidence!: string;
+}
+
+@ObjectType()
+export class Artifact {
+  @Field(() => String) name!: string;
+  @Field(() => String) sha256!: string;
+  @Field(() => Float) bytes!: number;
+}
+
+@ObjectType()
+export class Check {
+  @Field(() => String) name!: string;
+  @Field(() => String) tier!: string;
+  @Field(() => Boolean) visible!: boolean;
+  @Field(() => Boolean) passed!: boolean;
+  @Field(() => String, { nullable, description: 'Why it did not pass.' }) reason!: string | null;
+  @Field(() => Int, { nullable }) exitCode!: number | null;
+}
+
+@ObjectType()
+export class Attempt {
+  @Field(() => ID) id!: string;
+  @Field(() => String) node!: string;
+  @Field(() => String) hardware!: string;
+
+  @Field(() => Boolean, { description: "Whether this is the attempt that the trial's status comes from." })
+  scored!: boolean;
+
+  @Field(() => Boolean) superseded!: boolean;
+  @Field(() => Boolean, { nullable, description: 'Whether a scripted model stood in for a real one.' })
+  scripted!: boolean | null;
+  @Field(() => GraphQLISODateTime, { description: 'When the agent started.' }) startedAt!: Date;
+  @Field(() => GraphQLISODateTime, { nullable }) endedAt!: Date | null;
+  @Field(() => EndingEnum, { nullable }) ending!: string | null;
+  @Field(() => String, { nullable, description: 'Why it ended, for every ending but EXITED.' }) cause!:
+    string | null;
+  @Field(() => Int, { nullable }) exitCode!: number | null;
+  @Field(() => Int, { nullable }) wallMs!: number | null;
+  @Field(() => Int, { nullable, description: 'Requests that the engine answered.' }) turns!: number | null;
+  @Field(() => Int, { nullable }) promptTokens!: number | null;
+  @Field(() => Int, { nullable }) completionTokens!: number | null;
+  @Field(() => GradeEnum, { nullable }) grade!: string | null;
+  @Field(() => [Check]) checks!: Check[];
+
+  @Field(() => [String], { description: 'Changed paths that did not reach grading. The first 100.' })
+  ignoredFiles!: string[];
+
+  @Field(() => [Finding]) findings!: Finding[];
+  @Field(() => [Artifact]) artifacts!: Artifact[];
+}
+
+@ObjectType()
+export class Trial {
+  @Field(() => ID) id!: string;
+  @Field(() => String) model!: string;
+  @Field(() => String) agent!: string;
+  @Field(() => String) variant!: string;
+  @Field(() => String) task!: string;
+  @Field(() => Int) repetition!: number;
+  @Field(() => TrialStatusEnum) status!: string;
+  @Field(() => String, { nullable, description: 'Why it is ERRORED.' }) statusReason!: string | null;
+  @Field(() => [Attempt], { description: 'Oldest first.' }) attempts!: Attempt[];
+}

@@ -1,0 +1,23 @@
+import { InputError } from '#libs/spec';
+import { connect } from '../connect.js';
+import { printResult } from '../terminal.js';
+
+const STATES_AFTER = { pause: ['PAUSED'], resume: ['PREFLIGHT', 'RUNNING'], cancel: ['CANCELLED'] };
+
+export async function steer(
+  verb: keyof typeof STATES_AFTER,
+  id: string,
+  options: { json?: boolean },
+): Promise<void> {
+  const client = await connect();
+  const { experiment } = await client.graphql<{ experiment: object | null }>(
+    'query ($id: ID!) { experiment(id: $id) { id } }',
+    { id },
+  );
+  if (!experiment) throw InputError.of(id, 'there is no such experiment');
+  const mutation = `mutation ($id: ID!) { result: ${verb}Experiment(id: $id) { id state } }`;
+  const { result } = await client.graphql<{ result: { id: string; state: string } }>(mutation, { id });
+  if (!STATES_AFTER[verb].includes(result.state))
+    throw new Error(`Cannot ${verb} ${id}: it is ${result.state}`);
+  printResult(options, result, `${id}: ${result.state}`);
+}

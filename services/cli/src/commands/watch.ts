@@ -1,0 +1,59 @@
+import { ApiError, type UserClient } from '#libs/client';
+import { InputError } from '#libs/spec';
+import type { Counts } from '#libs/stats';
+import { pause } from '#libs/system';
+import { connect } from '../connect.js';
+import { fetchResults, renderResults } from '../results.js';
+import { note, printResult, seconds } from '../terminal.js';
+
+const POLL_MS = 500;
+
+const PROGRESS = `query ($id: ID!) {
+  experiment(id: $id) { state stateReason finished counts { planned accepted rejected invalid errored skipped } }
+}`;
+
+interface Snapshot {
+  state: string;
+  stateReason: string | null;
+  finished: boolean;
+  counts: Counts;
+}
+
+function describe({ state, counts: { planned, ...closed } }: Snapshot): string {
+  const done = Object.values(closed).reduce((sum, count) => sum + count, 0);
+  const parts = Object.entries(closed).flatMap(([status, count]) =>
+    count > 0 ? [`${count} ${status}`] : [],
+  );
+  return `${state}  ${done}/${planned}  ${parts.join(', ')}`.trim();
+}
+
+/** Polls, where a subscription would not outlive a restart of the API. */
+async function followToEnd(client: UserClient, id: string): Promise<void> {
+  const started = performance.now();
+  const shown = { line: '', reason: null as string | null };
+  for (; ; await pause(POLL_MS)) {
+    const answer = await client
+      .graphql<{ experiment: Snapshot | null }>(PROGRESS, { id })
+      .catch((error: unknown) => {
+        if (error instanceof ApiError && error.passing && shown.line) return null;
+        throw error;
+      });
+    if (answer && !answer.experiment) throw InputError.of(id, 'there is no such experiment');
+    const snapshot = answer?.experiment;
+    const line = snapshot ? describe(snapshot) : 'The farm does not answer. Waiting for it.';
+    if (line !== shown.line) note(`${seconds(started).padStart(7)}  ${line}`);
+    if (snapshot?.stateReason && snapshot.stateReason !== shown.reason) note(snapshot.stateReason);
+    Object.assign(shown, { line, reason: snapshot?.stateReason ?? null });
+    if (snapshot?.finished) return;
+  }
+}
+
+/** Exits 1 if the experiment was cancelled, or ended without one scored trial. */
+export async function watch(id: string, options: { json?: boolean }): Promise<void> {
+  const client = await connect();
+  await followToEnd(client, id);
+  const results = await fetchResults(client, id);
+  printResult(options, results, renderResults(results));
+  if (results.state !== 'COMPLETED' || results.counts.accepted + results.counts.rejected === 0)
+    process.exitCode = 1;
+}

@@ -1,0 +1,20 @@
+import { UserClient } from '#libs/client';
+import { InputError } from '#libs/spec';
+import { addressesOf, requireSettings } from './stack/home.js';
+import { livingRecord } from './stack/records.js';
+
+/** The farm that TRIALFARM_URL names, or else the one in the home. */
+export async function connect(): Promise<UserClient> {
+  const { TRIALFARM_URL: url, TRIALFARM_TOKEN: token } = process.env;
+  if (url) {
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+      throw InputError.of('TRIALFARM_URL', 'expected an http or https address');
+    if (!token) throw InputError.of('TRIALFARM_TOKEN', 'must be set along with TRIALFARM_URL');
+    return new UserClient({ url, token });
+  }
+  const settings = await requireSettings();
+  if (!(await livingRecord('supervisor')) && !(await livingRecord('api'))) {
+    throw new Error('The farm is not running. Start it with `trialfarm up`.');
+  }
+  return new UserClient({ url: addressesOf(settings).api, token: token || settings.token });
+}

@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { glob } from 'tinyglobby';
+import { experimentSchema, freezeSpec, listedTasks, parseValue, Problems } from '#libs/spec';
+import { userPath } from '#libs/system';
+import { readInlineTask, readTask, readYamlFile, resolvedOf, type Task } from '#libs/tasks';
+
+export interface ExperimentFile {
+  /** As written. The API fills in the defaults. */
+  spec: object;
+  tasks: Task[];
+}
+
+async function foldersOf(pattern: string, base: string): Promise<string[]> {
+  if (existsSync(resolve(base, pattern))) return [pattern];
+  const options = {
+    cwd: base,
+    onlyDirectories: true,
+    expandDirectories: false,
+    absolute: isAbsolute(pattern),
+  };
+  return (await glob(pattern, options)).sort();
+}
+
+/** Reads an experiment and its tasks, and throws all their problems at once. Inline tasks go to `scratch`. */
+export async function readExperimentFile(file: string, scratch: string): Promise<ExperimentFile> {
+  const base = dirname(userPath(file));
+  const raw = await readYamlFile(userPath(file), file);
+  const problems = new Problems();
+  const spec = await problems.collect(() => parseValue(experimentSchema, raw, file));
+
+  const tasks: Task[] = [];
+  const add = async (read: () => Promise<Task>): Promise<void> => {
+    const task = await problems.collect(read);
+    if (task) tasks.push(task);
+  };
+  for (const [index, listed] of listedTasks(raw)) {
+    if (typeof listed !== 'string') {
+      await add(() => readInlineTask(listed, join(scratch, String(index))));
+      continue;
+    }
+    const folders = await foldersOf(listed, base);
+    if (folders.length === 0)
+      problems.add(file, `tasks[${index}]`, `no folder matches ${resolve(base, listed)}`);
+    for (const folder of folders) {
+      await add(() =>
+        readTask(resolve(base, folder), isAbsolute(folder) ? folder : join(dirname(file), folder)),
+      );
+    }
+  }
+  problems.orThrow(spec && (await problems.collect(() => freezeSpec(spec, tasks.map(resolvedOf), file))));
+  return { spec: raw as object, tasks };
+}

@@ -1,0 +1,123 @@
+import Table from 'cli-table3';
+import type { UserClient } from '#libs/client';
+import type { Finding } from '#libs/protocol';
+import type { Cell, Counts, Matrix } from '#libs/stats';
+
+const ARM = ['model', 'agent', 'variant'];
+const MAX_GRID = { tasks: 40, arms: 8 };
+
+const RESULTS = `
+  fragment counts on Counts { planned accepted rejected invalid errored skipped }
+  fragment matrix on Matrix {
+    rows
+    columns
+    cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } }
+  }
+  fragment causes on TrialPage { nodes { id statusReason attempts { findings { code severity message } } } }
+  query ($id: ID!, $arm: [String!]!) {
+    experiment(id: $id) {
+      id
+      state
+      counts { ...counts }
+      matrix(rows: $arm) { ...matrix }
+      byTask: matrix(rows: ["task"], columns: $arm) { ...matrix }
+      errored: trials(status: ERRORED, first: 20) { ...causes }
+      invalid: trials(status: INVALID, first: 20) { ...causes }
+    }
+  }`;
+
+interface Unscored {
+  nodes: { id: string; statusReason: string | null; attempts: { findings: Finding[] }[] }[];
+}
+
+export interface Results {
+  id: string;
+  state: string;
+  counts: Counts;
+  matrix: Matrix;
+  byTask: Matrix;
+  errored: Unscored;
+  invalid: Unscored;
+}
+
+export async function fetchResults(client: UserClient, id: string): Promise<Results> {
+  return (await client.graphql<{ experiment: Results }>(RESULTS, { id, arm: ARM })).experiment;
+}
+
+function table(head: string[], rows: string[][]): string {
+  const drawn = new Table({ head, style: { head: [], border: [], compact: true } });
+  drawn.push(...rows);
+  return drawn.toString();
+}
+
+function percent(share: number): string {
+  return `${(share * 100).toFixed(1)}%`;
+}
+
+function fraction({ accepted, rejected }: Counts): string {
+  return `${accepted}/${accepted + rejected}`;
+}
+
+function armLabels({ cells }: Matrix): string[] {
+  const namesVariant = cells.some(({ row }) => row[2] !== 'default');
+  return cells.map(({ row, warnings }) => {
+    const scripted = warnings.some(({ code }) => code === 'SCRIPTED');
+    return row.slice(0, namesVariant ? 3 : 2).join(' / ') + (scripted ? ' (scripted)' : '');
+  });
+}
+
+function taskGrid({ rows, columns, cells }: Matrix, labels: string[]): string[] {
+  if (rows.length > MAX_GRID.tasks || columns.length > MAX_GRID.arms) return [];
+  const text = ({ counts }: Cell): string => {
+    const others = (['invalid', 'errored', 'skipped'] as const).filter((status) => counts[status] > 0);
+    return [fraction(counts), ...others.map((status) => `${counts[status]} ${status}`)].join(', ');
+  };
+  const lines = rows.map(([task = '']) => [task, ...cells.filter(({ row }) => row[0] === task).map(text)]);
+  return [table(['task', ...labels], lines)];
+}
+
+function armTable({ cells }: Matrix, labels: string[]): string {
+  const hasTiers = cells.some(({ tier }) => tier !== null);
+  const hasSkipped = cells.some(({ counts }) => counts.skipped > 0);
+  const columns: [string, (cell: Cell) => string][] = [
+    ['accepted', ({ counts }) => fraction(counts)],
+    ['rate', ({ rate }) => (rate === null ? '-' : percent(rate))],
+    ['95% interval*', ({ wilson }) => (wilson ? `${percent(wilson.low)} to ${percent(wilson.high)}` : '-')],
+    ['invalid', ({ counts }) => String(counts.invalid)],
+    ['errored', ({ counts }) => String(counts.errored)],
+  ];
+  if (hasSkipped) columns.push(['skipped', ({ counts }) => String(counts.skipped)]);
+  if (hasTiers) columns.push(['tier', ({ tier }) => tier ?? '-']);
+  return table(
+    ['arm', ...columns.map(([head]) => head)],
+    cells.map((cell, index) => [labels[index] ?? '', ...columns.map(([, text]) => text(cell))]),
+  );
+}
+
+/** Each distinct cause once, with a trial that shows it. */
+function causes({ errored, invalid }: Results): string[] {
+  const examples = new Map<string, string>();
+  for (const { id, statusReason } of errored.nodes) examples.set(`ERRORED: ${statusReason}`, id);
+  for (const { id, attempts } of invalid.nodes) {
+    for (const { code, severity, message } of attempts.flatMap(({ findings }) => findings)) {
+      if (severity === 'INVALID') examples.set(`${code}: ${message}`, id);
+    }
+  }
+  return [...examples].map(([cause, id]) => `${cause}\n  as in ${id}`);
+}
+
+export function renderResults(results: Results): string {
+  const { id, state, matrix, byTask } = results;
+  const labels = armLabels(matrix);
+  const warnings = new Set(
+    matrix.cells.flatMap((cell) => cell.warnings.map(({ code, message }) => `${code}: ${message}`)),
+  );
+  return [
+    `Experiment ${id}: ${state}`,
+    ...taskGrid(byTask, labels),
+    armTable(matrix, labels),
+    '* Wilson, for these tasks only. A rate is accepted / (accepted + rejected).',
+    ...warnings,
+    ...causes(results),
+  ].join('\n');
+}

@@ -1,0 +1,79 @@
+import { UserClient } from '#libs/client';
+import { builtFile, isAlive, pause, tailOf } from '#libs/system';
+import { addressesOf, type FarmSettings } from './home.js';
+import { launch, logFileOf } from './launch.js';
+import { livingRecord, type Plan, readRecord, type ServiceName, servicesIn } from './records.js';
+
+const HEALTHY_WITHIN_MS = 180_000;
+const FAILURES_TO_GIVE_UP = 4;
+
+async function answers(url: string): Promise<boolean> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+  await response.arrayBuffer();
+  return response.ok;
+}
+
+async function isHealthy(
+  name: ServiceName,
+  plan: Plan,
+  settings: FarmSettings,
+  since: Date,
+): Promise<boolean> {
+  const { api, minio, temporalUiUrl } = addressesOf(settings);
+  if (!(await livingRecord(name))) return false;
+  switch (name) {
+    case 'postgres':
+      // The API's health covers it.
+      return true;
+    case 'minio':
+      return answers(`${minio}/minio/health/live`);
+    case 'temporal':
+      return answers(`${temporalUiUrl}/api/v1/namespaces`);
+    case 'controller':
+      return answers(`http://127.0.0.1:${settings.ports.controller}`);
+    case 'api':
+      return answers(`${api}/health`);
+    case 'node': {
+      const client = new UserClient({ url: api, token: settings.token });
+      const { nodes } = await client.graphql<{ nodes: { name: string; lastSeenAt: string | null }[] }>(
+        '{ nodes { name lastSeenAt } }',
+      );
+      // Not `online`, which a node that was killed a moment ago still is.
+      return nodes.some((node) => node.name === plan.node?.name && new Date(node.lastSeenAt ?? 0) > since);
+    }
+  }
+}
+
+async function failure(name: string, what: string): Promise<Error> {
+  const lines = (await tailOf(logFileOf(name), 4000)).split('\n').slice(-8).join('\n');
+  return new Error(
+    `${name} ${what}. ${logFileOf(name)} ends:\n${lines}\nMend that and run \`trialfarm up\` again, or stop with \`trialfarm down\`.`,
+  );
+}
+
+/** Starts a supervisor for the plan, and waits until every service works. */
+export async function superviseUntilHealthy(plan: Plan, settings: FarmSettings): Promise<void> {
+  const since = new Date();
+  const supervisor = await launch('supervisor', {
+    argv: [process.execPath, builtFile('services/cli/src/stack/supervisor.js')],
+  });
+  const deadline = performance.now() + HEALTHY_WITHIN_MS;
+  const earlier = await Promise.all(
+    servicesIn(plan).map(async (name) => JSON.stringify(await readRecord(name))),
+  );
+
+  for (const name of servicesIn(plan)) {
+    while (!(await isHealthy(name, plan, settings, since).catch(() => false))) {
+      for (const other of servicesIn(plan)) {
+        const record = await readRecord(other);
+        const isNew = !earlier.includes(JSON.stringify(record));
+        if (isNew && record && record.failures >= FAILURES_TO_GIVE_UP)
+          throw await failure(other, 'keeps stopping');
+      }
+      if (!supervisor || !isAlive(supervisor)) throw await failure('supervisor', 'stopped');
+      if (performance.now() > deadline)
+        throw await failure(name, `was not healthy within ${HEALTHY_WITHIN_MS / 1000} s`);
+      await pause(200);
+    }
+  }
+}

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Progress } from '#libs/programs';
+import { exec, handOver, removeFolder, unprivileged } from '#libs/system';
+import { type FarmSettings, inHome } from './home.js';
+import type { Command } from './launch.js';
+
+/** Above the largest pid that Linux gives out. */
+const IMPOSSIBLE_PID = 2 ** 22 + 1;
+
+function dataFolder(): string {
+  return inHome('postgres');
+}
+
+function withoutRoot(program: string, args: string[], folder: string): string[] {
+  return unprivileged([program, ...args], [dirname(dirname(program)), folder]);
+}
+
+/** The major version that wrote this farm's data. Another one cannot open it. */
+export async function dataVersion(): Promise<string | undefined> {
+  const file = join(dataFolder(), 'PG_VERSION');
+  return existsSync(file) ? (await readFile(file, 'utf8')).trim() : undefined;
+}
+
+/** Makes the database aside and then moves it in, so that a crash leaves no half of one. */
+export async function createDatabase(
+  postgres: string,
+  settings: FarmSettings,
+  progress: Progress,
+): Promise<void> {
+  if (existsSync(dataFolder())) return;
+  await removeFolder(inHome('postgres.new'));
+  await mkdir(inHome('postgres.new'), { mode: 0o700 });
+  const draft = await realpath(inHome('postgres.new'));
+  await writeFile(join(draft, 'password'), settings.postgresPassword);
+  await handOver(draft);
+  const options = [
+    '-U',
+    'trialfarm',
+    '--auth=scram-sha-256',
+    `--pwfile=${join(draft, 'password')}`,
+    '-E',
+    'UTF8',
+    '--locale=C',
+  ];
+  const [file = '', ...args] = withoutRoot(
+    join(dirname(postgres), 'initdb'),
+    ['-D', join(draft, 'data'), ...options],
+    draft,
+  );
+  await progress('Creating the ledger', () => exec(file, args, { cwd: '/' }));
+  await rename(join(draft, 'data'), dataFolder());
+  await removeFolder(draft);
+}
+
+/**
+ * After a crash, the pid in Postgres's lock file may be another program's, and Postgres then refuses to
+ * start. Only the pid is replaced: the rest lets it see whether old workers still use the data.
+ */
+async function disarmLockFile(): Promise<void> {
+  const file = join(dataFolder(), 'postmaster.pid');
+  if (!existsSync(file)) return;
+  const text = await readFile(file, 'utf8');
+  await (/^\d+\n/.test(text) ? writeFile(file, text.replace(/^\d+/, String(IMPOSSIBLE_PID))) : rm(file));
+}
+
+/** Call it only when this farm's Postgres is known not to be running. */
+export async function postgresCommand(postgres: string, { ports }: FarmSettings): Promise<Command> {
+  await disarmLockFile();
+  const folder = await realpath(dataFolder());
+  const options = [
+    '-p',
+    String(ports.postgres),
+    '-c',
+    'listen_addresses=127.0.0.1',
+    '-c',
+    'unix_socket_directories=',
+  ];
+  return { argv: withoutRoot(postgres, ['-D', folder, ...options], folder) };
+}

@@ -1,0 +1,60 @@
+import { endProcess, isAlive, type ProcessIdentity, readJson, writeJsonDurably } from '#libs/system';
+import { inHome } from './home.js';
+
+/** In the order in which they start. */
+export const SERVICE_NAMES = ['postgres', 'minio', 'temporal', 'controller', 'api', 'node'] as const;
+export type ServiceName = (typeof SERVICE_NAMES)[number];
+type ProcessName = ServiceName | 'supervisor';
+
+const STOP_GRACE_MS = 30_000;
+
+/** What `up` asks of the supervisor. */
+export interface Plan {
+  programs: Record<'postgres' | 'minio' | 'temporal', string>;
+  /** Null under --no-node. */
+  node: { name: string; file: string; hash: string } | null;
+  /** The node file last given with --config. */
+  lastConfig: string | null;
+}
+
+export interface ProcessRecord extends ProcessIdentity {
+  /** How often in a row it has died soon after starting. */
+  failures: number;
+}
+
+// These files only say what was running. One that a crash has garbled says that nothing is.
+function readRunFile<Value>(name: string): Promise<Value | null> {
+  return readJson<Value>(inHome('run', `${name}.json`)).catch(() => null);
+}
+
+export function readPlan(): Promise<Plan | null> {
+  return readRunFile('plan');
+}
+
+export function writePlan(plan: Plan): Promise<void> {
+  return writeJsonDurably(inHome('run', 'plan.json'), plan);
+}
+
+export function readRecord(name: ProcessName): Promise<ProcessRecord | null> {
+  return readRunFile(name);
+}
+
+export function writeRecord(name: ProcessName, record: ProcessRecord): Promise<void> {
+  return writeJsonDurably(inHome('run', `${name}.json`), record);
+}
+
+/** Null if it is not running. A stale record, even one whose pid is in use again, never passes. */
+export async function livingRecord(name: ProcessName): Promise<ProcessRecord | null> {
+  const record = await readRecord(name);
+  return record && isAlive(record) ? record : null;
+}
+
+export async function stopProcess(name: ProcessName): Promise<void> {
+  const record = await livingRecord(name);
+  // On SIGTERM, Postgres would wait for its clients to leave.
+  if (record) await endProcess(record, name === 'postgres' ? 'SIGINT' : 'SIGTERM', STOP_GRACE_MS);
+}
+
+export function servicesIn(plan: Plan): ServiceName[] {
+  return SERVICE_NAMES.filter((name) => name !== 'node' || plan.node);
+}

@@ -1,0 +1,55 @@
+import { appendFile } from 'node:fs/promises';
+import { identify, isAlive, messageOf, pause, runService, tryLock } from '#libs/system';
+import { commandFor } from './commands.js';
+import { inHome, requireSettings } from './home.js';
+import { launch, logFileOf } from './launch.js';
+import {
+  livingRecord,
+  type ProcessRecord,
+  readPlan,
+  type ServiceName,
+  servicesIn,
+  writeRecord,
+} from './records.js';
+
+const TICK_MS = 200;
+const STEADY_AFTER_MS = 30_000;
+const LONGEST_PAUSE_MS = 10_000;
+const NOT_STARTED = { pid: 0, startTicks: '', bootId: '' };
+
+interface Child {
+  record: ProcessRecord;
+  startedMs: number;
+}
+
+// It watches records, not its own children, so a new supervisor adopts what an earlier one started, and
+// its death disturbs no attempt. `down` stops the services.
+await runService('supervisor', async (log, signal) => {
+  const self = identify(process.pid);
+  if (!self || !(await tryLock(inHome('run', 'supervisor.lock')))) return;
+  await writeRecord('supervisor', { ...self, failures: 0 });
+  const settings = await requireSettings();
+  const children = new Map<ServiceName, Child>();
+
+  for (; !signal.aborted; await pause(TICK_MS, signal)) {
+    const plan = await readPlan();
+    if (!plan) return log.warn("The farm's home is gone");
+    for (const name of servicesIn(plan)) {
+      const child = children.get(name);
+      if (child ? isAlive(child.record) : await livingRecord(name)) continue;
+      const ageMs = child ? performance.now() - child.startedMs : Infinity;
+      const failures = child && ageMs < STEADY_AFTER_MS ? child.record.failures + 1 : 0;
+      if (ageMs < Math.min(LONGEST_PAUSE_MS, 250 * 2 ** failures)) continue;
+
+      log.info(`Starting ${name}`);
+      const identity = await commandFor(name, plan, settings)
+        .then((command) => launch(name, command))
+        .catch((error: unknown) => appendFile(logFileOf(name), `${messageOf(error)}\n`));
+      const record = { ...(identity ?? NOT_STARTED), failures };
+      children.set(name, { record, startedMs: performance.now() });
+      await writeRecord(name, record).catch((error: unknown) =>
+        log.error(`Cannot record ${name}: ${messageOf(error)}`),
+      );
+    }
+  }
+});

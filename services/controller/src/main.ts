@@ -1,0 +1,44 @@
+import { createServer } from 'node:http';
+import { createControlActivities } from '#activities/control';
+import { ArtifactStore, storeSettingsFromEnvironment } from '#libs/artifacts';
+import { Dispatcher, temporalSettingsFromEnvironment } from '#libs/dispatch';
+import { createWorkers } from '#libs/dispatch/workers';
+import { openMigratedLedger } from '#libs/ledger';
+import { CONTROL_QUEUE } from '#libs/protocol';
+import { builtFile, pause, requiredSetting, runService, untilAvailable } from '#libs/system';
+import { reconcile } from './reconcile.js';
+
+const RECONCILE_INTERVAL_MS = 60_000;
+
+await runService('controller', async (log, signal) => {
+  const temporal = temporalSettingsFromEnvironment();
+  const ledger = await openMigratedLedger(requiredSetting('TRIALFARM_DATABASE_URL'), log, signal);
+  const dispatcher = new Dispatcher(temporal);
+  const catchUp = (): Promise<void> =>
+    untilAvailable('Temporal and Postgres', () => reconcile(ledger, dispatcher), log, signal);
+  await catchUp();
+
+  const worker = {
+    taskQueue: CONTROL_QUEUE,
+    workflowBundle: { codePath: builtFile('workflows/bundle.js') },
+    activities: createControlActivities(ledger, new ArtifactStore(storeSettingsFromEnvironment())),
+    maxCachedWorkflows: 200,
+    stickyQueueScheduleToStartTimeout: '2 s',
+  } as const;
+  const workers = await createWorkers(temporal, [worker], log, signal);
+  // The port answers only once the controller is ready, which is all that a health check needs.
+  createServer((_, response) => response.end('ok\n')).listen(
+    Number(requiredSetting('TRIALFARM_HEALTH_PORT')),
+    '127.0.0.1',
+  );
+
+  const keepReconciling = async (): Promise<void> => {
+    for (
+      await pause(RECONCILE_INTERVAL_MS, signal);
+      !signal.aborted;
+      await pause(RECONCILE_INTERVAL_MS, signal)
+    )
+      await catchUp();
+  };
+  await Promise.all([workers.run(), keepReconciling()]);
+});

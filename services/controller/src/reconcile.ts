@@ -1,0 +1,14 @@
+import type { Dispatcher } from '#libs/dispatch';
+import { type Ledger, listNodes, openExperiments, releasedTrials } from '#libs/ledger';
+
+/** Starts any workflow that unfinished work lacks, as after Temporal has lost some or all of its database. */
+export async function reconcile(ledger: Ledger, dispatcher: Dispatcher): Promise<void> {
+  await dispatcher.registerSearchAttributes();
+  const experiments = await openExperiments(ledger);
+  if (experiments.length === 0) return;
+  for (const trial of await releasedTrials(ledger)) await dispatcher.startTrial(trial);
+  for (const { name, online, roles } of await listNodes(ledger)) {
+    if (online && roles.includes('run')) await dispatcher.wakeLane(name);
+  }
+  for (const { id } of experiments) await dispatcher.wakeExperiment(id);
+}

@@ -1,0 +1,3 @@
+export { experiment } from './experiment.js';
+export { lane } from './lane.js';
+export { trial } from './trial.js';

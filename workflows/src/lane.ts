@@ -1,0 +1,65 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
+import { continueAsNew, ParentClosePolicy, sleep, startChild } from '@temporalio/workflow';
+import type { ModelRef } from '#libs/protocol';
+import {
+  type LaneInput,
+  nodeQueue,
+  searchAttributes,
+  searchValuesOf,
+  type TrialRef,
+} from '#libs/protocol/temporal';
+import { controlActivities, expectFailure, nodeActivities } from './activities.js';
+import type { trial } from './trial.js';
+import { Alarm, historyIsLong, wake } from './waking.js';
+
+const LOAD_TRIES = 3;
+
+/** Loads a model on the node, or benches it there. */
+async function warm({ node, timeouts }: LaneInput, model: ModelRef): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await nodeActivities(nodeQueue(node), timeouts, { summary: model.model }).warmModel(model);
+    } catch (error) {
+      const { message } = expectFailure(error, 'ModelLoadFailed');
+      if (tries === LOAD_TRIES) {
+        await controlActivities(timeouts).benchModel(model, node, message);
+        return wake(model.experimentId);
+      }
+      await sleep(timeouts.retryPauseMs);
+    }
+  }
+}
+
+/** Serves one node for the whole farm: claims a block, warms its model, and starts its trials. */
+export async function lane(input: LaneInput): Promise<void> {
+  const { node, timeouts } = input;
+  const control = controlActivities(timeouts);
+  const alarm = new Alarm();
+  const children = new Set<string>();
+
+  const start = async (ref: TrialRef): Promise<void> => {
+    const child = await startChild<typeof trial>('trial', {
+      workflowId: ref.trialId,
+      args: [{ trial: ref, timeouts }],
+      parentClosePolicy: ParentClosePolicy.ABANDON,
+      typedSearchAttributes: searchAttributes(searchValuesOf(ref)),
+    });
+    children.add(ref.trialId);
+    void Promise.allSettled([child.result()]).then(() => {
+      children.delete(ref.trialId);
+      alarm.ring();
+    });
+  };
+
+  while (!historyIsLong()) {
+    const { trials, next } = await control.nextLaneStep(node);
+    for (const ref of trials.filter(({ trialId }) => !children.has(trialId))) {
+      await start(ref).catch((error: unknown) => {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      });
+    }
+    if (next.kind === 'warm') await warm(input, { experimentId: next.experimentId, model: next.model });
+    if (next.kind === 'wait') await alarm.wait(timeouts.pollMs);
+  }
+  await continueAsNew<typeof lane>(input);
+}

@@ -1,0 +1,45 @@
+import {
+  condition,
+  defineSignal,
+  getExternalWorkflowHandle,
+  isCancellation,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { WAKE_SIGNAL } from '#libs/protocol/temporal';
+
+const MAX_HISTORY_EVENTS = 2000;
+const wakeSignal = defineSignal(WAKE_SIGNAL);
+
+/** Lets a workflow sleep until the ledger may have changed. */
+export class Alarm {
+  private rung = false;
+
+  constructor() {
+    setHandler(wakeSignal, () => this.ring());
+  }
+
+  ring(): void {
+    this.rung = true;
+  }
+
+  /** Returns at once if it rang since the last wait. */
+  async wait(atMostMs: number): Promise<void> {
+    if (!this.rung) await condition(() => this.rung, atMostMs);
+    this.rung = false;
+  }
+}
+
+/** A signal is only a hint. A workflow that is missing is started by the controller, and reads the ledger. */
+export async function wake(workflowId: string): Promise<void> {
+  try {
+    await getExternalWorkflowHandle(workflowId).signal(wakeSignal);
+  } catch (error) {
+    if (isCancellation(error)) throw error;
+  }
+}
+
+export function historyIsLong(): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested;
+}
