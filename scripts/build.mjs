@@ -1,17 +1,49 @@
-// Generates the Prisma client, compiles, and bundles the workflows. `npm run typecheck` checks the types.
-import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+// Generates the Prisma client, compiles, and bundles the workflows. swc compiles in a tenth of tsc's time
+// and checks no types: `npm run typecheck` does that.
+import { execFile } from 'node:child_process';
+import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { transformFile } from '@swc/core';
+import { glob } from 'tinyglobby';
 
-rmSync('dist', { recursive: true, force: true });
+/** @type {import('@swc/core').Options} */
+const COMPILER = {
+  swcrc: false,
+  sourceMaps: 'inline',
+  jsc: {
+    target: 'es2022',
+    parser: { syntax: 'typescript', decorators: true },
+    transform: { legacyDecorator: true, decoratorMetadata: true, verbatimModuleSyntax: true },
+  },
+};
 
-// `generate` does not use the schema engine, but would download it unless told that it has one.
-const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
-execFileSync(process.execPath, ['node_modules/prisma/build/index.js', 'generate'], { env });
-execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '--noCheck'], { stdio: 'inherit' });
-chmodSync('dist/services/cli/src/main.js', 0o755);
+/** @param {string[]} patterns @returns {Promise<void>} */
+async function compile(...patterns) {
+  for (const source of await glob(patterns)) {
+    const target = join('dist', source.replace(/\.ts$/, '.js'));
+    await mkdir(dirname(target), { recursive: true });
+    await writeFile(target, (await transformFile(source, COMPILER)).code);
+  }
+}
 
-const workflowsPath = resolve('dist/workflows/src/index.js');
-const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
-writeFileSync('dist/workflows/bundle.js', code);
+/** @returns {Promise<void>} */
+async function generateClient() {
+  // `generate` does not use the schema engine, but would download it unless told that it has one.
+  const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
+  await promisify(execFile)(process.execPath, ['node_modules/prisma/build/index.js', 'generate'], { env });
+  await compile('libs/ledger/src/generated/**/*.ts');
+}
+
+/** @returns {Promise<void>} */
+async function compileAndBundle() {
+  await compile('{libs/*,activities/*,workflows,services/*}/src/**/*.ts', '!**/generated');
+  await chmod('dist/services/cli/src/main.js', 0o755);
+  const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+  const workflowsPath = resolve('dist/workflows/src/index.js');
+  const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
+  await writeFile('dist/workflows/bundle.js', code);
+}
+
+await rm('dist', { recursive: true, force: true });
+await Promise.all([generateClient(), compileAndBundle()]);

@@ -20,6 +20,8 @@ export interface AgentModel {
 export interface AgentCommand {
   argv: string[];
   env: Record<string, string>;
+  /** Texts that it reads, by their path inside. */
+  files?: Record<string, string>;
 }
 
 /** Every agent starts in the repository's root, with the prompt on standard input. */

@@ -4,6 +4,8 @@ import type { AgentModel, AgentOf } from './agent.js';
 import { installFromNpm } from './npm.js';
 
 const PROGRAM = '/opt/agent/opencode';
+// opencode spends seconds at each start on its catalogue of hosted models, of which it may use none.
+const CATALOGUE = '/opt/agent/models.json';
 const OPENCODE_OUTPUT_CAP = 32_000;
 const SWITCHED_OFF = [
   'AUTOUPDATE',
@@ -45,7 +47,8 @@ function configFor(model: AgentModel): object {
 
 export const opencode: AgentOf<'opencode'> = {
   async install({ version }, context) {
-    return { [PROGRAM]: join(await installFromNpm(await binaryPackage(), version, context), 'bin/opencode') };
+    const folder = await installFromNpm(await binaryPackage(), version, context);
+    return { [PROGRAM]: join(folder, 'bin/opencode') };
   },
   command: (_, model) => ({
     // Without --title it spends a request on naming the run.
@@ -64,7 +67,9 @@ export const opencode: AgentOf<'opencode'> = {
     env: {
       ...Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, '1'])),
       OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(model)),
+      OPENCODE_MODELS_PATH: CATALOGUE,
       npm_config_offline: 'true',
     },
+    files: { [CATALOGUE]: '{}' },
   }),
 };

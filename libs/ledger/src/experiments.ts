@@ -32,12 +32,12 @@ async function findExperiments(
 ): Promise<ExperimentRecord[]> {
   const include = { events: { orderBy: { id: 'asc' } }, benches: true, open: true } as const;
   const rows = await db.experiment.findMany({ ...query, include });
-  return rows.map(({ events, open, spec, ...row }) => {
-    const state = stateOf(events.map(({ kind }) => kind));
-    // Relations are read one after another, so the two may straddle the experiment's end.
-    const finished = state === 'COMPLETED' || (state === 'CANCELLED' && !open);
-    return { ...row, spec: JSON.parse(spec) as FrozenSpec, state, finished };
-  });
+  return rows.map(({ events, open, spec, ...row }) => ({
+    ...row,
+    spec: JSON.parse(spec) as FrozenSpec,
+    state: stateOf(events.map(({ kind }) => kind)),
+    finished: !open,
+  }));
 }
 
 export async function findExperiment(

@@ -1,6 +1,6 @@
 import type { ArtifactRef, CheckResult, Ending, Finding, Grade, TrialStatus } from '#libs/protocol';
 import { type Counts, countsOf, type TrialGroup } from '#libs/stats';
-import type { Db, Ledger } from './database.js';
+import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 
@@ -128,13 +128,8 @@ async function findTrials(
   }));
 }
 
-/** Prisma reads each relation with a query of its own, and they must all see the same moment. */
-function inSnapshot<T>(ledger: Ledger, read: (db: Db) => Promise<T>): Promise<T> {
-  return ledger.$transaction(read, { isolationLevel: 'RepeatableRead' });
-}
-
-export async function findTrial(ledger: Ledger, id: string, revision: number): Promise<TrialResult | null> {
-  return (await inSnapshot(ledger, (db) => findTrials(db, { id }, 1, revision)))[0] ?? null;
+export async function findTrial(db: Db, id: string, revision: number): Promise<TrialResult | null> {
+  return (await findTrials(db, { id }, 1, revision))[0] ?? null;
 }
 
 export interface TrialQuery {
@@ -151,17 +146,9 @@ function withStatus({ status, revision }: TrialQuery): Prisma.TrialWhereInput {
 }
 
 /** In running order. Null if `after` names no trial of the experiment. */
-export function listTrials(ledger: Ledger, query: TrialQuery): Promise<TrialResult[] | null> {
+export async function listTrials(db: Db, query: TrialQuery): Promise<TrialResult[] | null> {
   const { experimentId, after, take, revision } = query;
-  return inSnapshot(ledger, async (db) => {
-    const cursor =
-      after === null ? undefined : await db.trial.findFirst({ where: { id: after, experimentId } });
-    if (cursor === null) return null;
-    return findTrials(
-      db,
-      { experimentId, ordinal: { gt: cursor?.ordinal }, ...withStatus(query) },
-      take,
-      revision,
-    );
-  });
+  const cursor = after === null ? undefined : await db.trial.findFirst({ where: { id: after, experimentId } });
+  if (cursor === null) return null;
+  return findTrials(db, { experimentId, ordinal: { gt: cursor?.ordinal }, ...withStatus(query) }, take, revision);
 }

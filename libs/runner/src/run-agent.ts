@@ -83,6 +83,7 @@ export async function runAgent(run: AgentRun): Promise<AttemptEnd> {
     .run({
       argv: command.argv,
       env: { ...command.env, TRIALFARM_PROMPT_FILE: PROMPT_FILE },
+      files: command.files,
       workspace: entry.workspace,
       scratch: join(entry.box, 'scratch'),
       readOnly: { ...readOnly, [PROMPT_FILE]: entry.promptFile },

@@ -16,6 +16,8 @@ export interface SandboxJob {
   scratch: string;
   /** More to see: the host's path for each path inside. */
   readOnly?: Record<string, string>;
+  /** Read-only files to make, as text by their path inside. */
+  files?: Record<string, string>;
   /** Default: an empty input. */
   stdinFile?: string;
   stdoutFile: string;

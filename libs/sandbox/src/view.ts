@@ -22,10 +22,10 @@ const SYSTEM_FILES = ['/etc/alternatives', '/etc/ssl/certs', '/etc/ld.so.cache']
 const SHARED_MEMORY_BYTES = 256 * 1024 ** 2;
 
 const ETC_FILES = {
-  passwd: `agent:x:1000:1000:Agent:${INSIDE.home}:/bin/sh\n`,
-  group: 'agent:x:1000:\n',
-  hosts: '127.0.0.1 localhost sandbox\n::1 localhost\n',
-  gitconfig: '[user]\nname = Agent\nemail = agent@sandbox.invalid\n[init]\ndefaultBranch = main\n',
+  '/etc/passwd': `agent:x:1000:1000:Agent:${INSIDE.home}:/bin/sh\n`,
+  '/etc/group': 'agent:x:1000:\n',
+  '/etc/hosts': '127.0.0.1 localhost sandbox\n::1 localhost\n',
+  '/etc/gitconfig': '[user]\nname = Agent\nemail = agent@sandbox.invalid\n[init]\ndefaultBranch = main\n',
 };
 
 const ENVIRONMENT = {
@@ -84,9 +84,8 @@ export function createViews({ ripgrep, hidden }: ViewOptions): (job: SandboxJob)
     const readOnly = { ...tools, ...job.readOnly };
     await mkdir(own('home'));
     await mkdir(own('tmp'));
-    for (const [name, text] of Object.entries(ETC_FILES)) {
-      await writeFile(own(name), text);
-      readOnly[`/etc/${name}`] = own(name);
+    for (const [index, [inside, text]] of Object.entries({ ...ETC_FILES, ...job.files }).entries()) {
+      await writeFile((readOnly[inside] = own(`file-${index}`)), text);
     }
     await Promise.all([handOver(job.scratch), handOver(job.workspace)]);
 

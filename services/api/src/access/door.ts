@@ -1,4 +1,3 @@
-import { renderGraphiQL } from '@graphql-yoga/render-graphiql';
 import type { Request, RequestHandler } from 'express';
 import type { Caller, Tokens } from './tokens.js';
 
@@ -34,6 +33,8 @@ export function door(tokens: Tokens): RequestHandler {
   return async (request, response, next) => {
     if (isOpen(request)) return next();
     if (wantsExplorer(request)) {
+      // Megabytes of script, which most farms never need in memory.
+      const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
       const defaultHeaders = JSON.stringify({ Authorization: 'Bearer TOKEN' }, null, 2);
       const options = {
         title: 'Trialfarm',

@@ -6,7 +6,7 @@ import { connect } from '../connect.js';
 import { fetchResults, renderResults } from '../results.js';
 import { note, printResult, seconds } from '../terminal.js';
 
-const POLL_MS = 500;
+const POLL_MS = 1000;
 
 const PROGRESS = `query ($id: ID!) {
   experiment(id: $id) { state stateReason finished counts { planned accepted rejected invalid errored skipped } }
