@@ -25,7 +25,7 @@ async function warm({ node, timeouts }: LaneInput, model: ModelRef): Promise<voi
         await controlActivities(timeouts).benchModel(model, node, message);
         return wake(model.experimentId);
       }
-      await sleep(timeouts.retryPauseMs);
+      await sleep(timeouts.retryPauseMs * tries ** 2);
     }
   }
 }

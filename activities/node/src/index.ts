@@ -14,7 +14,7 @@ export interface NodeActivities {
   runAttempt(attemptId: string): Promise<AttemptOutcome>;
   stopAttempt(attemptId: string): Promise<void>;
   uploadAttempt(attemptId: string): Promise<ArtifactRef[]>;
-  gradeAttempt(attemptId: string): Promise<GradedAttempt>;
+  gradeAttempt: (attemptId: string) => Promise<GradedAttempt>;
 }
 
 function kindOf(error: unknown): FailureKind {

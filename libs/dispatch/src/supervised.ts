@@ -36,7 +36,7 @@ export function supervised<Activities extends Record<keyof Activities, Activity>
 ): Activities {
   const wrapped = Object.entries<Activity>(activities).map(([name, activity]) => [
     name,
-    (...args: never[]) => supervise(() => activity(...args), kindOf),
+    (...args: never[]): Promise<unknown> => supervise(() => activity(...args), kindOf),
   ]);
   return Object.fromEntries(wrapped) as Activities;
 }

@@ -52,7 +52,7 @@ export async function createWorkers(
   );
   const workers = await Promise.all(options.map((own) => Worker.create({ connection, namespace, ...own })));
   return {
-    async run() {
+    async run(): Promise<void> {
       const stopping = untilAborted(signal);
       const running = Promise.all(workers.map((worker) => worker.runUntil(stopping)));
       // With Temporal down, a worker would wait for ever to say goodbye.

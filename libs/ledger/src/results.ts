@@ -148,7 +148,13 @@ function withStatus({ status, revision }: TrialQuery): Prisma.TrialWhereInput {
 /** In running order. Null if `after` names no trial of the experiment. */
 export async function listTrials(db: Db, query: TrialQuery): Promise<TrialResult[] | null> {
   const { experimentId, after, take, revision } = query;
-  const cursor = after === null ? undefined : await db.trial.findFirst({ where: { id: after, experimentId } });
+  const cursor =
+    after === null ? undefined : await db.trial.findFirst({ where: { id: after, experimentId } });
   if (cursor === null) return null;
-  return findTrials(db, { experimentId, ordinal: { gt: cursor?.ordinal }, ...withStatus(query) }, take, revision);
+  return findTrials(
+    db,
+    { experimentId, ordinal: { gt: cursor?.ordinal }, ...withStatus(query) },
+    take,
+    revision,
+  );
 }

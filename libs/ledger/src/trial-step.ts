@@ -97,7 +97,7 @@ async function advance(db: Db, trialId: string): Promise<TrialStep> {
         db,
         open,
         last.node,
-        `the node died during ${INTERRUPTIONS_TO_BENCH} attempts in a row`,
+        `${INTERRUPTIONS_TO_BENCH} attempts in a row were interrupted. ${last.end.cause ?? 'Its evidence was lost.'}`,
       );
       return openAttempt(db, open, node, last);
     case 'retry':

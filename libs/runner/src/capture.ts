@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ARTIFACT, type Changes } from '#libs/protocol';
-import { runHelper, type Sandbox } from '#libs/sandbox';
+import { runHelper, type Sandbox, SandboxError } from '#libs/sandbox';
 import { removeFolder, syncToDisk } from '#libs/system';
 import {
   changedPaths,
@@ -54,7 +54,11 @@ async function writeDiff(
     filterTree(after, (path) => shown.has(path)),
     join(folder, 'b'),
   );
-  await runHelper(sandbox, folder, DIFF, file);
+  // Nothing that an agent leaves may keep its attempt from being delivered.
+  await runHelper(sandbox, folder, DIFF, file).catch((error: unknown) => {
+    if (!(error instanceof SandboxError)) throw error;
+    return appendFile(file, `\n[trialfarm: this diff is not whole. ${error.message}]\n`);
+  });
 }
 
 /** Snapshots the workspace, which nothing may be running in, and syncs all the evidence to disk. */

@@ -49,3 +49,20 @@ export function endingOf({ stoppedBy, exchanges, engineFailure, limits }: Observ
       return verdict('EXITED', null);
   }
 }
+
+/** The end of an attempt whose engine or sandbox could not be had. */
+export function endWithoutAgent(
+  ending: Verdict['ending'],
+  failure: Error,
+  at: string,
+  engineKind: string,
+): AttemptEnd {
+  const unmeasured = {
+    exitCode: null,
+    wallMs: null,
+    turns: null,
+    promptTokens: null,
+    completionTokens: null,
+  };
+  return { ...verdict(ending, failure.message), ...unmeasured, startedAt: at, endedAt: at, engineKind };
+}

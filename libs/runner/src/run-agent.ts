@@ -6,13 +6,16 @@ import { agentFor } from '#libs/agents';
 import { probeEngine } from '#libs/engines';
 import { Gateway, usageOf } from '#libs/gateway';
 import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
-import { INSIDE, type Sandbox } from '#libs/sandbox';
-import { withDeadline } from '#libs/system';
-import { endingOf, type StopReason } from './ending.js';
+import { INSIDE, type Sandbox, type SandboxExit } from '#libs/sandbox';
+import { pause, withDeadline } from '#libs/system';
+import { endingOf, type Observation, type StopReason } from './ending.js';
 import type { WarmEngine } from './engine-keeper.js';
 import type { SpoolEntry } from './spool.js';
 
 const PROMPT_FILE = '/opt/prompt.md';
+/** SIGHUP, SIGKILL and SIGTERM, as a shell reports them. */
+const KILLED_EXIT_CODES = [129, 137, 143];
+const DYING_NODE_GRACE_MS = 2000;
 const MAX_ENGINE_LOG_BYTES = 16 * 1024 ** 2;
 
 export interface AgentRun {
@@ -52,6 +55,19 @@ async function saveSettings({ order, entry, engine }: AgentRun, command: object)
     node: process.version,
   };
   await writeFile(entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
+}
+
+async function whatStopped(
+  exit: SandboxExit,
+  { stop, shutdown }: AgentRun,
+): Promise<Observation['stoppedBy']> {
+  const reason = (stop.signal.reason ?? null) as StopReason | null;
+  // An agent that exits at once on the refusal has reached the turn limit all the same.
+  if (exit.stoppedBy === 'signal' || reason === 'turns') return reason;
+  if (exit.exitCode === null || !KILLED_EXIT_CODES.includes(exit.exitCode)) return exit.stoppedBy;
+  // A machine that goes down may kill the agent just before the node, which is not the model's failure.
+  await pause(DYING_NODE_GRACE_MS, shutdown);
+  return shutdown.aborted ? 'shutdown' : null;
 }
 
 /** Runs the agent in its sandbox, behind its gateway. When it returns, the engine is free again. */
@@ -101,10 +117,8 @@ export async function runAgent(run: AgentRun): Promise<AttemptEnd> {
       throw error;
     })
     .finally(() => running.died.removeEventListener('abort', haltForDeath));
-  // An agent that exits at once on the refusal has reached the turn limit all the same.
-  const reason = stop.signal.reason as StopReason | undefined;
-  const stoppedBy = exit.stoppedBy === 'signal' || reason === 'turns' ? (reason ?? null) : exit.stoppedBy;
   const exchanges = await gateway.close();
+  const stoppedBy = await whatStopped(exit, run);
 
   let engineFailure = running.died.aborted ? String(running.died.reason) : null;
   // The probe tells a hung engine from a slow one, and waits out work that was left running for nobody.

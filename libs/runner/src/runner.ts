@@ -2,19 +2,12 @@ import { join } from 'node:path';
 import type { NodeClient } from '#libs/client';
 import { Grader } from '#libs/grading';
 import type { Progress } from '#libs/programs';
-import type {
-  ArtifactRef,
-  AttemptEnd,
-  AttemptOrder,
-  AttemptOutcome,
-  GradedAttempt,
-  Presence,
-} from '#libs/protocol';
-import type { Sandbox } from '#libs/sandbox';
+import type { ArtifactRef, AttemptOrder, AttemptOutcome, GradedAttempt, Presence } from '#libs/protocol';
+import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { ModelSpec, NodeSpec } from '#libs/spec';
 import { bootId, listFolder, type Logger, messageOf, removeFolder, singleFlight } from '#libs/system';
 import { captureEvidence } from './capture.js';
-import { type StopReason, verdict } from './ending.js';
+import { endWithoutAgent, type StopReason } from './ending.js';
 import { EngineKeeper, type ModelLoadError } from './engine-keeper.js';
 import { gradeStoredAttempt } from './grade.js';
 import { prepareAttempt } from './prepare.js';
@@ -66,9 +59,8 @@ export class Runner {
 
   async warm(model: ModelSpec): Promise<void> {
     const { signal } = this.shutdown;
-    await this.slots
-      .run({ rank: Infinity, signal }, () => this.engines.ensure(model, signal))
-      .finally(() => signal.throwIfAborted());
+    const loading = this.slots.run({ rank: Infinity, signal }, () => this.engines.ensure(model, signal));
+    await this.unlessShutDown(this.noteProblems(loading));
   }
 
   /** Starts the attempt, joins it if it is running, or gives its result if it has one. */
@@ -104,7 +96,7 @@ export class Runner {
       folder: join(folder, 'temporary/grading'),
     };
     return this.gradeOnce(attemptId, () =>
-      this.noteProblems(this.paperwork(() => gradeStoredAttempt(attemptId, context))),
+      this.unlessShutDown(this.noteProblems(this.paperwork(() => gradeStoredAttempt(attemptId, context)))),
     );
   }
 
@@ -134,6 +126,11 @@ export class Runner {
       this.problem = messageOf(error);
       throw error;
     }
+  }
+
+  /** What was cut short by the machine going down is no failed load and no grade. It is done again later. */
+  private unlessShutDown<T>(work: Promise<T>): Promise<T> {
+    return work.finally(() => this.shutdown.signal.throwIfAborted());
   }
 
   /** Work that needs no model. It runs beside attempts, unless the node says otherwise. */
@@ -196,7 +193,7 @@ export class Runner {
       .catch((error: unknown) => error as ModelLoadError);
     if (stop.signal.aborted || !(await api.admit(order.attemptId))) return null;
     const startedAt = new Date().toISOString();
-    if (engine instanceof Error) return endWithoutAgent(engine, startedAt, engineKind);
+    if (engine instanceof Error) return endWithoutAgent('ENGINE_FAULT', engine, startedAt, engineKind);
 
     this.slots.review();
     this.problem = null;
@@ -210,26 +207,12 @@ export class Runner {
       readOnly,
       stop,
       shutdown: this.shutdown.signal,
+    }).catch((error: unknown) => {
+      if (!(error instanceof SandboxError)) throw error;
+      return endWithoutAgent('INTERRUPTED', error, startedAt, engineKind);
     });
     log.info({ trial: order.trialId, attempt: order.attemptId, ending: end.ending }, 'Attempt ended');
     if (end.ending === 'ENGINE_FAULT') this.engines.markFaulted();
     return end;
   }
-}
-
-function endWithoutAgent(failure: ModelLoadError, at: string, engineKind: string): AttemptEnd {
-  const unmeasured = {
-    exitCode: null,
-    wallMs: null,
-    turns: null,
-    promptTokens: null,
-    completionTokens: null,
-  };
-  return {
-    ...verdict('ENGINE_FAULT', failure.message),
-    ...unmeasured,
-    startedAt: at,
-    endedAt: at,
-    engineKind,
-  };
 }

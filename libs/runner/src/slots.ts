@@ -53,8 +53,8 @@ export class Slots {
     const waiter: Waiter = { ticket, isReady: false, start: () => undefined };
     let leave = (): void => undefined;
     const turn = new Promise<boolean>((resolve) => {
-      waiter.start = () => resolve(true);
-      leave = () => resolve(false);
+      waiter.start = (): void => resolve(true);
+      leave = (): void => resolve(false);
     });
     signal?.addEventListener('abort', leave);
     this.line.splice(this.line.findLastIndex((other) => other.ticket.rank <= ticket.rank) + 1, 0, waiter);

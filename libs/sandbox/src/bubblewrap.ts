@@ -94,7 +94,7 @@ async function supervise(bwrap: ChildProcess, job: SandboxJob): Promise<SandboxE
 export function createBubblewrap(program: string, options: ViewOptions): Sandbox {
   const viewOf = createViews(options);
   return {
-    async run(job) {
+    async run(job): Promise<SandboxExit> {
       const pipes = [join(job.scratch, 'stdout'), join(job.scratch, 'stderr')] as const;
       await mkdir(job.scratch);
       await exec('mkfifo', ['-m', '600', '--', ...pipes]);

@@ -1,3 +1,4 @@
+export * from './editor-schemas.js';
 export * from './experiment.js';
 export * from './freeze.js';
 export * from './freeze-tasks.js';

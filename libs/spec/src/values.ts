@@ -97,7 +97,7 @@ export interface Share {
 function shareOf(value: string): Share {
   const [, top, bottom] = /^(\d{1,9}) ?\/ ?(\d{1,9})$/.exec(value) ?? [];
   if (top) return { numerator: Number(top), denominator: Number(bottom) };
-  const [, whole, decimals = '', percent] = /^(\d{1,3})(?:\.(\d{1,9}))? ?(%)?$/.exec(value) ?? [];
+  const [, whole, decimals = '', percent] = /^(\d{1,3})(?:\.(\d{1,20}))? ?(%)?$/.exec(value) ?? [];
   return {
     numerator: Number(`${whole}${decimals}`),
     denominator: 10 ** decimals.length * (percent ? 100 : 1),

@@ -1,5 +1,5 @@
 import { mkdir } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import {
   type InlineTask,
   InputError,
@@ -56,6 +56,16 @@ async function scanTask(folder: string, shownAs: string): Promise<Tree> {
     const entry = tree.get(part);
     if (entry?.kind === 'link') problems.add(join(shownAs, part), '', 'must not be a symbolic link');
     else if (entry && TASK_FOLDERS.includes(part)) problems.add(join(shownAs, part), '', 'must be a folder');
+  }
+  for (const [path, entry] of tree) {
+    const [part, ...inside] = path.split('/');
+    if (
+      entry.kind === 'link' &&
+      inside.length > 0 &&
+      !join(dirname(path), entry.target, '/').startsWith(`${part}/`)
+    ) {
+      problems.add(join(shownAs, path), '', `links out of ${part}/, and would lead nowhere in the sandbox`);
+    }
   }
   return problems.orThrow(tree);
 }

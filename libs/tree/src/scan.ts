@@ -60,8 +60,11 @@ export async function scanTree(root: string, options: ScanOptions): Promise<Scan
         if (stats.isDirectory()) folders.push(path);
         else if (stats.isFile()) files.push({ path, stats });
         else if (!stats.isSymbolicLink()) leaveOut(path, 'it is a pipe, socket or device');
-        else if (stats.size > MAX_PATH_BYTES) leaveOut(path, `its target is over ${MAX_PATH_BYTES} bytes`);
-        else tree.set(path, { kind: 'link', target: await readlink(join(root, path)) });
+        else {
+          const target = await readlink(join(root, path), 'buffer');
+          if (isUtf8(target)) tree.set(path, { kind: 'link', target: target.toString() });
+          else leaveOut(path, 'its target is not UTF-8');
+        }
       }
     }
   }

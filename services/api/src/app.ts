@@ -1,4 +1,4 @@
-import type { IncomingMessage, Server } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { ApolloDriver, type ApolloDriverConfig } from '@nestjs/apollo';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
@@ -49,7 +49,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
         async onConnect({
           connectionParams: params,
           extra,
-        }: Context<Record<string, unknown> | undefined, unknown>) {
+        }: Context<Record<string, unknown> | undefined, unknown>): Promise<boolean> {
           const socket = extra as SocketExtra;
           const { Authorization, authorization, headers } = params ?? {};
           const nested = headers as Record<string, unknown> | undefined;
@@ -101,6 +101,6 @@ export async function createApp(
   app.useBodyParser('json', { limit: MAX_JSON_BYTES });
   app.useGlobalFilters(new ErrorsFilter(farm.log));
   // A large upload over a slow link takes as long as it takes.
-  (app.getHttpServer() as Server).requestTimeout = 0;
+  app.getHttpServer().requestTimeout = 0;
   return app;
 }

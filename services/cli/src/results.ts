@@ -77,20 +77,19 @@ function taskGrid({ rows, columns, cells }: Matrix, labels: string[]): string[] 
 }
 
 function armTable({ cells }: Matrix, labels: string[]): string {
-  const hasTiers = cells.some(({ tier }) => tier !== null);
-  const hasSkipped = cells.some(({ counts }) => counts.skipped > 0);
-  const columns: [string, (cell: Cell) => string][] = [
-    ['accepted', ({ counts }) => fraction(counts)],
-    ['rate', ({ rate }) => (rate === null ? '-' : percent(rate))],
-    ['95% interval*', ({ wilson }) => (wilson ? `${percent(wilson.low)} to ${percent(wilson.high)}` : '-')],
-    ['invalid', ({ counts }) => String(counts.invalid)],
-    ['errored', ({ counts }) => String(counts.errored)],
-  ];
-  if (hasSkipped) columns.push(['skipped', ({ counts }) => String(counts.skipped)]);
-  if (hasTiers) columns.push(['tier', ({ tier }) => tier ?? '-']);
+  const lines = cells.map(({ counts, rate, wilson, tier }, index) => ({
+    arm: labels[index] ?? '',
+    accepted: fraction(counts),
+    rate: rate === null ? '-' : percent(rate),
+    '95% interval*': wilson ? `${percent(wilson.low)} to ${percent(wilson.high)}` : '-',
+    invalid: String(counts.invalid),
+    errored: String(counts.errored),
+    ...(cells.some((cell) => cell.counts.skipped > 0) && { skipped: String(counts.skipped) }),
+    ...(cells.some((cell) => cell.tier !== null) && { tier: tier ?? '-' }),
+  }));
   return table(
-    ['arm', ...columns.map(([head]) => head)],
-    cells.map((cell, index) => [labels[index] ?? '', ...columns.map(([, text]) => text(cell))]),
+    Object.keys(lines[0] ?? {}),
+    lines.map((line) => Object.values(line)),
   );
 }
 

@@ -7,7 +7,7 @@ import { GRADE_QUEUE, nodeQueue, PRESENCE_INTERVAL_MS } from '#libs/protocol';
 import { Runner, takeStateFolder } from '#libs/runner';
 import { openSandbox } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
-import { pause, runService, untilAvailable } from '#libs/system';
+import { pause, runService, untilAborted, untilAvailable } from '#libs/system';
 import { detectHardware } from './hardware.js';
 
 export interface NodeOptions {
@@ -60,10 +60,9 @@ export function runNode({ node, home, cache, farm, temporalAddress }: NodeOption
       signal,
     );
     log.info({ node: node.name, hardware }, 'Ready');
-    try {
-      await Promise.all([workers.run(), keepReporting()]);
-    } finally {
-      await runner.close();
-    }
+    const serving = Promise.all([workers.run(), keepReporting()]);
+    // The runner hears of a shutdown at once, without waiting for the workers to take their leave.
+    await Promise.race([serving, untilAborted(signal)]).finally(() => runner.close());
+    await serving;
   });
 }

@@ -10,7 +10,7 @@ function collect(parser: Parser, suites: string[], cases: TestCase[]): void {
   let group: TestCase[] = [];
   parser.on('child', (child: Parser) => collect(child, [...suites, child.name], (group = [])));
   parser.on('assert', (result: Result) => {
-    const isGroup = group.length > 0 || result.diag?.type === 'suite';
+    const isGroup = group.length > 0 || (result.diag as { type?: string } | null)?.type === 'suite';
     const outcome = outcomeOf(result);
     for (const inner of group.splice(0)) cases.push(inner);
     // A group that passed is not a test: one that holds only skipped tests passes too.

@@ -42,15 +42,13 @@ export function door(tokens: Tokens): RequestHandler {
         defaultQuery: EXPLORER_QUERY,
         defaultHeaders,
       };
-      return void response
-        .type('html')
-        .send(
-          renderGraphiQL({
-            ...options,
-            subscriptionsProtocol: 'WS',
-            defaultEditorToolsVisibility: 'headers',
-          }),
-        );
+      return void response.type('html').send(
+        renderGraphiQL({
+          ...options,
+          subscriptionsProtocol: 'WS',
+          defaultEditorToolsVisibility: 'headers',
+        }),
+      );
     }
     const caller = await tokens.identify(request.headers.authorization);
     if (caller && (caller.role === 'node') === request.path.startsWith('/node/')) {

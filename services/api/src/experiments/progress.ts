@@ -13,7 +13,7 @@ export function followProgress(
   const ending = new AbortController();
   let lastSeen = '';
   return {
-    async next() {
+    async next(): Promise<IteratorResult<ExperimentRecord>> {
       for (; !ending.signal.aborted; await pause(POLL_MS, ending.signal)) {
         const experiment = await experiments.get(id);
         const { state, finished } = experiment;
@@ -30,11 +30,11 @@ export function followProgress(
       }
       return { done: true, value: undefined };
     },
-    async return() {
+    async return(): Promise<IteratorResult<ExperimentRecord>> {
       ending.abort();
       return { done: true, value: undefined };
     },
-    [Symbol.asyncIterator]() {
+    [Symbol.asyncIterator](): AsyncIterableIterator<ExperimentRecord> {
       return this;
     },
   };

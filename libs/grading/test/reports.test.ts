@@ -1,0 +1,79 @@
+import { describe, expect, test } from 'vitest';
+import { judgeCheck } from '../src/judge.js';
+import { firstLostLine } from '../src/protected-edits.js';
+import { readJunit } from '../src/reports/junit.js';
+import { readTap } from '../src/reports/tap.js';
+
+const tests = (text) =>
+  text
+    .split(', ')
+    .filter(Boolean)
+    .map((entry) => ({
+      id: entry.slice(1),
+      outcome: { '+': 'passed', '-': 'failed', '~': 'skipped' }[entry[0]],
+    }));
+
+test('JUnit keeps whole ids and twins, and survives control characters', () => {
+  const report = `<?xml version="1.0"?><testsuites><testsuite name="s">
+    <testcase classname="c" name="t[a b]"><skipped/></testcase>
+    <testcase name="t"><failure message="\x1b[31m&#27;&#x0;">\0</failure><skipped/></testcase>
+    <testcase name="t"/></testsuite><testcase name="a &amp; &#65;"><error/></testcase></testsuites>`;
+  expect(readJunit(report)).toEqual(tests('~s > c > t[a b], -s > t, +s > t, -a & A'));
+  for (const broken of ['', '1 passed', '<testsuite><testcase name="a"/>'])
+    expect(() => readJunit(broken)).toThrow();
+});
+
+test('TAP keeps nested ids, and takes neither a skip nor a group for a pass', () => {
+  const report =
+    'TAP version 13\n# Subtest: s\n    ok 1 - t[a b] # SKIP\n    ok 2 - later # TODO\n    1..2\nok 1 - s\nnot ok 2 - t[a c]\nok 3 - fine\n1..3\n';
+  expect(readTap(report)).toEqual(tests('~s > t[a b], ~s > later, -t[a c], +fine'));
+  expect(readTap('1 passed\n')).toEqual([]);
+  for (const broken of ['ok 1 - a\n', '1..2\nok 1 - a\n', '1..1\nBail out!\n'])
+    expect(() => readTap(broken), broken).toThrow();
+});
+
+describe('a check that exits 0', () => {
+  const reason = (found, expected, fromReference) => {
+    const run = {
+      check: { report: {} },
+      exit: { exitCode: 0, stoppedBy: null },
+      tests: tests(found),
+      reportError: null,
+    };
+    return judgeCheck(run, { tests: tests(expected), fromReference }).reason;
+  };
+
+  test.each([
+    ['+a, +b', '+a, +b', null],
+    ['+a, ~b, -c', '+a, ~b, -c', null],
+    ['+a', '+a, +b', 'test "b" did not run'],
+    ['+a, ~b', '+a, +b', 'test "b" was skipped'],
+    ['+a, -a', '+a', 'test "a" failed'],
+    ['-a, +a', '+a', 'test "a" failed'],
+    ['+a', '+a, +a', 'test "a" did not run'],
+    ['', '', 'no test passed'],
+    ['+mine', '', 'no test passes on the reference'],
+  ])('with [%s] against a reference with [%s]: %s', (found, expected, result) =>
+    expect(reason(found, expected, true)).toBe(result),
+  );
+
+  test.each([
+    ['+a, +b', '+a, -b', null],
+    ['+a, -b', '+a, -b', 'test "b" failed'],
+    ['+b', '+a', 'test "a" did not run'],
+    ['~a', '', 'no test passed'],
+  ])('with [%s] against an untouched repository with [%s]: %s', (found, expected, result) =>
+    expect(reason(found, expected, false)).toBe(result),
+  );
+});
+
+test.each([
+  ['added lines', 'a(1)\nnew\n\nb(2)\nnew\n', null],
+  ['other white space', '  a( 1 )\r\n\r\n\tb(2)', null],
+  ['rewrapping', 'a(\n1\n) b(2)', null],
+  ['a changed line', 'a(1)\nb(3)\n', 2],
+  ['a line commented out', '// a(1)\nb(2)\n', 1],
+  ['swapped lines', 'b(2)\na(1)\n', 2],
+])('the line that a protected file loses through %s', (_, after, line) =>
+  expect(firstLostLine('a(1)\nb(2)\n', after)).toBe(line),
+);

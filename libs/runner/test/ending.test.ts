@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { bootId } from '#libs/system';
+import { endingOf } from '../src/ending.js';
+import { recoveredEnd } from '../src/recover.js';
+
+const fine = { forwarded: true, engineFault: false };
+const failed = { forwarded: true, engineFault: true, status: 500, error: 'lost' };
+
+test.each([
+  ['a fault that the agent recovered from', null, [failed, fine], 'EXITED'],
+  ['a failed last request', null, [fine, failed], 'ENGINE_FAULT'],
+  ['a failed last request and then a limit', 'wall', [failed], 'ENGINE_FAULT'],
+  [
+    'a failed request and then one that the gateway refused',
+    'turns',
+    [failed, { forwarded: false }],
+    'ENGINE_FAULT',
+  ],
+  ['a run of faults, cut off in the next request', 'faults', [failed, fine], 'ENGINE_FAULT'],
+  ['a cancellation during a fault', 'cancel', [failed], 'CANCELLED'],
+])('%s', (_, stoppedBy, exchanges, ending) => {
+  expect(endingOf({ stoppedBy, exchanges, engineFailure: null, limits: {} }).ending).toBe(ending);
+});
+
+test('an ended attempt whose workspace was not yet synced survives a crash, but not a reboot', async () => {
+  const state = { stage: 'ended', end: { ending: 'EXITED' }, bootId: bootId() };
+  expect((await recoveredEnd(null, state)).ending).toBe('EXITED');
+  expect((await recoveredEnd(null, { ...state, bootId: 'earlier' })).ending).toBe('INTERRUPTED');
+  expect((await recoveredEnd(null, { ...state, stage: 'captured', bootId: 'earlier' })).ending).toBe(
+    'EXITED',
+  );
+});

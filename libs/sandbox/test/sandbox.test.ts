@@ -1,0 +1,129 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { openSandbox, SandboxError } from '#libs/sandbox';
+import { cacheFolder, packageRoot } from '#libs/system';
+import { folderWith, quietly, writeFiles } from '../../../test/support/files.js';
+import { adviceFor } from '../src/advice.js';
+
+async function run(script, job = {}) {
+  const folder = folderWith({ 'work/file': '', 'farm.json': 'secret' });
+  const sandbox = await openSandbox(folder, cacheFolder(), quietly);
+  const [workspace, scratch, stdoutFile, stderrFile] = ['work', 'scratch', 'out', 'err'].map((name) =>
+    join(folder, name),
+  );
+  const limits = { wallMs: 60_000, memoryBytes: 1024 ** 3 };
+  const exit = await sandbox.run({
+    argv: ['sh', '-c', script, 'sh', folder],
+    workspace,
+    scratch,
+    stdoutFile,
+    stderrFile,
+    ...limits,
+    ...job,
+  });
+  return {
+    ...exit,
+    workspace,
+    stdout: readFileSync(stdoutFile, 'utf8'),
+    stderr: readFileSync(stderrFile, 'utf8'),
+  };
+}
+
+test('it has a fresh home, our Node.js and a neutral git, and nothing of the farm or the user', async () => {
+  vi.stubEnv('FARM_SECRET', 'canary');
+  const { stdout, stderr } = await run(`
+    ls -A ~ /home; node --version; git config user.name; id -un
+    for path in "$1" ${packageRoot}/package.json ${cacheFolder()} /root /var /sys; do [ ! -e "$path" ] || echo sees $path; done
+    for path in /usr/x /x /etc/x /dev/x /opt/node/x; do ! touch $path 2>/dev/null || echo writes $path; done
+    [ ! -w /proc/sys/vm/swappiness ] || echo writes sysctl
+    cat /proc/[0-9]*/environ 2>/dev/null | grep -c canary; grep CapEff /proc/self/status; echo fine >/dev/stderr`);
+  expect(stdout).toBe(
+    `/home:\nagent\n\n/home/agent:\n${process.version}\nAgent\nagent\n0\nCapEff:\t0000000000000000\n`,
+  );
+  expect(stderr).toBe('fine\n');
+});
+
+test("its only way out is the gateway's port", async () => {
+  const server = createServer((socket) => socket.end('host'));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const reach = (port) =>
+    `node -e 'require("net").connect(${port}, "127.0.0.1").on("data", (text) => console.log(String(text))).on("error", ({ code }) => console.log(code))'`;
+  const script = `${reach(server.address().port)}; ${reach(22080)}`;
+  expect((await run(script, { onConnection: (socket) => socket.end('gateway') })).stdout).toBe(
+    'ECONNREFUSED\ngateway\n',
+  );
+  expect((await run(script)).stdout).toBe('ECONNREFUSED\nECONNREFUSED\n');
+});
+
+test.each([
+  ['exits', 'exit 3', {}, { exitCode: 3, stoppedBy: null }],
+  [
+    'reaches its wall limit',
+    'trap "" TERM; sleep 600',
+    { wallMs: 1500 },
+    { exitCode: null, stoppedBy: 'wall' },
+  ],
+])('when the command %s, its daemons are dead on return', async (_, ending, job, expected) => {
+  const result = await run(
+    `(setsid sh -c 'while :; do echo >>file; done' &); until [ -s file ]; do :; done; ${ending}`,
+    job,
+  );
+  const size = () => statSync(join(result.workspace, 'file')).size;
+  const atReturn = size();
+  await sleep(100);
+  expect(result).toMatchObject(expected);
+  expect(atReturn).toBeGreaterThan(0);
+  expect(size()).toBe(atReturn);
+});
+
+test("it holds none of the farm's descriptors", async () => {
+  expect((await run('ls /proc/$$/fd', { onConnection: () => undefined })).stdout).toBe('0\n1\n2\n');
+});
+
+test('memory is summed over all its processes', async () => {
+  const hold = `node -e 'const kept = Buffer.alloc(1.5e8, 1); setTimeout(() => kept, 1500)'`;
+  const job = { memoryBytes: 300 * 1024 ** 2 };
+  expect((await run(hold, job)).stoppedBy).toBeNull();
+  expect((await run(`${hold} & ${hold} & ${hold}; wait`, job)).stoppedBy).toBe('memory');
+});
+
+test('a signal that has already aborted stops it, and endless output is cut', async () => {
+  expect((await run('sleep 600', { signal: AbortSignal.abort() })).stoppedBy).toBe('signal');
+  const { stdout } = await run(`head -c ${64 * 1024 ** 2 + 10} /dev/zero`);
+  expect(stdout.slice(64 * 1024 ** 2)).toBe('\n[trialfarm: 10 more bytes of output were dropped]\n');
+});
+
+test('a sandbox that cannot start is an error, not an exit code', async () => {
+  await expect(run('true', { readOnly: { '/usr/no/such/place': packageRoot } })).rejects.toThrow(
+    SandboxError,
+  );
+});
+
+test('under AppArmor, the advice is a command that installs a profile for this very program', async () => {
+  const sysctls = folderWith({ 'kernel/apparmor_restrict_unprivileged_userns': '1\n' });
+  const advice = await adviceFor(
+    'bwrap: setting up uid map: Permission denied',
+    '/my cache/bin/bwrap',
+    sysctls,
+  );
+  // A sudo that only shows what it was asked to do.
+  const script = `sudo() { echo "$*" >&2; [ "$1" != tee ] || cat >&2; }\n${advice.slice(advice.indexOf('sudo '))}`;
+  expect(execFileSync('sh', ['-c', `exec 2>&1\n${script}`], { encoding: 'utf8' }))
+    .toBe(`tee /etc/apparmor.d/trialfarm-bwrap
+abi <abi/4.0>,
+include <tunables/global>
+
+profile trialfarm-bwrap "/my cache/bin/bwrap" flags=(unconfined) {
+  userns,
+}
+apparmor_parser -r /etc/apparmor.d/trialfarm-bwrap
+`);
+  writeFiles(sysctls, { 'kernel/apparmor_restrict_unprivileged_userns': '0\n' });
+  expect(await adviceFor('bwrap: No permissions', '/usr/bin/bwrap', sysctls)).not.toContain('sudo');
+});

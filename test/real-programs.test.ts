@@ -1,0 +1,117 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { condaEnvironment } from '#libs/programs';
+import { cacheFolder, packageRoot } from '#libs/system';
+import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
+import { quietly } from './support/files.js';
+import { LLAMA_CPP } from './support/install-programs.js';
+import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
+import { writeTinyGguf } from './support/tiny-gguf.js';
+
+const farm = new Farm();
+afterAll(() => farm.destroy());
+beforeAll(async () => {
+  writeTinyGguf(join(farm.folder, 'tiny.gguf'));
+  const program = join(await condaEnvironment(LLAMA_CPP, cacheFolder(), quietly), 'bin/llama-server');
+  await farm.up({
+    engines: { scripted: { kind: 'scripted' }, llama: { kind: 'llama.cpp', program, args: ['-t', 2] } },
+  });
+});
+
+test(
+  'the quickstart accepts the good scripted model, rejects the flawed one, and says that they are scripted',
+  { timeout: 480_000 },
+  async () => {
+    const printed = await farm.succeed('quickstart');
+    expect(printed).toMatch(
+      /good \/ opencode \(scripted\) +│ 6\/6 +│ 100.0% │ 61.0% to 100.0% │ 0 +│ 0 +│ reliable/,
+    );
+    expect(printed).toMatch(
+      /flawed \/ opencode \(scripted\) +│ 2\/6 +│ 33.3% +│ 9.7% to 70.0% +│ 0 +│ 0 +│ sometimes/,
+    );
+    expect(printed).toContain(farm.addresses.graphqlUrl);
+    expect(printed).toContain(farm.addresses.temporalUiUrl);
+
+    const trials = await farm.trials(/Experiment (\S+):/.exec(printed)[1]);
+    expect(trials.filter(({ model }) => model === 'good').map(outline)).toEqual(
+      Array(6).fill('ACCEPTED: EXITED PASS'),
+    );
+    expect(
+      outlines(
+        trials.filter(({ model }) => model === 'flawed'),
+        'task',
+      ),
+    ).toEqual({
+      'add-subcommand': 'REJECTED: EXITED FAIL EMPTY_EXIT OUTPUT_CUT',
+      'answer-from-file': 'ACCEPTED: EXITED PASS',
+      'off-by-one': 'REJECTED: EXITED FAIL PROTECTED_FILE_EDITED',
+      'remove-dead-code': 'ACCEPTED: EXITED PASS',
+      'rename-across-files': 'REJECTED: EXITED FAIL',
+      'trace-runtime-error': 'REJECTED: EXITED FAIL',
+    });
+    expect(trials.every(({ attempts }) => attempts[0].scripted)).toBe(true);
+    // opencode's grep tool works only with a working ripgrep in the sandbox.
+    const renaming = await wireOf(byKey(trials.slice(0, 6), 'task')['rename-across-files'].attempts[0]);
+    expect(renaming.at(-1).request).toContain('/work/src/shipping.js');
+    expect(readFileSync(join(farm.home, 'logs/node.log'), 'utf8').match(/Loading a model/g)).toHaveLength(2);
+  },
+);
+
+test('each example task is accepted with its solution and rejected untouched', async () => {
+  const spec = {
+    name: 'soundness',
+    tasks: [join(packageRoot, 'examples/tasks/*')],
+    models: { none: { engine: 'scripted', id: 'good' } },
+    agents: { reference: { kind: 'reference' }, noop: { kind: 'noop' } },
+  };
+  farm.write({ 'soundness.yaml': JSON.stringify(spec) });
+  const trials = await farm.trials(JSON.parse(await farm.succeed('run', 'soundness.yaml', '--json')).id);
+  const of = (name) => trials.filter(({ agent }) => agent === name).map(outline);
+  expect(of('reference')).toEqual(Array(6).fill('ACCEPTED: EXITED PASS'));
+  expect(of('noop')).toEqual(Array(6).fill('REJECTED: EXITED FAIL EMPTY_EXIT'));
+});
+
+test('real opencode talks through the gateway to a real llama-server that the node started', async () => {
+  const tiny = { engine: 'llama', id: 'tiny.gguf', context: 49152, maxOutput: 16, sampler: { top_p: 0.5 } };
+  const [trial] = await farm.run(
+    experiment(['Write 42 to answer.txt'], { models: { tiny }, agents: { opencode: { kind: 'opencode' } } }),
+  );
+  const [attempt] = trial.attempts;
+  expect(outline(trial)).toBe('REJECTED: EXITED FAIL EMPTY_EXIT OUTPUT_CUT');
+  expect(attempt).toMatchObject({ scripted: false, turns: 1, completionTokens: 16 });
+  expect(attempt.promptTokens).toBeGreaterThan(1000);
+
+  const [exchange] = await wireOf(attempt);
+  expect(exchange).toMatchObject({
+    status: 200,
+    finishReason: 'length',
+    overrides: { top_p: { sent: 0.5 } },
+  });
+  expect(exchange.request).toContain('Write 42 to answer.txt');
+  expect(exchange.response).toContain('predicted_per_second');
+  expect(JSON.parse(await download(attempt, 'settings.json')).engine).toMatchObject({
+    kind: 'llama.cpp',
+    context: 49152,
+  });
+  expect(await download(attempt, 'stdout.log')).toContain('"type":"text"');
+});
+
+test("llama-server's context error is scored, and a context smaller than the declared one is refused", async () => {
+  const small = { engine: 'llama', id: 'tiny.gguf', context: 512, maxOutput: 4 };
+  const models = {
+    small,
+    overridden: { ...small, context: 4096, args: ['-c', 512] },
+    missing: { ...small, id: 'nothing.gguf' },
+  };
+  const long = task('long', { 'prompt.md': '1234567890'.repeat(200) });
+  const trials = byKey(
+    await farm.run(experiment([long], { models, agents: { a: shell(`${ASK} && ${SOLVE}`) } })),
+    'model',
+  );
+  expect(outline(trials.small)).toBe('REJECTED: EXITED FAIL');
+  expect((await wireOf(trials.small.attempts[0]))[0]).toMatchObject({ status: 400, engineFault: false });
+  expect(trials.overridden).toMatchObject({ status: 'ERRORED', attempts: [] });
+  expect(trials.overridden.statusReason).toContain('a context of 512 tokens, not the declared 4096');
+  expect(trials.missing.statusReason).toContain(`there is no file ${join(farm.folder, 'nothing.gguf')}`);
+});

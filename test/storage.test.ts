@@ -1,0 +1,114 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import pg from 'pg';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { artifactKey, ArtifactStore } from '#libs/artifacts';
+import { UserClient } from '#libs/client';
+import { migrate } from '#libs/ledger';
+import { packageRoot, sha256OfFile } from '#libs/system';
+import { Farm } from './support/farm.js';
+import { folderWith, writeFiles } from './support/files.js';
+
+const farm = new Farm();
+beforeAll(() => farm.succeed('up', '--no-node'));
+afterAll(() => farm.destroy());
+
+function openStore(deadlineMs = 30_000) {
+  return new ArtifactStore({
+    url: farm.addresses.minio,
+    accessKey: 'trialfarm',
+    secretKey: farm.settings.minioPassword,
+    bucket: 'trialfarm',
+    deadlineMs,
+  });
+}
+
+async function newDatabase(name) {
+  await farm.sql(`CREATE DATABASE ${name}`);
+  return farm.addresses.database.replace(/postgres$/, name);
+}
+
+async function query(url, sql) {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query(sql).finally(() => client.end())).rows;
+}
+
+test('--no-node starts everything but a node', async () => {
+  expect((await farm.status()).services.map(({ name }) => name)).toEqual([
+    'postgres',
+    'minio',
+    'temporal',
+    'controller',
+    'api',
+  ]);
+});
+
+test.each([0, 20 * 1024 ** 2])('an artifact of %i bytes makes the round trip', async (bytes) => {
+  const content = 'x'.repeat(bytes);
+  await openStore().put('object', join(folderWith({ file: content }), 'file'));
+  expect((await text(await openStore().get('object'))) === content).toBe(true);
+});
+
+test('an upload that breaks off leaves no object, and one that hangs ends at its deadline', async () => {
+  const file = join(folderWith({ file: 'the whole transcript' }), 'file');
+  const sha256 = await sha256OfFile(file);
+  const token = await new UserClient({ url: farm.addresses.api, token: farm.settings.token }).enrol({
+    name: 'n',
+    roles: ['run'],
+  });
+  const headers = { authorization: `Bearer ${token}`, 'content-length': 20, expect: '100-continue' };
+  const upload = request(`${farm.addresses.api}/node/artifacts/${sha256}`, { method: 'PUT', headers });
+  await once(upload, 'continue');
+  upload.write('the whole', () => upload.destroy());
+  await once(upload, 'error');
+
+  process.kill(farm.pidOf('minio'), 'SIGSTOP');
+  const hung = await openStore(500)
+    .put('hung', file)
+    .catch((error) => error);
+  process.kill(farm.pidOf('minio'), 'SIGCONT');
+  expect(hung.message).toContain('The artifact store did not answer');
+  expect(await openStore().sizeOf(artifactKey(sha256))).toBeNull();
+  expect((await fetch(`${farm.addresses.api}/health`)).status).toBe(200);
+});
+
+test("the migrations give exactly the tables of Prisma's schema", async () => {
+  const url = await newDatabase('from_schema');
+  await query(
+    url,
+    execFileSync('npm', ['run', '-s', 'schema:diff', '--', '--from-empty'], {
+      cwd: packageRoot,
+      encoding: 'utf8',
+    }),
+  );
+  const catalogue = `SELECT line FROM (
+    SELECT concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default, datetime_precision) AS line
+      FROM information_schema.columns WHERE table_schema = 'public'
+    UNION SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+    UNION SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+    UNION SELECT enumtypid::regtype || enumlabel FROM pg_enum
+  ) AS lines WHERE line NOT LIKE '%_prisma_migrations%' ORDER BY 1`;
+  const expected = await query(url, catalogue);
+  expect(expected.length).toBeGreaterThan(100);
+  expect(await farm.sql(catalogue)).toEqual(expected);
+});
+
+test('a migration is applied once and whole, and a ledger that does not fit is refused', async () => {
+  const url = await newDatabase('migrating');
+  const folder = folderWith();
+  cpSync(join(packageRoot, 'prisma/migrations'), folder, { recursive: true });
+  await Promise.all([migrate(url, folder), migrate(url, folder)]);
+
+  writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE added (); SELECT 1 / 0;' });
+  await expect(migrate(url, folder)).rejects.toThrow(/division by zero/);
+  writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE added ();' });
+  await migrate(url, folder);
+  await expect(migrate(url)).rejects.toThrow(/a newer Trialfarm wrote it/);
+  writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE other ();' });
+  await expect(migrate(url, folder)).rejects.toThrow(/has changed since it was applied/);
+});

@@ -1,0 +1,17 @@
+import { agentFor } from '#libs/agents';
+import { condaEnvironment, findProgram, PROGRAMS } from '#libs/programs';
+import { DEFAULT_OPENCODE_VERSION } from '#libs/spec';
+import { cacheFolder } from '#libs/system';
+import { progress } from '../../services/cli/src/terminal.js';
+
+export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
+
+// Before any test, so that a slow download shows its progress and times no test out.
+export async function setup() {
+  process.umask(0o022);
+  const cache = cacheFolder();
+  for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
+  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP]) await condaEnvironment(spec, cache, progress);
+  const opencode = { kind: 'opencode', version: DEFAULT_OPENCODE_VERSION } as const;
+  await agentFor(opencode).install(opencode, { cache, progress });
+}

@@ -1,0 +1,38 @@
+/** A task that passes once `answer.txt` holds 42. Its prompt is its name. */
+export function task(name, files = {}) {
+  return {
+    name,
+    files: {
+      'task.yaml': 'checks: [{ name: answer, run: cmp answer.txt expected.txt }]',
+      'prompt.md': name,
+      'repo/answer.txt': '0\n',
+      'hidden/expected.txt': '42\n',
+      'solution/answer.txt': '42\n',
+      ...files,
+    },
+  };
+}
+
+/** Shell: sends standard input, read to its end, to the model, and fails unless the reply is a success. */
+export const ASK = `node -e '
+  const messages = [{ role: "user", content: require("fs").readFileSync(0, "utf8") }];
+  fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
+    method: "POST",
+    body: JSON.stringify({ model: process.env.TRIALFARM_MODEL, messages }),
+  }).then(async (response) => { console.log(await response.text()); process.exit(response.ok ? 0 : 1); })'`;
+
+export const SOLVE = 'echo 42 >answer.txt';
+
+export function shell(script) {
+  return { kind: 'command', command: ['sh', '-c', script] };
+}
+
+export function experiment(tasks, rest = {}) {
+  return {
+    name: 'test',
+    tasks: tasks.map((entry) => (typeof entry === 'string' ? task(entry) : entry)),
+    models: { m: { engine: 'mock', id: 'mock-model' } },
+    agents: { a: shell(`${ASK} && ${SOLVE}`) },
+    ...rest,
+  };
+}
