@@ -30,6 +30,8 @@ export interface RunnerOptions {
 
 /** Before every attempt that waits. */
 const FIRST_IN_LINE = -1;
+/** Longer than the pause between tries, so that a problem shows for as long as it lasts. */
+const PROBLEM_SHOWN_MS = 15_000;
 
 /**
  * A node's slots, spool and engine. An attempt belongs to the runner, not to whoever asked for it:
@@ -43,7 +45,7 @@ export class Runner {
   private readonly shutdown = new AbortController();
   private readonly live = new Map<string, { stop: AbortController; outcome: Promise<AttemptOutcome> }>();
   private readonly gradeOnce = singleFlight<GradedAttempt>();
-  private problem: string | null = null;
+  private problem: { message: string; untilMs: number } | null = null;
 
   constructor(private readonly options: RunnerOptions) {
     this.slots = new Slots(options.node.slots);
@@ -54,7 +56,8 @@ export class Runner {
 
   async status(): Promise<Pick<Presence, 'warm' | 'problem' | 'spooled'>> {
     const spooled = await listFolder(join(this.options.folder, 'spool'));
-    return { warm: this.engines.warm, problem: this.problem, spooled };
+    const problem = this.problem && performance.now() < this.problem.untilMs ? this.problem.message : null;
+    return { warm: this.engines.warm, problem, spooled };
   }
 
   async warm(model: ModelSpec): Promise<void> {
@@ -119,11 +122,9 @@ export class Runner {
 
   private async noteProblems<T>(work: Promise<T>): Promise<T> {
     try {
-      const result = await work;
-      this.problem = null;
-      return result;
+      return await work;
     } catch (error) {
-      this.problem = messageOf(error);
+      this.problem = { message: messageOf(error), untilMs: performance.now() + PROBLEM_SHOWN_MS };
       throw error;
     }
   }
@@ -196,7 +197,6 @@ export class Runner {
     if (engine instanceof Error) return endWithoutAgent('ENGINE_FAULT', engine, startedAt, engineKind);
 
     this.slots.review();
-    this.problem = null;
     await entry.write({ stage: 'started', startedAt, engineKind });
     log.info({ trial: order.trialId, attempt: order.attemptId }, 'Attempt started');
     const end = await runAgent({

@@ -43,15 +43,19 @@ export const size = measured(sizeBytes, 'expected a size with a unit, such as 51
   'must be more than zero',
 );
 
+// These two refine, where `regex` would put a Unicode class into the JSON Schemas that editors misread.
+
 /** Names become parts of ids, between slashes. */
 export const name = z
   .string()
-  .regex(
-    /^(?!\s)[^/\p{Cc}\p{Cs}]{1,100}(?<!\s)$/u,
+  .refine(
+    (value) => /^(?!\s)[^/\p{Cc}\p{Cs}]{1,100}(?<!\s)$/u.test(value),
     'a name has 1 to 100 characters, no slash or control character, and no space at either end',
   );
 
-export const text = z.string().regex(/^[^\0\p{Cs}]*$/u, 'contains a NUL or a broken character');
+export const text = z
+  .string()
+  .refine((value) => !/[\0\p{Cs}]/u.test(value), 'contains a NUL or a broken character');
 
 /** YAML reads `8` as a number, where the user meant a word. */
 export const word = z

@@ -3,14 +3,21 @@ import type { Caller, Tokens } from './tokens.js';
 
 export type CallerRequest = Request & { caller: Caller };
 
-const EXPLORER_QUERY = `# Put your token, from \`trialfarm status\`, in the Headers tab below.
+const EXPLORER_QUERY = `# In the Headers tab below, replace TOKEN with the one
+# that \`trialfarm status\` prints. Then re-fetch the
+# schema, with the arrows at the lower left.
 {
   experiments(first: 5) {
     nodes {
       id
       state
       matrix(rows: ["model"]) {
-        cells { row rate wilson { low high } counts { accepted rejected invalid errored } }
+        cells {
+          row
+          rate
+          counts { accepted rejected invalid errored }
+          warnings { code }
+        }
       }
     }
   }
