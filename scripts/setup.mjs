@@ -38,11 +38,11 @@ function sourceFiles() {
 }
 
 /**
- * Runs a command unless its stamp says that it has run on these same inputs.
- * @param {string} title @param {string} stamp @param {string[]} inputs @param {string[]} argv
+ * Runs a script unless its stamp says that it has run on these same inputs.
+ * @param {string} title @param {string} stamp @param {string[]} inputs @param {string} script
  * @returns {Promise<void>}
  */
-async function step(title, stamp, inputs, [file, ...args]) {
+async function step(title, stamp, inputs, script) {
   const current = fingerprint(inputs);
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === current) return;
   console.error(`${title} ...`);
@@ -51,9 +51,9 @@ async function step(title, stamp, inputs, [file, ...args]) {
     () => console.error(`  still at it, ${Math.round((Date.now() - started) / 1000)} s`),
     10_000,
   );
-  const [code] = await once(spawn(file, args, { stdio: ['ignore', 2, 2] }), 'exit');
+  const [code] = await once(spawn(process.execPath, [script], { stdio: ['ignore', 2, 2] }), 'exit');
   clearInterval(timer);
-  if (code !== 0) fail(`${title} failed: ${[file, ...args].join(' ')}`);
+  if (code !== 0) fail(`${title} failed.`);
   writeFileSync(stamp, current);
 }
 
@@ -63,11 +63,5 @@ if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
 if (process.platform !== 'linux') fail('Trialfarm runs on Linux only: its sandbox is bubblewrap.');
 process.chdir(join(import.meta.dirname, '..'));
 
-const install = ['npm', 'ci', '--ignore-scripts', '--include=dev', '--prefer-offline', '--loglevel=error'];
-await step('Installing packages', 'node_modules/.installed', ['package-lock.json'], install);
-await step(
-  'Building',
-  'dist/.built',
-  [...SETTINGS, ...sourceFiles()],
-  [process.execPath, 'scripts/build.mjs'],
-);
+await step('Installing packages', 'node_modules/.installed', ['package-lock.json'], 'scripts/install.mjs');
+await step('Building', 'dist/.built', [...SETTINGS, ...sourceFiles()], 'scripts/build.mjs');

@@ -367,6 +367,16 @@ describe('steering', () => {
     });
   });
 
+  test('an attempt that can never be prepared says why, and a cancellation frees its node', async () => {
+    // git refuses to add a path that some file systems would take for .git.
+    const id = await farm.submit(experiment([task('odd', { 'repo/git~1/file': '' })]));
+    expect(await until('it has a reason', async () => (await farm.experiment(id)).stateReason)).toContain(
+      'git~1',
+    );
+    await farm.succeed('cancel', id);
+    expect((await farm.finish(id)).map(outline)).toEqual(['SKIPPED: ']);
+  });
+
   test('an experiment says what it waits for, and a second node in the same home takes it up', async () => {
     const id = await farm.submit(experiment(['one', 'two'], { nodes: { labels: { site: 'shed' } } }));
     expect(await until('it has a reason', async () => (await farm.experiment(id)).stateReason)).toContain(

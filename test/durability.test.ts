@@ -187,3 +187,19 @@ test('a node that was killed ends the engine that survived it, and `down` leaves
     'The node was shut down.',
   ]);
 });
+
+test('with gradeAlongside off, an attempt is safe on disk before the next starts, and grading waits its turn', async () => {
+  await farm.up({ gradeAlongside: false, engines: { mock: { kind: 'openai', url: mock.url } } });
+  const hold = holdAt('second');
+  const id = await farm.submit(
+    experiment(['first', 'second'], { agents: { a: shell(`sleep 2; ${ASK} && ${SOLVE}`) } }),
+  );
+  await until(
+    'the first is delivered while the second runs',
+    async () => hold.release && (await farm.trials(id))[0].attempts[0].artifacts.length,
+  );
+  await sleep(1500);
+  expect((await farm.trials(id))[0].attempts[0]).toMatchObject({ ending: 'EXITED', grade: null });
+  hold.release();
+  expect((await farm.finish(id)).map(outline)).toEqual(Array(2).fill('ACCEPTED: EXITED PASS'));
+});

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { identify, isAlive } from '#libs/system';
 import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
-import { answer, sendJson, startMockEngine } from './support/mock-engine.js';
+import { answer, event, sendJson, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
 import { until } from './support/until.js';
 
@@ -136,7 +136,7 @@ test('an engine fault is retried, and what the model did is not', async () => {
   expect((await wireOf(once.attempts[0]))[0]).toMatchObject({ status: 500, engineFault: true });
 
   const events = await history(once.id);
-  expect(events.flatMap((event) => event.activityTaskFailedEventAttributes?.failure ?? [])).toMatchObject([
+  expect(events.flatMap((entry) => entry.activityTaskFailedEventAttributes?.failure ?? [])).toMatchObject([
     {
       message: expect.stringMatching(/last request failed.*HTTP 500.*ErrorDeviceLost/),
       applicationFailureInfo: { type: 'EngineFault' },
@@ -149,6 +149,36 @@ test('an engine fault is retried, and what the model did is not', async () => {
     `${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows?query=${query}`,
   );
   expect((await found.json()).executions.map(({ execution }) => execution.workflowId)).toEqual([once.id]);
+});
+
+test('an outage of the engine costs only the trials that it held', async () => {
+  let refusals = 0;
+  mock.handle = (_, response) => {
+    mock.handle = handle;
+    // Longer than both held trials' retries, and than a first load is waited for.
+    mock.handleProbe = (probe) =>
+      ++refusals > 10 ? answer(probe) : sendJson(probe, 503, { error: 'restarting' });
+    sendJson(response, 503, { error: 'restarting' });
+  };
+  const trials = await farm.run(experiment(['a', 'b', 'c', 'd', 'e']));
+  expect(trials.map(({ status }) => status)).toEqual([
+    'ERRORED',
+    'ERRORED',
+    'ACCEPTED',
+    'ACCEPTED',
+    'ACCEPTED',
+  ]);
+});
+
+test('a model that is still writing at the wall limit earns no retry from a failed probe', async () => {
+  mock.handle = (_, response) => {
+    mock.handleProbe = (probe) => sendJson(probe, 429, { error: 'busy' });
+    const writing = setInterval(() => response.write(event({ choices: [{ delta: { content: 'x' } }] })), 50);
+    response.on('close', () => clearInterval(writing));
+  };
+  expect((await farm.run(experiment(['t'], { limits: { wall: '4s' } }))).map(outline)).toEqual([
+    'REJECTED: WALL_LIMIT FAIL',
+  ]);
 });
 
 test('onEngineFault: score grades the work that was left', async () => {

@@ -12,16 +12,17 @@ import { controlActivities, expectFailure, nodeActivities } from './activities.j
 import type { trial } from './trial.js';
 import { Alarm, historyIsLong, wake } from './waking.js';
 
-const LOAD_TRIES = 3;
+// A model that has never loaded is likely misnamed. One that has is likely in an outage, and worth minutes.
+const LOAD_TRIES = { first: 3, again: 10 };
 
 /** Loads a model on the node, or benches it there. */
-async function warm({ node, timeouts }: LaneInput, model: ModelRef): Promise<void> {
+async function warm({ node, timeouts }: LaneInput, model: ModelRef, maxTries: number): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
       return await nodeActivities(nodeQueue(node), timeouts, { summary: model.model }).warmModel(model);
     } catch (error) {
       const { message } = expectFailure(error, 'ModelLoadFailed');
-      if (tries === LOAD_TRIES) {
+      if (tries === maxTries) {
         await controlActivities(timeouts).benchModel(model, node, message);
         return wake(model.experimentId);
       }
@@ -58,7 +59,8 @@ export async function lane(input: LaneInput): Promise<void> {
         if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
       });
     }
-    if (next.kind === 'warm') await warm(input, { experimentId: next.experimentId, model: next.model });
+    if (next.kind === 'warm')
+      await warm(input, next.model, next.loadedBefore ? LOAD_TRIES.again : LOAD_TRIES.first);
     if (next.kind === 'wait') await alarm.wait(timeouts.pollMs);
   }
   await continueAsNew<typeof lane>(input);

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import type { Exchange } from '#libs/protocol';
 import type { ModelSpec } from '#libs/spec';
 import { withDeclaredSettings } from './declared.js';
-import { type ExchangeOutline, isTurn, outlineOf } from './record.js';
+import { type ExchangeOutline, isTurn, lineOf, outlineOf } from './record.js';
 import { MAX_BODY_BYTES, relay, type Relayed, sendError, type Upstream } from './relay.js';
 import { parseJson } from './reply.js';
 
@@ -92,14 +92,21 @@ export class Gateway {
     const arrival = { number: ++this.counts.requests, method, path, startedAt: new Date().toISOString() };
     const save = (rest: Relayed & Pick<Exchange, 'request' | 'overrides' | 'forwarded'>): Exchange => {
       const exchange = { ...arrival, durationMs: Math.round(performance.now() - clock), ...rest };
-      this.record.write(`${JSON.stringify(exchange)}\n`);
+      this.record.write(lineOf(exchange));
       this.outlines.push(outlineOf(exchange));
       return exchange;
     };
     const refuse = (status: number, error: string): void => {
       sendError(response, status, error);
       if (++this.counts.refusals > MAX_REFUSALS_RECORDED) return;
-      const unanswered = { firstByteMs: null, response: '', closedBy: null, finishReason: null, usage: null };
+      const unanswered = {
+        firstByteMs: null,
+        lastByteMs: null,
+        response: '',
+        closedBy: null,
+        finishReason: null,
+        usage: null,
+      };
       save({
         ...unanswered,
         request: text ?? '',

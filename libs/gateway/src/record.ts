@@ -10,6 +10,11 @@ export function outlineOf({ request: _request, response: _response, ...outline }
   return outline;
 }
 
+/** JSON leaves U+2028 and U+2029 raw, and some readers of lines, Node 24's among them, break there. */
+export function lineOf(exchange: Exchange): string {
+  return `${JSON.stringify(exchange).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
+}
+
 /** A wire record without its bodies, in the order of arrival. A last line that a crash cut is passed over. */
 export async function readOutlines(record: Readable): Promise<ExchangeOutline[]> {
   const outlines: ExchangeOutline[] = [];

@@ -18,7 +18,15 @@ export interface Upstream {
 
 export type Relayed = Pick<
   Exchange,
-  'firstByteMs' | 'status' | 'response' | 'closedBy' | 'finishReason' | 'usage' | 'error' | 'engineFault'
+  | 'firstByteMs'
+  | 'lastByteMs'
+  | 'status'
+  | 'response'
+  | 'closedBy'
+  | 'finishReason'
+  | 'usage'
+  | 'error'
+  | 'engineFault'
 >;
 
 export interface RelayJob {
@@ -63,6 +71,7 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
   };
   let status: number | null = null;
   let firstByteMs: number | null = null;
+  let lastByteMs: number | null = null;
   let failure: string | null = null;
 
   try {
@@ -82,7 +91,8 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
 
     let bytes = 0;
     for await (const chunk of reply as AsyncIterable<Buffer>) {
-      firstByteMs ??= Math.round(performance.now() - started);
+      lastByteMs = Math.round(performance.now() - started);
+      firstByteMs ??= lastByteMs;
       chunks.push(chunk);
       if (live && !live.write(chunk)) await once(live, 'drain', { signal: closing.signal });
       if ((bytes += chunk.length) > MAX_BODY_BYTES) closeByFarm();
@@ -113,6 +123,7 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
   };
   return {
     firstByteMs,
+    lastByteMs,
     status,
     response,
     closedBy,

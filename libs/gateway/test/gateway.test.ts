@@ -50,7 +50,7 @@ async function start(handle, { model = {}, maxTurns = 100 } = {}) {
   const record = async () => {
     await gateway.close();
     return readFileSync(recordFile, 'utf8')
-      .split('\n')
+      .split(/[\n\u2028\u2029]/)
       .filter(Boolean)
       .map((line) => JSON.parse(line));
   };
@@ -174,6 +174,12 @@ test("it lets only chat completions through, and an engine's failure costs no tu
   await ask();
   expect([limits, mock.requests.length]).toEqual([['turns'], 3]);
   expect(usageOf(await record())).toEqual({ turns: 2, promptTokens: 20, completionTokens: 4 });
+});
+
+test('an exchange stays one line, whatever line breaks it holds', async () => {
+  const { ask, record } = await start();
+  await ask({ text: 'a\u2028b\u2029c\r' });
+  expect(JSON.parse((await record())[0].request)).toEqual({ text: 'a\u2028b\u2029c\r' });
 });
 
 test('tokens are not measured if any reply did not report them', async () => {

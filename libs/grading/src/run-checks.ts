@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { chmod, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Sandbox, SandboxExit } from '#libs/sandbox';
 import type { CheckSpec } from '#libs/spec';
@@ -97,6 +97,8 @@ export async function runChecks(
     const workspace = join(folder, check.visible ? 'visible' : 'hidden');
     if (!existsSync(workspace))
       await writeTree(check.visible ? tree : overlay(tree, subtree(task.files, 'hidden')), workspace);
+    // Code under an earlier check may have locked it, which must not pass for a sandbox that cannot start.
+    await chmod(workspace, 0o755);
     runs.push(await runCheck(sandbox, check, workspace, join(folder, String(index))));
   }
   return runs;

@@ -120,6 +120,11 @@ test('a planted report or link is never read or written through', async () => {
   expect(() => readFileSync(join(outside, 'a.js'))).toThrow(/ENOENT/);
 });
 
+test('code that locks its own folder cannot turn a FAIL into an ERROR', async () => {
+  const checks = ['first', 'second'].map((name) => ({ name, run: 'grep -q 42 src/a.js || ! chmod 0 .' }));
+  expect((await grade({ checks })).grade).toBe('FAIL');
+});
+
 test('a check that hangs has failed, but one that the reference fails too is an ERROR', async () => {
   const hanging = await grade({
     checks: [{ name: 'c', run: 'grep -q 42 src/a.js || sleep 600', timeout: '1s' }],

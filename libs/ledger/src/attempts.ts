@@ -22,7 +22,7 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
   });
   if (!attempt) return null;
   const { trial, end } = attempt;
-  const { spec } = await getExperiment(db, trial.experimentId);
+  const { spec, state } = await getExperiment(db, trial.experimentId);
   const hash = spec.tasks.find(({ name }) => name === trial.task)?.hash;
   const task = await db.taskVersion.findUniqueOrThrow({ where: { hash } });
   const { promptSuffix } = entryOf(spec.variants, trial.variant);
@@ -30,7 +30,7 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
     attemptId: id,
     trialId: trial.id,
     rank: trial.ordinal,
-    ended: end !== null,
+    wanted: end === null && state === 'RUNNING',
     taskHash: task.hash,
     prompt: promptSuffix ? `${task.prompt.trimEnd()}\n\n${promptSuffix}\n` : task.prompt,
     model: entryOf(spec.models, trial.model),

@@ -81,9 +81,16 @@ async function advance(db: Db, name: string, holding: TrialRef[]): Promise<LaneS
   const { trial, demand } = pick;
   const all = experiments.flatMap(demandsOf);
   if (holding.some((held) => demandFor(all, held)?.warmKey !== demand.warmKey)) return { kind: 'wait' };
+  const isWarm = node.warmKey === demand.warmKey;
+  // The engine has failed under the trials that it holds. Give it no more until it is back.
+  if (!isWarm && holding.length > 0) return { kind: 'wait' };
   if (trial.node === null) await claimBlock(db, node, trial);
-  if (holding.length === 0 && node.warmKey !== demand.warmKey) {
-    return { kind: 'warm', experimentId: demand.experimentId, model: demand.model };
+  if (!isWarm) {
+    const { experimentId, model } = demand;
+    const earlier = await db.attemptStart.findFirst({
+      where: { attempt: { node: name, trial: { experimentId, model } } },
+    });
+    return { kind: 'warm', model: { experimentId, model }, loadedBefore: earlier !== null };
   }
   await db.openTrial.update({ where: { trialId: trial.trialId }, data: { stage: 'RELEASED' } });
   return { kind: 'again' };

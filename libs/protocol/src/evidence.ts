@@ -6,6 +6,7 @@ export interface Exchange {
   path: string;
   startedAt: string;
   firstByteMs: number | null;
+  lastByteMs: number | null;
   durationMs: number;
   /** The request's body as the agent sent it. */
   request: string;

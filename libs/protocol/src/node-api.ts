@@ -31,8 +31,8 @@ export interface AttemptOrder {
   trialId: string;
   /** Lower starts first, among attempts that wait for a slot. */
   rank: number;
-  /** The ledger already has this attempt's end. */
-  ended: boolean;
+  /** False if the ledger already has this attempt's end, or its experiment is paused or cancelled. */
+  wanted: boolean;
   taskHash: string;
   prompt: string;
   model: ModelSpec;

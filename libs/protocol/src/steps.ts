@@ -9,7 +9,7 @@ export interface ModelRef {
 export interface LaneStep {
   /** Trials that hold or wait for one of the node's slots. Each needs a running workflow. */
   trials: TrialRef[];
-  next: { kind: 'again' } | { kind: 'wait' } | ({ kind: 'warm' } & ModelRef);
+  next: { kind: 'again' } | { kind: 'wait' } | { kind: 'warm'; model: ModelRef; loadedBefore: boolean };
 }
 
 export type TrialStep =

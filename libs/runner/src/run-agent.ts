@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { agentFor } from '#libs/agents';
 import { probeEngine } from '#libs/engines';
-import { Gateway, usageOf } from '#libs/gateway';
+import { type ExchangeOutline, Gateway, usageOf } from '#libs/gateway';
 import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
 import { INSIDE, type Sandbox, type SandboxExit } from '#libs/sandbox';
 import { pause, withDeadline } from '#libs/system';
@@ -16,6 +16,7 @@ const PROMPT_FILE = '/opt/prompt.md';
 /** SIGHUP, SIGKILL and SIGTERM, as a shell reports them. */
 const KILLED_EXIT_CODES = [129, 137, 143];
 const DYING_NODE_GRACE_MS = 2000;
+const HANG_SILENCE_MS = 2000;
 const MAX_ENGINE_LOG_BYTES = 16 * 1024 ** 2;
 
 export interface AgentRun {
@@ -70,6 +71,23 @@ async function whatStopped(
   return shutdown.aborted ? 'shutdown' : null;
 }
 
+/** Waits out work that was left running for nobody. Gives the failure if the engine has hung. */
+async function settleEngine(
+  exchanges: ExchangeOutline[],
+  { engine, shutdown }: AgentRun,
+): Promise<string | null> {
+  const last = exchanges.findLast(({ forwarded }) => forwarded);
+  if (last?.closedBy !== 'agent' && last?.closedBy !== 'farm') return null;
+  const problem = await withDeadline(engine.spec.probeTimeout, shutdown, (signal) =>
+    probeEngine(engine.running, engine.modelId, signal),
+  );
+  // A model that was still writing when it was cut off earns no retry, whatever the probe meets.
+  const wasSilent = last.lastByteMs === null || last.durationMs - last.lastByteMs >= HANG_SILENCE_MS;
+  return problem && wasSilent && !shutdown.aborted
+    ? `a request hung, and the engine then failed a probe: ${problem}`
+    : null;
+}
+
 /** Runs the agent in its sandbox, behind its gateway. When it returns, the engine is free again. */
 export async function runAgent(run: AgentRun): Promise<AttemptEnd> {
   const { order, entry, engine, sandbox, readOnly, stop } = run;
@@ -120,17 +138,11 @@ export async function runAgent(run: AgentRun): Promise<AttemptEnd> {
   const exchanges = await gateway.close();
   const stoppedBy = await whatStopped(exit, run);
 
-  let engineFailure = running.died.aborted ? String(running.died.reason) : null;
-  // The probe tells a hung engine from a slow one, and waits out work that was left running for nobody.
-  const leftOpen = exchanges.findLast(({ forwarded }) => forwarded)?.closedBy;
-  if (!engineFailure && (leftOpen === 'agent' || leftOpen === 'farm')) {
-    const problem = await withDeadline(engine.spec.probeTimeout, run.shutdown, (signal) =>
-      probeEngine(running, model.id, signal),
-    );
-    if (problem && !run.shutdown.aborted)
-      engineFailure = `a request hung, and the engine then failed a probe: ${problem}`;
-  }
-  await saveEngineLog();
+  const engineFailure = running.died.aborted
+    ? String(running.died.reason)
+    : await settleEngine(exchanges, run);
+  // The attempt is whole without it.
+  await saveEngineLog().catch(() => undefined);
 
   return {
     ...endingOf({ stoppedBy, exchanges, engineFailure, limits }),

@@ -2,7 +2,14 @@ import { join } from 'node:path';
 import type { NodeClient } from '#libs/client';
 import { Grader } from '#libs/grading';
 import type { Progress } from '#libs/programs';
-import type { ArtifactRef, AttemptOrder, AttemptOutcome, GradedAttempt, Presence } from '#libs/protocol';
+import type {
+  ArtifactRef,
+  AttemptEnd,
+  AttemptOrder,
+  AttemptOutcome,
+  GradedAttempt,
+  Presence,
+} from '#libs/protocol';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { ModelSpec, NodeSpec } from '#libs/spec';
 import { bootId, listFolder, type Logger, messageOf, removeFolder, singleFlight } from '#libs/system';
@@ -145,12 +152,15 @@ export class Runner {
     const entry = this.entryOf(attemptId);
     const state = await entry.read();
     const end = state ? await recoveredEnd(entry, state) : await this.runFresh(attemptId, entry, stop);
-    if (end && state?.stage !== 'captured') {
-      await this.paperwork(() => captureEvidence(this.options.sandbox, entry));
-      await entry.write({ stage: 'captured', end });
-    }
+    if (end && (await entry.read())?.stage !== 'captured')
+      await this.paperwork(() => this.capture(entry, end));
     await removeFolder(end ? entry.box : entry.folder);
     return end;
+  }
+
+  private async capture(entry: SpoolEntry, end: AttemptEnd): Promise<void> {
+    await captureEvidence(this.options.sandbox, entry);
+    await entry.write({ stage: 'captured', end });
   }
 
   private async runFresh(
@@ -161,7 +171,7 @@ export class Runner {
     const { api, sandbox, cache, progress } = this.options;
     const order = await api.order(attemptId);
     // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
-    if (order.ended) return null;
+    if (!order.wanted) return null;
     const ready = prepareAttempt(order, entry, {
       sandbox,
       cache,
@@ -177,6 +187,8 @@ export class Runner {
     return this.slots.run(ticket, async () => {
       const end = await this.runInSlot(order, entry, await ready, stop);
       if (end) await entry.write({ stage: 'ended', end, bootId: bootId() });
+      // Otherwise it would wait, unsynced, for the whole of the next attempt.
+      if (end && !this.options.node.gradeAlongside) await this.capture(entry, end);
       return end;
     });
   }

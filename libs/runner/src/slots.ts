@@ -49,7 +49,6 @@ export class Slots {
 
   private async take(ticket: Ticket): Promise<boolean> {
     const { ready, signal } = ticket;
-    if (signal?.aborted) return false;
     const waiter: Waiter = { ticket, isReady: false, start: () => undefined };
     let leave = (): void => undefined;
     const turn = new Promise<boolean>((resolve) => {
@@ -60,6 +59,7 @@ export class Slots {
     this.line.splice(this.line.findLastIndex((other) => other.ticket.rank <= ticket.rank) + 1, 0, waiter);
     try {
       await ready;
+      if (signal?.aborted) return false;
       waiter.isReady = true;
       this.review();
       return await turn;

@@ -40,6 +40,15 @@ test('the line keeps its order by rank, even while its head is not ready', async
   expect([await after(), await after('first')]).toEqual([['first'], ['second']]);
 });
 
+test('a job that has left still waits for its preparation, and reports its failure', async () => {
+  const ticket = {
+    rank: 0,
+    signal: AbortSignal.abort(),
+    ready: settle().then(() => Promise.reject(new Error('gone'))),
+  };
+  await expect(new Slots(1).run(ticket, async () => 'ran')).rejects.toThrow('gone');
+});
+
 test('a job that leaves, or fails to get ready, does not block the line', async () => {
   const { add, after } = line(1);
   const leaving = new AbortController();

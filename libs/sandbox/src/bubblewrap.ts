@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { Server } from 'node:net';
@@ -9,6 +9,7 @@ import {
   endProcess,
   exec,
   identify,
+  inheritableDescriptors,
   memoryBytesUnder,
   type ProcessIdentity,
   tailOf,
@@ -91,15 +92,31 @@ async function supervise(bwrap: ChildProcess, job: SandboxJob): Promise<SandboxE
   return ran || exit.stoppedBy ? exit : null;
 }
 
+/** Starts bubblewrap with these standard streams, and closes our copies of them. */
+function start([file = '', ...args]: string[], streams: number[], inherited: number[]): ChildProcess {
+  const nothing = openSync('/dev/null', 'r');
+  const stdio: StdioOptions = [...streams, 'pipe', 'ipc'];
+  // Whatever started the node may have left it a descriptor, which would be a way out.
+  const highest = Math.max(...inherited);
+  while (stdio.length <= highest) stdio.push(inherited.includes(stdio.length) ? nothing : 'ignore');
+  try {
+    // Its own process group, so that Ctrl-C in a terminal reaches the node alone.
+    return spawn(file, args, { stdio, env: { PATH: process.env.PATH }, detached: true });
+  } finally {
+    for (const descriptor of [...streams, nothing]) closeSync(descriptor);
+  }
+}
+
 export function createBubblewrap(program: string, options: ViewOptions): Sandbox {
   const viewOf = createViews(options);
+  const inherited = inheritableDescriptors();
   return {
     async run(job): Promise<SandboxExit> {
       const pipes = [join(job.scratch, 'stdout'), join(job.scratch, 'stderr')] as const;
       await mkdir(job.scratch);
       await exec('mkfifo', ['-m', '600', '--', ...pipes]);
       const view = await viewOf(job);
-      const [file = '', ...args] = unprivileged(
+      const argv = unprivileged(
         [program, ...ISOLATION, ...view.args, '--', ...launcher(job)],
         [program, ...view.sources],
       );
@@ -109,19 +126,9 @@ export function createBubblewrap(program: string, options: ViewOptions): Sandbox
         openSync(job.stdinFile ?? '/dev/null', 'r'),
         ...outputs.map(({ descriptor }) => descriptor),
       ];
-      const running = async (): Promise<SandboxExit | null> => {
-        try {
-          // Its own process group, so that Ctrl-C in a terminal reaches the node alone.
-          const stdio = [...streams, 'pipe' as const, 'ipc' as const];
-          return supervise(
-            spawn(file, args, { stdio, env: { PATH: process.env.PATH }, detached: true }),
-            job,
-          );
-        } finally {
-          for (const descriptor of streams) closeSync(descriptor);
-        }
-      };
-      const [exit] = await Promise.all([running(), ...outputs.map(({ copied }) => copied)]);
+      const ended = supervise(start(argv, streams, inherited), job);
+      // Even when a log cannot be written, nothing may be alive inside once we return.
+      const [exit] = await Promise.all([ended, ...outputs.map(({ copied }) => copied)]).finally(() => ended);
       if (exit) return exit;
       throw new SandboxError(
         `The sandbox failed: ${(await tailOf(job.stderrFile, 500)) || 'bubblewrap was killed'}`,

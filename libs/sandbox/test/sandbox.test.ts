@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { openSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -82,8 +82,21 @@ test.each([
   expect(size()).toBe(atReturn);
 });
 
-test("it holds none of the farm's descriptors", async () => {
-  expect((await run('ls /proc/$$/fd', { onConnection: () => undefined })).stdout).toBe('0\n1\n2\n');
+test("it holds none of the farm's descriptors, not even one that the node inherited", () => {
+  const folder = folderWith({ 'work/file': '', secret: '' });
+  const script = `
+    import { openSandbox } from '#libs/sandbox';
+    const sandbox = await openSandbox('${folder}', '${cacheFolder()}', (_, step) => step());
+    await sandbox.run({
+      argv: ['ls', '-l', '/proc/self/fd'],
+      workspace: '${folder}/work', scratch: '${folder}/scratch', stdoutFile: '${folder}/out', stderrFile: '${folder}/err',
+      wallMs: 60000, memoryBytes: 1e9, onConnection() {},
+    });`;
+  const stdio = [...Array(40).fill('ignore'), openSync(join(folder, 'secret'), 'r')];
+  execFileSync(process.execPath, ['--input-type=module', '-e', script], { cwd: packageRoot, stdio });
+  const held = readFileSync(join(folder, 'out'), 'utf8');
+  expect(held).toContain(' 40 -> /dev/null');
+  expect(held).not.toMatch(/socket:|secret/);
 });
 
 test('memory is summed over all its processes', async () => {

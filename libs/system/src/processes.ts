@@ -146,3 +146,15 @@ export function memoryBytesUnder(pid: number): number {
   }
   return kibibytes * 1024;
 }
+
+const CLOSE_ON_EXEC = 0o2000000;
+
+/** The open descriptors that our children would inherit. Node closes only the low ones that it inherited. */
+export function inheritableDescriptors(): number[] {
+  return readdirSync('/proc/self/fdinfo')
+    .map(Number)
+    .filter((descriptor) => {
+      const flags = /^flags:\s+(\d+)/m.exec(readProc(`self/fdinfo/${descriptor}`))?.[1];
+      return flags !== undefined && (parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
+    });
+}

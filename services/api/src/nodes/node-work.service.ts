@@ -30,7 +30,8 @@ export class NodeWorkService {
   async report(node: NodeRecord, { spooled, ...report }: Presence): Promise<PresenceReply> {
     const { ledger, dispatcher } = this.farm;
     await recordPresence(ledger, node.name, report);
-    if (!node.online && node.roles.includes('run')) this.farm.hint(dispatcher.wakeLane(node.name));
+    const isNews = !node.online || node.warm?.key !== report.warm?.key;
+    if (isNews && node.roles.includes('run')) this.farm.hint(dispatcher.wakeLane(node.name));
     return { delivered: await deliveredAmong(ledger, spooled) };
   }
 
