@@ -1,4 +1,5 @@
 export * from './editor-schemas.js';
+export type { EngineSpec } from './engine.js';
 export * from './experiment.js';
 export * from './freeze.js';
 export * from './freeze-tasks.js';
