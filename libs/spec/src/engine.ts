@@ -11,6 +11,49 @@ const timeouts = {
     .describe('How long a loaded model may take to answer a probe.'),
 };
 
+const address = z
+  .url({ protocol: /^https?$/, error: 'expected an http or https address', abort: true })
+  .refine((url) => !new URL(url).password, 'give the key through apiKeyEnv, not in the address');
+
+const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+
+const apiKeyEnv = z
+  .string()
+  .regex(VARIABLE_NAME, "expected an environment variable's name, not the key itself")
+  .optional();
+
+const OLLAMA_VARIABLES_OF_THE_NODE = {
+  OLLAMA_HOST: 'the node picks a free port; give "url" for a server that is already running',
+  OLLAMA_NUM_PARALLEL: 'follows the node\'s "slots"',
+  OLLAMA_MODELS: 'use the engine\'s "models"',
+};
+
+const ollama = section({
+  kind: z.literal('ollama'),
+  url: address.optional().describe('A running server. Without it, the node starts one.'),
+  program: text.default('ollama').describe('A path, or a name on PATH.'),
+  models: text.optional().describe("Ollama's model folder. Default: the one that Ollama would use."),
+  env: z
+    .record(z.string().regex(VARIABLE_NAME, "expected an environment variable's name"), word)
+    .default({})
+    .describe('More variables for the server, such as OLLAMA_KV_CACHE_TYPE.'),
+  ...timeouts,
+}).superRefine(({ url, program, models, env }, context) => {
+  const refuse = (path: string[], message: string): void =>
+    context.addIssue({ code: 'custom', path, message });
+  const given = {
+    program: program !== 'ollama',
+    models: models !== undefined,
+    env: Object.keys(env).length > 0,
+  };
+  for (const [key, isGiven] of Object.entries(given)) {
+    if (url && isGiven) refuse([key], 'is for a server that the node starts, so it cannot go with "url"');
+  }
+  for (const [name, why] of Object.entries(OLLAMA_VARIABLES_OF_THE_NODE)) {
+    if (name in env) refuse(['env', name], why);
+  }
+});
+
 export const engineSchema = byKind(
   z.discriminatedUnion(
     'kind',
@@ -22,21 +65,23 @@ export const engineSchema = byKind(
         args: z.array(word).default([]),
         ...timeouts,
       }),
+      ollama,
+      section({
+        kind: z.literal('omlx'),
+        url: address.default('http://127.0.0.1:8000'),
+        apiKeyEnv,
+        ...timeouts,
+      }),
       section({
         kind: z.literal('command'),
-        start: command.describe('May use ${MODEL}, ${PORT} and ${CONTEXT}.'),
+        start: command.describe('May use ${MODEL}, ${PORT}, ${CONTEXT}, ${SLOTS} and ${WEIGHTS}.'),
         folder: text.default('.').describe('The folder that it starts in.'),
         ...timeouts,
       }),
       section({
         kind: z.literal('openai'),
-        url: z
-          .url({ protocol: /^https?$/, error: 'expected an http or https address', abort: true })
-          .refine((url) => !new URL(url).password, 'give the key through apiKeyEnv, not in the address'),
-        apiKeyEnv: z
-          .string()
-          .regex(/^[A-Za-z_]\w*$/, "expected an environment variable's name, not the key itself")
-          .optional(),
+        url: address,
+        apiKeyEnv,
         ...timeouts,
       }),
       section({
@@ -47,7 +92,7 @@ export const engineSchema = byKind(
         ...timeouts,
       }),
     ],
-    { error: 'expected an engine whose kind is llama.cpp, command, openai or scripted' },
+    { error: 'expected an engine whose kind is llama.cpp, ollama, omlx, command, openai or scripted' },
   ),
 );
 
