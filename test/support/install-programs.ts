@@ -5,13 +5,15 @@ import { cacheFolder } from '#libs/system';
 import { progress } from '../../services/cli/src/terminal.js';
 
 export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
+export const OLLAMA = 'ollama=0.24.0=cpu*';
 
 // Before any test, so that a slow download shows its progress and times no test out.
 export async function setup() {
   process.umask(0o022);
   const cache = cacheFolder();
   for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
-  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP]) await condaEnvironment(spec, cache, progress);
+  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA])
+    await condaEnvironment(spec, cache, progress);
   const opencode = { kind: 'opencode', version: DEFAULT_OPENCODE_VERSION } as const;
   await agentFor(opencode).install(opencode, { cache, progress });
 }

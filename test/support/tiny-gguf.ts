@@ -21,8 +21,8 @@ function field(key, type, value) {
   return Buffer.concat([text(key), ...body]);
 }
 
-/** A one-block llama that real llama.cpp loads. It writes random letters, and never stops by itself. */
-export function writeTinyGguf(file) {
+/** A one-block llama that real llama.cpp and Ollama load. It writes random letters, and never stops by itself. */
+export function writeTinyGguf(file, { name = 'tiny', trainedContext = 65536 } = {}) {
   const letters = [...'▁abcdefghijklmnopqrstuvwxyz'];
   const pairs = letters.flatMap((first) => letters.slice(1).map((second) => first + second));
   const bytes = Array.from(
@@ -33,11 +33,13 @@ export function writeTinyGguf(file) {
   const firstWord = 3 + bytes.length;
   const metadata = [
     field('general.architecture', 'text', 'llama'),
-    field('llama.context_length', 'u32', 65536),
+    field('general.name', 'text', name),
+    field('llama.context_length', 'u32', trainedContext),
     field('llama.embedding_length', 'u32', WIDTH),
     field('llama.feed_forward_length', 'u32', WIDTH),
     field('llama.block_count', 'u32', 1),
     field('llama.attention.head_count', 'u32', 1),
+    field('llama.attention.head_count_kv', 'u32', 1),
     field('llama.attention.layer_norm_rms_epsilon', 'f32', 1e-5),
     field('tokenizer.ggml.model', 'text', 'llama'),
     field('tokenizer.ggml.tokens', 'text', tokens),
