@@ -1,21 +1,13 @@
-import type { EngineSpec, ModelSpec } from '#libs/spec';
-import { startCommand } from './command.js';
-import type { EngineHost, RunningEngine, StartEngine } from './engine.js';
-import { startLlamaCpp } from './llama-cpp.js';
-import { connectOpenAi } from './openai.js';
-import { startScripted } from './scripted.js';
-
-export type { EngineHost, RunningEngine } from './engine.js';
+export { discoverEngines, type FoundEngine, type Places, usualPlaces } from './discover.js';
+export * from './drivers.js';
+export {
+  type EngineCheck,
+  type EngineHost,
+  type EngineModel,
+  type Prepared,
+  type PrepareOptions,
+  RefusedSettingError,
+  type RunningEngine,
+} from './engine.js';
+export { findGpuLoss } from './gpu-loss.js';
 export { probeEngine } from './probe.js';
-export { endRecordedEngine } from './server-process.js';
-
-const ENGINES: { [Kind in EngineSpec['kind']]: StartEngine<Kind> } = {
-  'llama.cpp': startLlamaCpp,
-  command: startCommand,
-  openai: connectOpenAi,
-  scripted: startScripted,
-};
-
-export function startEngine(engine: EngineSpec, model: ModelSpec, host: EngineHost): Promise<RunningEngine> {
-  return (ENGINES[engine.kind] as StartEngine<EngineSpec['kind']>)(engine, model, host);
-}

@@ -1,38 +1,103 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import which from 'which';
+import { mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import type { StartEngine } from './engine.js';
+import { Api, nullOn, rootOf } from './api.js';
+import { checkProgram, missingFolder, requireProgram } from './checks.js';
+import { type Driver, type Prepared, requireContext, type SpecOf } from './engine.js';
+import { findGgufs, requireWholeModel } from './gguf.js';
+import { cacheRamArg, refusedOptions, sizedArgs } from './llama-cpp-args.js';
+import { refusedSampler } from './refusals.js';
 import { startServer } from './server-process.js';
+import { variablesLike } from './variables.js';
 
 const propsSchema = z.object({
   default_generation_settings: z.object({ n_ctx: z.int() }),
+  total_slots: z.int().optional(),
   build_info: z.string().optional(),
 });
 
-export const startLlamaCpp: StartEngine<'llama.cpp'> = async (engine, model, host) => {
-  const weights = resolve(engine.models, model.id);
-  if (!existsSync(weights)) throw new Error(`there is no file ${weights}`);
-  const program = await which(engine.program, { nothrow: true });
-  if (!program)
-    throw new Error(`${engine.program} was not found; put it on PATH, or set the engine's "program"`);
+function environmentFrom(inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const { LLAMA_ARG_KV_UNIFIED, LLAMA_API_KEY, ...kept } = inherited;
+  // Nothing clears the prompt cache in host memory, and an erased slot is refilled from it. It is turned
+  // off by a variable because builds older than that cache would refuse the option.
+  return { LLAMA_ARG_CACHE_RAM: '0', ...kept };
+}
 
-  // -c is shared among the slots, and without -np there are four of them.
-  const context = model.context ? ['-c', String(model.context * host.slots)] : [];
-  const server = await startServer(
-    host,
-    (port) => [
-      ...[program, '-m', weights, '--alias', model.id, '--jinja', '--offline', '-np', String(host.slots)],
-      ...[...context, ...engine.args, ...model.args, '--host', '127.0.0.1', '--port', String(port)],
-    ],
-    '/health',
-  );
-  try {
-    const response = await fetch(new URL('/props', server.baseUrl), { signal: host.signal });
-    const props = propsSchema.parse(await response.json());
-    return { ...server, context: props.default_generation_settings.n_ctx, build: props.build_info ?? null };
-  } catch (error) {
-    await server.stop();
-    throw new Error(`${program} did not report its context at /props`, { cause: error });
+/** False if this server cannot, as some cannot with a vision projector. */
+async function eraseSlots(api: Api, count: number): Promise<boolean> {
+  for (let slot = 0; slot < count; slot++) {
+    const answer = await api.send('POST', `/slots/${slot}?action=erase`, {}).catch(nullOn(400, 404, 501));
+    if (answer === null) return false;
   }
+  return true;
+}
+
+export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
+  takesWeights: () => true,
+
+  ownFileOf: (engine, id) => resolve(engine.models, id),
+
+  refusals: (engine, model, slots) => [
+    ...refusedSampler(model, { repetition_penalty: 'it calls that repeat_penalty' }),
+    ...refusedOptions(engine, model, slots),
+  ],
+
+  async start(engine, model, host) {
+    const weights = host.weights ?? resolve(engine.models, model.id);
+    requireWholeModel(weights);
+    const program = await requireProgram(engine.program);
+    const env = environmentFrom(host.env);
+    const cachesInRam = Number(cacheRamArg(engine, model) ?? env.LLAMA_ARG_CACHE_RAM) !== 0;
+    // Nothing is saved there, but without such a folder the server refuses to erase a slot.
+    const slotFolder = join(host.folder, 'llama-slots');
+    await mkdir(slotFolder, { recursive: true });
+
+    const server = await startServer(host, {
+      commandFor: (port) => [
+        ...[
+          program,
+          '-m',
+          weights,
+          '--alias',
+          model.id,
+          '--jinja',
+          '--offline',
+          '--slot-save-path',
+          slotFolder,
+        ],
+        ...[...sizedArgs(engine, model, host.slots), '--host', '127.0.0.1', '--port', String(port)],
+      ],
+      envFor: () => env,
+      readyPath: '/health',
+    });
+    const root = rootOf(server.baseUrl);
+    const props = await new Api(root, host.signal)
+      .ask('/props', propsSchema)
+      .catch(async (error: unknown) => {
+        await server.stop();
+        throw new Error(`${program} did not report its context at /props`, { cause: error });
+      });
+    const context = props.default_generation_settings.n_ctx;
+    const slots = props.total_slots ?? host.slots;
+    return {
+      ...server,
+      context,
+      build: props.build_info ?? null,
+      flags: { ...variablesLike(/^(LLAMA_ARG|GGML)_/, env), slots },
+      async prepare(arm, options): Promise<Prepared> {
+        const prepared = await server.prepare(arm, options);
+        requireContext(arm, context);
+        const erased = options.alone && (await eraseSlots(new Api(root, options.signal), slots));
+        return { ...prepared, cacheCleared: erased && !cachesInRam };
+      },
+    };
+  },
+
+  async check(engine) {
+    const program = await checkProgram(engine.program);
+    if (!program.ok) return program;
+    const { length } = await findGgufs(engine.models);
+    const detail = `${program.detail}; ${length} model(s) in ${engine.models}`;
+    return missingFolder(engine.models, 'models') ?? { ok: true, detail };
+  },
 };

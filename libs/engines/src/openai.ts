@@ -1,19 +1,33 @@
-import type { StartEngine } from './engine.js';
+import { apiKeyOf, listOpenAiModels, nullOn } from './api.js';
+import { checkServer } from './checks.js';
+import { asDeclared, type Driver, notOurProcess, type SpecOf } from './engine.js';
+import { refusedArgs } from './refusals.js';
 
-/** A server that someone else runs. */
-export const connectOpenAi: StartEngine<'openai'> = async (engine, model) => {
-  if (model.args.length > 0) throw new Error('the model has args, which a server at a URL cannot take');
-  const apiKey = engine.apiKeyEnv ? process.env[engine.apiKeyEnv]?.trim() : null;
-  if (engine.apiKeyEnv && !apiKey)
-    throw new Error(`${engine.apiKeyEnv} is not set in the node's environment`);
-  return {
+/** A server that someone else runs, and that loads its models by itself. */
+export const openAi: Driver<SpecOf<'openai'>> = {
+  takesWeights: () => false,
+
+  refusals: (_engine, model) => refusedArgs(model, 'a server at a URL takes none'),
+
+  start: async (engine) => ({
+    ...notOurProcess(),
     baseUrl: engine.url,
-    apiKey: apiKey ?? null,
+    apiKey: apiKeyOf(engine),
     context: null,
     build: null,
-    argv: null,
-    logFile: null,
-    died: new AbortController().signal,
+    flags: {},
+    prepare: async (model) => asDeclared(model),
     stop: async () => undefined,
-  };
+  }),
+
+  check(engine) {
+    // A query may hold a secret, and is not needed to see that the server is there.
+    const { origin, pathname } = new URL(engine.url);
+    return checkServer(origin + pathname.replace(/\/+$/, ''), engine, async (api) => {
+      const models = await listOpenAiModels(api).catch(nullOn(404, 405));
+      return models
+        ? `${api.root} lists ${models.length} model(s)`
+        : `${api.root} answers, but lists no models; most such addresses end in /v1`;
+    });
+  },
 };

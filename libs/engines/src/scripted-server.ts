@@ -14,6 +14,7 @@ export interface ScriptedOptions {
 }
 
 const CHARS_PER_TOKEN = 4;
+const LOGGED_CHARS = 80;
 const NO_SCRIPT: ScriptedReply = {
   text: 'I have no script for this.',
   arguments: {},
@@ -34,11 +35,15 @@ const requestSchema = z.object({
 });
 type Messages = z.output<typeof requestSchema>['messages'];
 
+function textOf({ content }: Messages[number]): string {
+  return Array.isArray(content) ? content.map(({ text }) => text).join('\n') : (content ?? '');
+}
+
 // The turn comes from the request alone, so a retried request gets the same reply.
 function chooseReply(script: Script, messages: Messages): ScriptedReply {
   const asked = messages
     .filter(({ role }) => role === 'user')
-    .flatMap(({ content }) => (Array.isArray(content) ? content.map(({ text }) => text) : content))
+    .map(textOf)
     .join('\n');
   const replies = script.conversations.find(({ when }) => asked.includes(when))?.replies ?? [];
   const turn = messages.filter(({ role }) => role === 'assistant').length;
@@ -62,7 +67,8 @@ async function complete(
   const body = await readText(request);
   const { model, stream, stream_options: streamOptions, messages } = requestSchema.parse(JSON.parse(body));
   const reply = chooseReply(script, messages);
-  console.log(`request with ${messages.length} messages`);
+  const [prompted = ''] = messages.filter(({ role }) => role === 'user').map(textOf);
+  console.log(`request with ${messages.length} messages ${JSON.stringify(prompted.slice(0, LOGGED_CHARS))}`);
   await sleep(reply.delay);
   if (reply.crash) process.exit(1);
   if (reply.error) return sendJson(response, reply.error.status, { error: { message: reply.error.message } });

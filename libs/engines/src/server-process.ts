@@ -13,7 +13,7 @@ import {
   tailOf,
   writeJsonDurably,
 } from '#libs/system';
-import type { EngineHost, RunningEngine } from './engine.js';
+import { asDeclared, type EngineHost, type Prepared, type RunningEngine } from './engine.js';
 
 const STOP_GRACE_MS = 5000;
 const READY_POLL_MS = 50;
@@ -23,7 +23,7 @@ function recordFile(folder: string): string {
 }
 
 /** Ends the engine that this node last started, also one that outlived a crash and still holds the GPU. */
-export async function endRecordedEngine(folder: string): Promise<void> {
+export async function endRecordedProcess(folder: string): Promise<void> {
   const tree = await readJson<ProcessTree>(recordFile(folder)).catch(() => null);
   if (tree?.marker) await endProcessTree(tree, STOP_GRACE_MS);
   await rm(recordFile(folder), { force: true });
@@ -35,12 +35,18 @@ async function answers(url: string, signal: AbortSignal): Promise<boolean> {
   return response?.status === 200;
 }
 
+export interface Launch {
+  commandFor: (port: number) => string[];
+  /** The whole environment. Default: the host's. */
+  envFor?: (port: number) => NodeJS.ProcessEnv;
+  readyPath: string;
+  cwd?: string;
+}
+
 /** Starts a model server on a free loopback port, and returns once `readyPath` answers 200. */
 export async function startServer(
   host: EngineHost,
-  commandFor: (port: number) => string[],
-  readyPath: string,
-  cwd: string = host.folder,
+  { commandFor, envFor, readyPath, cwd = host.folder }: Launch,
 ): Promise<RunningEngine> {
   const port = await getPort({ host: '127.0.0.1' });
   const argv = commandFor(port);
@@ -53,7 +59,7 @@ export async function startServer(
   // Recorded before it starts, so that no crash can leave an engine that we know nothing of.
   await writeJsonDurably(recordFile(host.folder), { leader: null, marker } satisfies ProcessTree);
   const log = openSync(logFile, 'a', 0o600);
-  const env = { ...host.env, TRIALFARM_ENGINE_ID: id };
+  const env = { ...(envFor?.(port) ?? host.env), TRIALFARM_ENGINE_ID: id };
   const child = spawn(file, args, { stdio: ['ignore', log, log], cwd, env, detached: true });
   closeSync(log);
   const death = new AbortController();
@@ -65,7 +71,7 @@ export async function startServer(
   await writeJsonDurably(recordFile(host.folder), { leader, marker } satisfies ProcessTree);
 
   const origin = `http://127.0.0.1:${port}`;
-  const stop = (): Promise<void> => endRecordedEngine(host.folder);
+  const stop = (): Promise<void> => endRecordedProcess(host.folder);
   const givenUp = AbortSignal.any([host.signal, death.signal]);
   while (!(await answers(origin + readyPath, givenUp))) {
     if (givenUp.aborted) {
@@ -85,7 +91,12 @@ export async function startServer(
     build: null,
     argv,
     logFile,
+    flags: {},
     died: death.signal,
+    prepare: async (model): Promise<Prepared> => {
+      if (death.signal.aborted) throw new Error(String(death.signal.reason));
+      return asDeclared(model);
+    },
     stop,
   };
 }

@@ -1,0 +1,48 @@
+import { createHash } from 'node:crypto';
+import { mkdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { errorCode, listFolder, readJson, writeJsonDurably } from '#libs/system';
+import { releaseOllama } from './ollama-release.js';
+import { releaseOmlx } from './omlx-api.js';
+
+const RELEASE_MS = 60_000;
+
+const holdingSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('ollama'), root: z.string(), family: z.string(), store: z.string().nullable() }),
+  z.object({ kind: z.literal('omlx'), root: z.string(), id: z.string(), apiKeyEnv: z.string().optional() }),
+]);
+
+/** Something that this node put into a server, and that ending a process would not take out again. */
+export type Holding = z.output<typeof holdingSchema>;
+
+function fileOf(folder: string, holding: Holding): string {
+  const name = createHash('sha256').update(JSON.stringify(holding)).digest('hex').slice(0, 16);
+  return join(folder, 'holdings', `${name}.json`);
+}
+
+/** To be called before the server is asked, so that no crash can leave a model that we know nothing of. */
+export async function recordHolding(folder: string, holding: Holding): Promise<void> {
+  const file = fileOf(folder, holding);
+  await mkdir(dirname(file), { recursive: true });
+  await writeJsonDurably(file, holding);
+}
+
+async function release(file: string): Promise<void> {
+  const holding = holdingSchema.safeParse(await readJson(file).catch(() => null)).data;
+  try {
+    const signal = AbortSignal.timeout(RELEASE_MS);
+    if (holding?.kind === 'ollama') await releaseOllama(holding, signal);
+    if (holding?.kind === 'omlx') await releaseOmlx(holding, signal);
+  } catch (error) {
+    // A server that has ended holds no memory. One that is only out of reach is asked again next time.
+    if (errorCode(error) !== 'ECONNREFUSED') return;
+  }
+  await rm(file, { force: true });
+}
+
+/** Does not fail, and gives up on a silent server within seconds. */
+export async function releaseHoldings(folder: string): Promise<void> {
+  const records = join(folder, 'holdings');
+  await Promise.all((await listFolder(records)).map((name) => release(join(records, name))));
+}

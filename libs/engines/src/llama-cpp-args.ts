@@ -1,0 +1,68 @@
+import type { EngineModel, SpecOf } from './engine.js';
+
+const PARALLEL = ['-np', '--parallel'];
+const CONTEXT = ['-c', '--ctx-size'];
+const CACHE_RAM = ['-cram', '--cache-ram'];
+const UNIFIED = ['-kvu', '--kv-unified'];
+const NOT_UNIFIED = ['-no-kvu', '--no-kv-unified'];
+const OTHER_WEIGHTS = [
+  '-m',
+  '--model',
+  '-mu',
+  '--model-url',
+  '-hf',
+  '-hfr',
+  '--hf-repo',
+  '-dr',
+  '--docker-repo',
+];
+
+type Engine = SpecOf<'llama.cpp'>;
+
+/** The last of these options, which is the one that counts. In a long option, _ stands for -. */
+function lastOf(args: string[], names: string[]): { name: string; value: string | undefined } | null {
+  const words = args.map((word) => (word.startsWith('--') ? word.replaceAll('_', '-') : word));
+  const index = words.findLastIndex((word) => names.includes(word));
+  const name = words[index];
+  return name ? { name, value: args[index + 1] } : null;
+}
+
+/** The args may ask for more slots than the node has, as for an agent that makes requests side by side. */
+function serverSlots(args: string[], slots: number): number {
+  return Number(lastOf(args, PARALLEL)?.value ?? slots);
+}
+
+export function refusedOptions(engine: Engine, model: EngineModel, slots: number): string[] {
+  const args = [...engine.args, ...model.args];
+  const parallel = serverSlots(args, slots);
+  const sharing = lastOf(args, [...UNIFIED, ...NOT_UNIFIED]);
+  const context = lastOf(model.args, CONTEXT);
+  const share = Math.floor(Number(context?.value) / parallel);
+  const weights = lastOf(args, OTHER_WEIGHTS);
+  return [
+    !(Number.isInteger(parallel) && parallel >= slots) &&
+      `${lastOf(args, PARALLEL)?.name} in args (it must be at least the node's slots, ${slots})`,
+    sharing &&
+      UNIFIED.includes(sharing.name) &&
+      parallel > 1 &&
+      `${sharing.name} in args (its slots would share one context, and one could starve another)`,
+    context &&
+      model.context !== undefined &&
+      share !== model.context &&
+      `${context.name} in args (it gives each slot a context of ${share} tokens, not the declared ${model.context})`,
+    weights && `${weights.name} in args (the model's id names the weights)`,
+  ].filter((refusal) => typeof refusal === 'string');
+}
+
+/** Later options win, so a declared context replaces one among the engine's args. */
+export function sizedArgs(engine: Engine, model: EngineModel, slots: number): string[] {
+  const args = [...engine.args, ...model.args];
+  // Without -np there are four slots in one context. With it, -c is divided among them.
+  const parallel = lastOf(args, PARALLEL) ? [] : ['-np', String(slots)];
+  const context = model.context ? ['-c', String(model.context * serverSlots(args, slots))] : [];
+  return [...args, ...parallel, ...context];
+}
+
+export function cacheRamArg(engine: Engine, model: EngineModel): string | undefined {
+  return lastOf([...engine.args, ...model.args], CACHE_RAM)?.value;
+}

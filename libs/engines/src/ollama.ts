@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto';
+import { hostname } from 'node:os';
+import { resolve } from 'node:path';
+import { tailOf } from '#libs/system';
+import { Api, rootOf } from './api.js';
+import { checkProgram, checkServer, missingFolder } from './checks.js';
+import {
+  type Driver,
+  notOurProcess,
+  type Prepared,
+  RefusedSettingError,
+  requireContext,
+  type SpecOf,
+} from './engine.js';
+import { recordHolding, releaseHoldings } from './holdings.js';
+import { continueText, DERIVED_PREFIX, ollamaVersion, usersModels } from './ollama-api.js';
+import { OllamaModels } from './ollama-models.js';
+import { releaseOllama } from './ollama-release.js';
+import { serveOllama, usualStore } from './ollama-server.js';
+import { blobOf, linkedStore } from './ollama-weights.js';
+import { refusedArgs, refusedSampler } from './refusals.js';
+
+const LOAD_LOG_BYTES = 1024 ** 2;
+
+/** What Ollama's own API uses for a model that names neither. Its /v1 sets both to 1 unless a request names them. */
+const USUAL = { temperature: 0.8, top_p: 0.9 };
+
+/** The same at every start, so that one start can clear away what another left. */
+function familyOf(folder: string): string {
+  return (
+    DERIVED_PREFIX +
+    createHash('sha256')
+      .update(`${hostname()}:${resolve(folder)}`)
+      .digest('hex')
+      .slice(0, 10)
+  );
+}
+
+export const ollama: Driver<SpecOf<'ollama'>> = {
+  takesWeights: () => true,
+
+  refusals: (_engine, model) => [
+    ...refusedSampler(model, { repetition_penalty: 'it calls that repeat_penalty' }),
+    ...refusedArgs(model, 'it has no options for a model; use the engine\'s "env"'),
+  ],
+
+  async start(engine, model, host) {
+    const blob = host.weights ? await blobOf(host.weights, host.signal) : null;
+    let store: string | null = null;
+    if (!engine.url)
+      store = blob ? await linkedStore(host.folder, blob) : (engine.models ?? usualStore(host.env));
+    const server = store ? await serveOllama(engine, store, host) : null;
+    const root = rootOf(server?.baseUrl ?? engine.url ?? '');
+    const api = new Api(root, host.signal);
+    const build = await ollamaVersion(api);
+
+    const holding = { kind: 'ollama', root, family: familyOf(host.folder), store } as const;
+    await releaseOllama(holding, host.signal);
+    await recordHolding(host.folder, holding);
+    const models = new OllamaModels(holding.family, model, blob);
+    const base = await models.base(api);
+    const context = await models.load(api, base);
+
+    // Only its log tells how many slots it made.
+    const log = server?.logFile ? await tailOf(server.logFile, LOAD_LOG_BYTES) : '';
+    const slots = Number(/msg=load request=.*\bParallel:(\d+)/.exec(log)?.[1]) || null;
+    if (host.slots > 1 && (slots === 1 || log.includes('does not currently support parallel requests'))) {
+      throw new RefusedSettingError(`Ollama gives this model one slot, and the node has ${host.slots}`);
+    }
+    return {
+      ...(server ?? notOurProcess()),
+      baseUrl: `${root}/v1`,
+      apiKey: null,
+      context,
+      build,
+      flags: {
+        ...server?.flags,
+        slots,
+        modelDigest: await models.sourceDigest(api),
+        weightsSha256: base.weights,
+        parameters: base.parameters,
+        capabilities: base.capabilities,
+      },
+      async prepare(arm, options): Promise<Prepared> {
+        await server?.prepare(arm, options);
+        const api = new Api(root, options.signal);
+        const derived = await models.withSampler(api, arm.sampler);
+        requireContext(arm, await models.load(api, derived));
+        await models.requireSampler(api, derived, arm.sampler);
+        // Nothing erases its cache, but a slot remembers only its last prompt, and a lone slot can be aimed at.
+        const cacheCleared = options.alone && slots === 1;
+        if (cacheCleared) await continueText(api, derived.name, '.', { num_predict: 1 });
+        const { temperature, top_p } = { ...USUAL, ...derived.parameters };
+        return { modelName: derived.name, defaults: { temperature, top_p }, cacheCleared };
+      },
+      async stop(): Promise<void> {
+        await releaseHoldings(host.folder);
+        await server?.stop();
+      },
+    };
+  },
+
+  async check(engine) {
+    if (engine.url) {
+      return checkServer(rootOf(engine.url), {}, async (api) => {
+        const version = await ollamaVersion(api);
+        return `Ollama ${version} at ${api.root}; ${(await usersModels(api)).length} model(s)`;
+      });
+    }
+    // `ollama --version` would report a running server's version, so it is given a port that none can have.
+    const program = await checkProgram(engine.program, {
+      HOME: '/',
+      ...process.env,
+      OLLAMA_HOST: '127.0.0.1:0',
+    });
+    if (!program.ok) return program;
+    const detail = `${program.detail}; models in ${engine.models ?? usualStore(process.env)}`;
+    return (engine.models ? missingFolder(engine.models, 'models') : null) ?? { ok: true, detail };
+  },
+};
