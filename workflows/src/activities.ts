@@ -1,4 +1,5 @@
 import {
+  ActivityCancellationType,
   ActivityFailure,
   type ActivityOptions,
   ApplicationFailure,
@@ -27,7 +28,12 @@ export function nodeActivities(
   timeouts: Timeouts,
   options: ActivityOptions = {},
 ): NodeActivities {
-  return proxyActivities<NodeActivities>({ ...persistent(timeouts), taskQueue, ...options });
+  return proxyActivities<NodeActivities>({
+    ...persistent(timeouts),
+    taskQueue,
+    cancellationType: ActivityCancellationType.TRY_CANCEL,
+    ...options,
+  });
 }
 
 /** The activity's own failure, if it is of one of these types. Anything else is thrown on. */

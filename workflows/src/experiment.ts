@@ -9,19 +9,21 @@ export async function experiment(input: ExperimentInput): Promise<void> {
   const control = controlActivities(timeouts);
   const alarm = new Alarm();
 
-  while (!historyIsLong()) {
-    const { finished, lanes, stop } = await control.nextExperimentStep(experimentId);
+  while (!historyIsLong(timeouts)) {
+    const { finished, lanes, stop, moved, patienceMs } = await control.nextExperimentStep(experimentId);
+    await Promise.all([...moved, ...lanes.map(laneId)].map(wake));
     if (finished) return;
-    await Promise.all(lanes.map((node) => wake(laneId(node))));
+    const waitMs = Math.min(timeouts.pollMs, patienceMs / 2);
     // A node that is away is asked again in the next round.
     await Promise.allSettled(
       stop.map(({ attemptId, node }) =>
-        nodeActivities(nodeQueue(node), timeouts, { scheduleToCloseTimeout: timeouts.pollMs }).stopAttempt(
+        nodeActivities(nodeQueue(node), timeouts, { scheduleToCloseTimeout: waitMs }).stopAttempt(
           attemptId,
+          'cancel',
         ),
       ),
     );
-    await alarm.wait(timeouts.pollMs);
+    await alarm.wait(waitMs);
   }
   await continueAsNew<typeof experiment>(input);
 }

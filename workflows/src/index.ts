@@ -1,3 +1,4 @@
 export { experiment } from './experiment.js';
 export { lane } from './lane.js';
+export { salvage } from './salvage.js';
 export { trial } from './trial.js';

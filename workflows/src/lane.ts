@@ -21,8 +21,8 @@ async function warm({ node, timeouts }: LaneInput, model: ModelRef, maxTries: nu
     try {
       return await nodeActivities(nodeQueue(node), timeouts, { summary: model.model }).warmModel(model);
     } catch (error) {
-      const { message } = expectFailure(error, 'ModelLoadFailed');
-      if (tries === maxTries) {
+      const { type, message } = expectFailure(error, 'ModelLoadFailed', 'SettingRefused');
+      if (tries === maxTries || type === 'SettingRefused') {
         await controlActivities(timeouts).benchModel(model, node, message);
         return wake(model.experimentId);
       }
@@ -52,7 +52,7 @@ export async function lane(input: LaneInput): Promise<void> {
     });
   };
 
-  while (!historyIsLong()) {
+  while (!historyIsLong(timeouts)) {
     const { trials, next } = await control.nextLaneStep(node);
     for (const ref of trials.filter(({ trialId }) => !children.has(trialId))) {
       await start(ref).catch((error: unknown) => {

@@ -1,65 +1,66 @@
-import { sleep } from '@temporalio/workflow';
-import type { AttemptEnd, TrialStep } from '#libs/protocol';
-import { GRADE_QUEUE, laneId, nodeQueue, type Timeouts, type TrialInput } from '#libs/protocol/temporal';
+import { CancellationScope, sleep } from '@temporalio/workflow';
+import type { TrialStep } from '#libs/protocol';
+import { GRADE_QUEUE, laneId, type TrialInput } from '#libs/protocol/temporal';
 import { controlActivities, expectFailure, nodeActivities } from './activities.js';
-import { wake } from './waking.js';
+import { deliver, runToEnd } from './attempt.js';
+import { Alarm, wake } from './waking.js';
 
-async function run(
-  { attemptId, node, number, afterFault }: TrialStep & { kind: 'run' },
-  timeouts: Timeouts,
-): Promise<void> {
+type WorkStep = Exclude<TrialStep, { kind: 'done' }>;
+
+async function run(step: TrialStep & { kind: 'run' }, { trial: ref, timeouts }: TrialInput): Promise<void> {
+  const { attemptId, node, number, afterFault } = step;
   const control = controlActivities(timeouts);
   if (afterFault) await sleep(timeouts.retryPauseMs, { summary: 'Pause before the retry' });
-  const summary = `Attempt ${number} on ${node}`;
-  let end: AttemptEnd | null;
   try {
-    end = await nodeActivities(nodeQueue(node), timeouts, { summary }).runAttempt(attemptId);
+    const end = await runToEnd(step, timeouts, `Attempt ${number} on ${node}`);
+    await (end ? control.recordAttemptEnd(attemptId, end) : control.withdrawAttempt(attemptId, null));
   } catch (error) {
-    const failure = expectFailure(error, 'EngineFault', 'Interrupted', 'AgentUnavailable');
-    if (failure.type === 'AgentUnavailable') return control.withdrawAttempt(attemptId, failure.message);
-    end = failure.details?.[0] as AttemptEnd;
+    const { type, message } = expectFailure(error, 'AgentUnavailable', 'SettingRefused');
+    if (type === 'SettingRefused') await control.benchModel(ref, node, message);
+    await control.withdrawAttempt(attemptId, type === 'AgentUnavailable' ? message : null);
   }
-  await (end ? control.recordAttemptEnd(attemptId, end) : control.withdrawAttempt(attemptId, null));
+  await wake(laneId(node));
 }
 
-async function upload(
-  { attemptId, node }: TrialStep & { kind: 'upload' },
-  timeouts: Timeouts,
-): Promise<void> {
-  const artifacts = await nodeActivities(nodeQueue(node), timeouts)
-    .uploadAttempt(attemptId)
-    .catch((error: unknown) => {
-      expectFailure(error, 'EvidenceLost');
-      return null;
-    });
-  await controlActivities(timeouts).recordDelivery(attemptId, artifacts);
+async function perform(step: WorkStep, input: TrialInput): Promise<void> {
+  const { timeouts } = input;
+  switch (step.kind) {
+    case 'run':
+      return run(step, input);
+    case 'upload':
+      return deliver(step, timeouts);
+    case 'grade':
+      return controlActivities(timeouts).auditAndScore(
+        step.attemptId,
+        await nodeActivities(GRADE_QUEUE, timeouts).gradeAttempt(step.attemptId),
+      );
+  }
+}
+
+/** Performs the step, unless the ledger gives the trial to another node meanwhile. That only detaches us. */
+async function follow(step: WorkStep, input: TrialInput, alarm: Alarm): Promise<void> {
+  const scope = new CancellationScope();
+  const work = scope.run(() => perform(step, input));
+  while (await alarm.ringsBefore(work)) {
+    const now = await controlActivities(input.timeouts).nextTrialStep(input.trial.trialId);
+    if (now.kind === 'done' || now.attemptId !== step.attemptId) return scope.cancel();
+  }
+  await work;
 }
 
 /**
  * Takes one trial through attempt, upload, grade and score. It keeps no state of its own: each step
  * comes from the ledger. A retry is a new attempt, so that it shows in the history.
  */
-export async function trial({ trial: ref, timeouts }: TrialInput): Promise<string> {
-  const control = controlActivities(timeouts);
+export async function trial(input: TrialInput): Promise<string> {
+  const { trial: ref, timeouts } = input;
+  const alarm = new Alarm();
   for (;;) {
-    const step = await control.nextTrialStep(ref.trialId);
-    switch (step.kind) {
-      case 'run':
-        await run(step, timeouts);
-        await wake(laneId(step.node));
-        break;
-      case 'upload':
-        await upload(step, timeouts);
-        break;
-      case 'grade':
-        await control.auditAndScore(
-          step.attemptId,
-          await nodeActivities(GRADE_QUEUE, timeouts).gradeAttempt(step.attemptId),
-        );
-        break;
-      case 'done':
-        if (step.wakeExperiment) await wake(ref.experimentId);
-        return step.outcome;
+    const step = await controlActivities(timeouts).nextTrialStep(ref.trialId);
+    if (step.kind === 'done') {
+      if (step.wakeExperiment) await wake(ref.experimentId);
+      return step.outcome;
     }
+    await follow(step, input, alarm);
   }
 }

@@ -6,9 +6,8 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { WAKE_SIGNAL } from '#libs/protocol/temporal';
+import { type Timeouts, WAKE_SIGNAL } from '#libs/protocol/temporal';
 
-const MAX_HISTORY_EVENTS = 2000;
 const wakeSignal = defineSignal(WAKE_SIGNAL);
 
 /** Lets a workflow sleep until the ledger may have changed. */
@@ -28,6 +27,15 @@ export class Alarm {
     if (!this.rung) await condition(() => this.rung, atMostMs);
     this.rung = false;
   }
+
+  /** Waits for the work to end, which gives false, or for a ring. */
+  async ringsBefore(work: Promise<unknown>): Promise<boolean> {
+    let ended = false;
+    void Promise.allSettled([work]).then(() => (ended = true));
+    await condition(() => ended || this.rung);
+    if (!ended) this.rung = false;
+    return !ended;
+  }
 }
 
 /** A signal is only a hint. A workflow that is missing is started by the controller, and reads the ledger. */
@@ -39,7 +47,7 @@ export async function wake(workflowId: string): Promise<void> {
   }
 }
 
-export function historyIsLong(): boolean {
+export function historyIsLong({ historyEvents }: Timeouts): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
-  return historyLength > MAX_HISTORY_EVENTS || continueAsNewSuggested;
+  return historyLength > historyEvents || continueAsNewSuggested;
 }

@@ -15,6 +15,8 @@ export interface AgentModel {
   baseUrl: string;
   context: number | null;
   maxOutput: number | null;
+  /** Served at the same address. */
+  auxiliaryId: string | null;
 }
 
 export interface AgentCommand {

@@ -36,6 +36,10 @@ export function taskKey(hash: string, part: TaskPart): string {
   return `tasks/${hash}/${part}.tar.gz`;
 }
 
+export function pieceKey(sha256: string): string {
+  return `weights/${sha256}`;
+}
+
 export class ArtifactStore {
   private readonly client: Client;
 
@@ -80,8 +84,8 @@ export class ArtifactStore {
     }
   }
 
-  get(key: string): Promise<Readable> {
-    return this.inTime(this.client.getObject(this.settings.bucket, key));
+  get(key: string, fromByte: number = 0): Promise<Readable> {
+    return this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
   }
 
   private async inTime<T>(call: Promise<T>, bytes: number = 0): Promise<T> {

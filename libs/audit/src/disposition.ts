@@ -1,8 +1,9 @@
 import type { Ending } from '#libs/protocol';
 import type { ExperimentSpec } from '#libs/spec';
 
-export const ENGINE_FAULT_RETRIES = 2;
-export const INTERRUPTIONS_TO_BENCH = 3;
+export const ERRORED_TRIALS_TO_BENCH = 3;
+
+type Policy = Pick<ExperimentSpec, 'retries' | 'onEngineFault' | 'onGuardStop'>;
 
 export interface EndedAttempt {
   ending: Ending;
@@ -14,14 +15,20 @@ export interface EndedAttempt {
 
 export type Disposition = 'grade' | 'retry' | 'bench' | 'errored' | 'skipped';
 
+/** An ending that uses up one of the trial's tries. */
+export function isFault(ending: Ending | undefined): boolean {
+  return ending === 'ENGINE_FAULT' || ending === 'GUARD_STOP';
+}
+
+export function interruptionsToBench({ retries }: Pick<Policy, 'retries'>): number {
+  return Math.max(3, retries + 1);
+}
+
 /**
  * What follows a trial's latest attempt, given all that have ended, oldest first. What the model did
  * is graded; only what the farm did is retried.
  */
-export function dispositionOf(
-  attempts: EndedAttempt[],
-  policy: Pick<ExperimentSpec, 'onEngineFault'>,
-): Disposition {
+export function dispositionOf(attempts: EndedAttempt[], policy: Policy): Disposition {
   const last = attempts.at(-1);
   switch (last?.ending) {
     case undefined:
@@ -33,12 +40,13 @@ export function dispositionOf(
         ({ ending, node }) => ending !== 'INTERRUPTED' || node !== last.node,
       );
       const deaths = attempts.slice(streakStart + 1).filter(({ byShutdown }) => !byShutdown);
-      return deaths.length >= INTERRUPTIONS_TO_BENCH ? 'bench' : 'retry';
+      return deaths.length >= interruptionsToBench(policy) ? 'bench' : 'retry';
     }
-    case 'ENGINE_FAULT': {
-      if (policy.onEngineFault === 'score' && last.agentRan) return 'grade';
-      const faults = attempts.filter(({ ending }) => ending === 'ENGINE_FAULT');
-      return faults.length > ENGINE_FAULT_RETRIES ? 'errored' : 'retry';
+    case 'ENGINE_FAULT':
+    case 'GUARD_STOP': {
+      const wanted = last.ending === 'GUARD_STOP' ? policy.onGuardStop : policy.onEngineFault;
+      if (wanted === 'score' && last.agentRan) return 'grade';
+      return attempts.filter(({ ending }) => isFault(ending)).length > policy.retries ? 'errored' : 'retry';
     }
     default:
       return 'grade';

@@ -3,6 +3,7 @@ import { stat } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
+import { FARM_SERVER_NAME, type JoinFile, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { InputError, type Problem } from '#libs/spec';
 import { messageOf, openRequest } from '#libs/system';
 
@@ -12,6 +13,8 @@ export interface FarmAddress {
   /** The API's origin, or its GraphQL address. */
   url: string;
   token: string;
+  /** For a node on another machine. */
+  tls?: JoinFile['tls'];
 }
 
 /** The API refused a call, or could not be reached. */
@@ -37,6 +40,7 @@ export interface Call {
   path: string;
   json?: unknown;
   file?: string;
+  bytes?: Buffer;
   signal?: AbortSignal;
 }
 
@@ -65,22 +69,25 @@ async function refusalOf(response: IncomingMessage): Promise<Error> {
 /** Makes one call, and gives its successful response to `read`. */
 export async function callApi<T>(
   farm: FarmAddress,
-  { method, path, json, file, signal }: Call,
+  { method, path, json, file, bytes, signal }: Call,
   read: (response: IncomingMessage) => Promise<T>,
 ): Promise<T> {
   const url = new URL(farm.url.replace(/\/+(graphql\/*)?$/, '') + path);
-  const content = file
-    ? { 'content-type': 'application/octet-stream', 'content-length': (await stat(file)).size }
-    : { 'content-type': 'application/json' };
+  const length = file ? (await stat(file)).size : bytes?.length;
+  const content =
+    length === undefined
+      ? { 'content-type': 'application/json' }
+      : { 'content-type': 'application/octet-stream', 'content-length': length };
   const { request, response } = openRequest(url, {
     method,
-    headers: { authorization: `Bearer ${farm.token}`, ...content },
+    headers: { authorization: `Bearer ${farm.token}`, [PROTOCOL_HEADER]: PROTOCOL_VERSION, ...content },
     signal,
+    ...(farm.tls && { ...farm.tls, servername: FARM_SERVER_NAME }),
   });
   request.setTimeout(SILENCE_LIMIT_MS, () => request.destroy(new Error('it stopped answering')));
   // A failed upload destroys the request, which fails the response.
   if (file) pipeline(createReadStream(file), request).catch(() => undefined);
-  else request.end(json === undefined ? undefined : JSON.stringify(json));
+  else request.end(json === undefined ? bytes : JSON.stringify(json));
 
   try {
     const answer = await response;

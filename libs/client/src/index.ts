@@ -1,3 +1,4 @@
 export { ApiError, type FarmAddress } from './connection.js';
+export * from './joining.js';
 export * from './node-client.js';
 export * from './user-client.js';

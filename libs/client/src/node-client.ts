@@ -1,16 +1,18 @@
 import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type {
   ArtifactRef,
   AttemptOrder,
   GradingOrder,
+  Greeting,
   ModelRef,
   Presence,
   PresenceReply,
   TaskPart,
 } from '#libs/protocol';
-import type { ModelSpec } from '#libs/spec';
+import type { ArmModel } from '#libs/spec';
 import { sha256OfFile } from '#libs/system';
 import { callApi, callForJson, type FarmAddress } from './connection.js';
 
@@ -21,14 +23,32 @@ const PRESENCE_WAIT_MS = 10_000;
 export class NodeClient {
   constructor(private readonly farm: FarmAddress) {}
 
+  greet(): Promise<Greeting> {
+    const signal = AbortSignal.timeout(PRESENCE_WAIT_MS);
+    return callForJson(this.farm, { method: 'GET', path: '/node/greeting', signal });
+  }
+
   report(presence: Presence): Promise<PresenceReply> {
     const signal = AbortSignal.timeout(PRESENCE_WAIT_MS);
     return callForJson(this.farm, { method: 'POST', path: '/node/presence', json: presence, signal });
   }
 
-  model(model: ModelRef): Promise<ModelSpec> {
-    return this.get(
-      `/node/model?${new URLSearchParams({ experimentId: model.experimentId, model: model.model }).toString()}`,
+  /** Null if this node no longer has work for it. */
+  async model({ experimentId, model }: ModelRef): Promise<ArmModel | null> {
+    const query = new URLSearchParams({ experimentId, model }).toString();
+    return (await this.get<{ model: ArmModel | null }>(`/node/model?${query}`)).model;
+  }
+
+  /** Streams one file of pushed weights to `read`, from a byte on. */
+  readWeights(
+    { hash, index, fromByte }: { hash: string; index: number; fromByte: number },
+    signal: AbortSignal,
+    read: (content: Readable) => Promise<void>,
+  ): Promise<void> {
+    return callApi(
+      this.farm,
+      { method: 'GET', path: `/node/weights/${hash}/${index}?from=${fromByte}`, signal },
+      read,
     );
   }
 

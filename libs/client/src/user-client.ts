@@ -1,4 +1,5 @@
-import type { Enrolment } from '#libs/protocol';
+import type { Enrolment, Invitation, JoinFile, WeightsPush } from '#libs/protocol';
+import type { Weights } from '#libs/spec';
 import { callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
 
 interface GraphQlAnswer<Data> {
@@ -26,7 +27,25 @@ export class UserClient {
     });
   }
 
-  /** Gives a node its own token. */
+  /** Those of these pieces of weights that the farm lacks. */
+  missingPieces(pieces: string[]): Promise<string[]> {
+    return callForJson(this.farm, { method: 'POST', path: '/weights/missing', json: pieces });
+  }
+
+  async pushPiece(sha256: string, bytes: Buffer): Promise<void> {
+    await callForJson(this.farm, { method: 'PUT', path: `/weights/pieces/${sha256}`, bytes });
+  }
+
+  /** Makes a model id stand for weights whose pieces have all been pushed. */
+  nameWeights(push: WeightsPush): Promise<Weights> {
+    return callForJson(this.farm, { method: 'POST', path: '/weights', json: push });
+  }
+
+  invite(invitation: Invitation): Promise<JoinFile> {
+    return callForJson(this.farm, { method: 'POST', path: '/nodes/invitations', json: invitation });
+  }
+
+  /** Gives a node of the farm's own home its token. */
   async enrol(enrolment: Enrolment): Promise<string> {
     return (
       await callForJson<{ token: string }>(this.farm, { method: 'POST', path: '/nodes', json: enrolment })

@@ -1,10 +1,18 @@
-import { Client, Connection, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import {
+  Client,
+  Connection,
+  WorkflowExecutionAlreadyStartedError,
+  type WorkflowStartOptions,
+} from '@temporalio/client';
+import {
+  type AttemptRef,
   CONTROL_QUEUE,
   DEFAULT_TIMEOUTS,
   type ExperimentInput,
+  type JoinFile,
   laneId,
   type LaneInput,
+  type SalvageInput,
   SEARCH_ATTRIBUTES,
   type SearchAttribute,
   searchAttributes,
@@ -23,6 +31,8 @@ export interface TemporalSettings {
   address: string;
   namespace: string;
   timeouts: Timeouts;
+  /** For a node on another machine: the PEM texts of its join file. */
+  tls?: JoinFile['tls'];
 }
 
 export function temporalSettingsFromEnvironment(
@@ -33,6 +43,17 @@ export function temporalSettingsFromEnvironment(
     address,
     namespace: namespace || 'default',
     timeouts: { ...DEFAULT_TIMEOUTS, ...(JSON.parse(timeouts || '{}') as Partial<Timeouts>) },
+  };
+}
+
+type SearchValues = Partial<Record<SearchAttribute, string>>;
+
+function startOptions(workflowId: string, input: object, values: SearchValues): WorkflowStartOptions {
+  return {
+    workflowId,
+    taskQueue: CONTROL_QUEUE,
+    args: [input],
+    typedSearchAttributes: searchAttributes(values),
   };
 }
 
@@ -69,38 +90,36 @@ export class Dispatcher {
     return this.wake('lane', laneId(node), input, { Node: node });
   }
 
-  async startTrial(trial: TrialRef): Promise<void> {
+  startTrial(trial: TrialRef): Promise<void> {
     const input: TrialInput = { trial, timeouts: this.settings.timeouts };
-    const options = { workflowId: trial.trialId, taskQueue: CONTROL_QUEUE, args: [input] };
-    const typedSearchAttributes = searchAttributes(searchValuesOf(trial));
-    await this.inTime(() => this.client.workflow.start('trial', { ...options, typedSearchAttributes })).catch(
-      (error: unknown) => {
-        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
-      },
-    );
+    return this.start('trial', trial.trialId, input, searchValuesOf(trial));
+  }
+
+  wakeTrial(trial: TrialRef): Promise<void> {
+    const input: TrialInput = { trial, timeouts: this.settings.timeouts };
+    return this.wake('trial', trial.trialId, input, searchValuesOf(trial));
+  }
+
+  startSalvage(trialId: string, { attemptId, node }: AttemptRef): Promise<void> {
+    const input: SalvageInput = { attemptId, node, timeouts: this.settings.timeouts };
+    return this.start('salvage', `${trialId}/superseded/${attemptId}`, input, { Node: node });
   }
 
   close(): Promise<void> {
     return this.connection.close();
   }
 
-  private async wake(
-    type: string,
-    workflowId: string,
-    input: object,
-    searchValues: Partial<Record<SearchAttribute, string>>,
-  ): Promise<void> {
-    const options = {
-      workflowId,
-      taskQueue: CONTROL_QUEUE,
-      args: [input],
-      signal: WAKE_SIGNAL,
-      signalArgs: [],
-    };
-    const typedSearchAttributes = searchAttributes(searchValues);
-    await this.inTime(() =>
-      this.client.workflow.signalWithStart(type, { ...options, typedSearchAttributes }),
+  private async start(type: string, workflowId: string, input: object, values: SearchValues): Promise<void> {
+    await this.inTime(() => this.client.workflow.start(type, startOptions(workflowId, input, values))).catch(
+      (error: unknown) => {
+        if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      },
     );
+  }
+
+  private async wake(type: string, workflowId: string, input: object, values: SearchValues): Promise<void> {
+    const options = { ...startOptions(workflowId, input, values), signal: WAKE_SIGNAL, signalArgs: [] };
+    await this.inTime(() => this.client.workflow.signalWithStart(type, options));
   }
 
   private inTime<T>(call: () => Promise<T>): Promise<T> {

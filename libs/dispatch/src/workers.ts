@@ -1,6 +1,9 @@
-import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { NativeConnection, Runtime, type TLSConfig, Worker, type WorkerOptions } from '@temporalio/worker';
+import { FARM_SERVER_NAME } from '#libs/protocol';
 import { type Logger, pause, untilAborted, untilAvailable } from '#libs/system';
 import type { TemporalSettings } from './dispatcher.js';
+
+export type { WorkerOptions };
 
 const SHUTDOWN_WAIT_MS = 3000;
 
@@ -31,6 +34,18 @@ function installRuntime(log: Logger): void {
   });
 }
 
+export function connectToTemporal({
+  address,
+  tls,
+}: Pick<TemporalSettings, 'address' | 'tls'>): Promise<NativeConnection> {
+  const mutual: TLSConfig | undefined = tls && {
+    serverNameOverride: FARM_SERVER_NAME,
+    serverRootCACertificate: Buffer.from(tls.ca),
+    clientCertPair: { crt: Buffer.from(tls.cert), key: Buffer.from(tls.key) },
+  };
+  return NativeConnection.connect({ address, tls: mutual });
+}
+
 export interface Workers {
   /** Works until the signal aborts. Rejects if a worker fails for good. */
   run(): Promise<void>;
@@ -38,19 +53,16 @@ export interface Workers {
 
 /** Waits for Temporal, and makes a worker for each set of options. */
 export async function createWorkers(
-  { address, namespace }: TemporalSettings,
+  settings: TemporalSettings,
   options: WorkerOptions[],
   log: Logger,
   signal: AbortSignal,
 ): Promise<Workers> {
   installRuntime(log);
-  const connection = await untilAvailable(
-    'Temporal',
-    () => NativeConnection.connect({ address }),
-    log,
-    signal,
+  const connection = await untilAvailable('Temporal', () => connectToTemporal(settings), log, signal);
+  const workers = await Promise.all(
+    options.map((own) => Worker.create({ connection, namespace: settings.namespace, ...own })),
   );
-  const workers = await Promise.all(options.map((own) => Worker.create({ connection, namespace, ...own })));
   return {
     async run(): Promise<void> {
       const stopping = untilAborted(signal);

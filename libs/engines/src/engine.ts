@@ -14,8 +14,6 @@ export interface EngineHost {
   signal: AbortSignal;
   /** Verified weights to serve in place of what the engine would find itself. Of a split GGUF, the first file. */
   weights: string | null;
-  /** A folder for anything large that should outlive a restart. */
-  cache: string;
 }
 
 export interface PrepareOptions {

@@ -9,16 +9,16 @@ const SEARCH_MS = 3000;
 const MAX_FOUND = 200;
 
 /** Every file of the model that this one belongs to, in order. */
-export function partsOf(file: string): string[] {
+export function ggufParts(file: string): string[] {
   const count = SPLIT_SUFFIX.exec(file)?.[2];
-  if (!count) return [file];
+  if (!Number(count)) return [file];
   return Array.from({ length: Number(count) }, (_, index) =>
     file.replace(SPLIT_SUFFIX, `-${String(index + 1).padStart(5, '0')}-of-${count}.gguf`),
   );
 }
 
 export function requireWholeModel(file: string): void {
-  const parts = partsOf(file);
+  const parts = ggufParts(file);
   const [first = file] = parts;
   if (first !== file) throw new Error(`${file} is a later part of a split model; name ${basename(first)}`);
   const missing = parts.find((part) => !existsSync(part));
@@ -34,7 +34,7 @@ export async function findGgufs(folder: string): Promise<string[]> {
     signal: AbortSignal.timeout(SEARCH_MS),
   }).catch(() => []);
   const models = files
-    .filter((file) => partsOf(file)[0] === file && !/mmproj|^ggml-vocab-/i.test(basename(file)))
+    .filter((file) => ggufParts(file)[0] === file && !/mmproj|^ggml-vocab-/i.test(basename(file)))
     .sort((one, other) => one.length - other.length)
     .slice(0, MAX_FOUND);
   // Links can give one file several paths, of which the shortest is kept.

@@ -9,5 +9,6 @@ export {
   RefusedSettingError,
   type RunningEngine,
 } from './engine.js';
+export { ggufParts } from './gguf.js';
 export { findGpuLoss } from './gpu-loss.js';
 export { probeEngine } from './probe.js';

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { type Api, nullOn } from './api.js';
 import { RefusedSettingError } from './engine.js';
-import { partsOf, requireWholeModel } from './gguf.js';
+import { ggufParts, requireWholeModel } from './gguf.js';
 
 /** A GGUF file, with the hash by which Ollama knows it. */
 export interface Blob {
@@ -14,7 +14,7 @@ export interface Blob {
 }
 
 export async function blobOf(file: string, signal: AbortSignal): Promise<Blob> {
-  if (partsOf(file).length > 1) {
+  if (ggufParts(file).length > 1) {
     throw new RefusedSettingError('Ollama cannot load a split GGUF; join it with llama-gguf-split --merge');
   }
   requireWholeModel(file);

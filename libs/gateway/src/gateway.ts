@@ -5,8 +5,7 @@ import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { z } from 'zod';
 import type { Exchange } from '#libs/protocol';
-import type { ModelSpec } from '#libs/spec';
-import { withDeclaredSettings } from './declared.js';
+import { type Declared, withDeclaredSettings } from './declared.js';
 import { type ExchangeOutline, isTurn, lineOf, outlineOf } from './record.js';
 import { MAX_BODY_BYTES, relay, type Relayed, sendError, type Upstream } from './relay.js';
 import { parseJson } from './reply.js';
@@ -15,9 +14,14 @@ const MAX_CONNECTIONS = 64;
 const MAX_REFUSALS_RECORDED = 100;
 const MAX_FAULTS_IN_A_ROW = 30;
 
-export interface GatewayOptions {
+export interface Route extends Declared {
   upstream: Upstream;
-  model: ModelSpec;
+}
+
+export interface GatewayOptions {
+  main: Route;
+  /** Takes the requests that name its id. */
+  auxiliary: Route | null;
   maxTurns: number;
   recordFile: string;
   /** The attempt should end: it asked for a turn too many, or the engine fails every request. */
@@ -78,19 +82,22 @@ export class Gateway {
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { model, upstream, maxTurns, onLimit } = this.options;
+    const { main, auxiliary, maxTurns, onLimit } = this.options;
     const { method = '', url: path = '' } = request;
     const route = `${method} ${path.split('?')[0]}`;
     if (route === 'GET /v1/models') {
       response.writeHead(200, { 'content-type': 'application/json' });
-      return void response.end(JSON.stringify({ object: 'list', data: [{ id: model.id, object: 'model' }] }));
+      const data = [main, auxiliary ?? []].flat().map(({ model }) => ({ id: model.id, object: 'model' }));
+      return void response.end(JSON.stringify({ object: 'list', data }));
     }
 
     const text = await readBody(request);
     if (this.closing.signal.aborted) return void response.destroy();
     const clock = performance.now();
     const arrival = { number: ++this.counts.requests, method, path, startedAt: new Date().toISOString() };
-    const save = (rest: Relayed & Pick<Exchange, 'request' | 'overrides' | 'forwarded'>): Exchange => {
+    const save = (
+      rest: Relayed & Pick<Exchange, 'request' | 'overrides' | 'forwarded' | 'auxiliary'>,
+    ): Exchange => {
       const exchange = { ...arrival, durationMs: Math.round(performance.now() - clock), ...rest };
       this.record.write(lineOf(exchange));
       this.outlines.push(outlineOf(exchange));
@@ -112,6 +119,7 @@ export class Gateway {
         request: text ?? '',
         overrides: {},
         forwarded: false,
+        auxiliary: false,
         status,
         error,
         engineFault: false,
@@ -125,22 +133,24 @@ export class Gateway {
       return refuse(413, `The request is over the limit of ${MAX_BODY_BYTES / 1024 ** 2} MiB`);
     const asked = jsonObject.safeParse(parseJson(text)).data;
     if (!asked) return refuse(400, 'The request is not a JSON object');
-    if (this.counts.turns + this.counts.inFlight >= maxTurns) {
+    const target = auxiliary && asked.model === auxiliary.model.id ? auxiliary : main;
+    const turns = target === main ? 1 : 0;
+    if (this.counts.turns + this.counts.inFlight + turns > maxTurns) {
       onLimit('turns');
       return refuse(400, `The limit of ${maxTurns} turns is used up`);
     }
 
-    const { body, overrides } = withDeclaredSettings(asked, model);
-    this.counts.inFlight++;
-    const { signal } = this.closing;
+    const { body, overrides } = withDeclaredSettings(asked, target);
+    this.counts.inFlight += turns;
     const relayed = await relay({
-      upstream,
+      upstream: target.upstream,
       body,
-      declaredContext: model.context,
+      declaredContext: target.model.context,
       agent: response,
-      signal,
-    }).finally(() => this.counts.inFlight--);
-    if (isTurn(save({ ...relayed, request: text, overrides, forwarded: true }))) this.counts.turns++;
+      signal: this.closing.signal,
+    }).finally(() => (this.counts.inFlight -= turns));
+    const sent = { request: text, overrides, forwarded: true, auxiliary: target !== main };
+    if (isTurn(save({ ...relayed, ...sent }))) this.counts.turns++;
     this.counts.faultsInARow = relayed.engineFault ? this.counts.faultsInARow + 1 : 0;
     if (this.counts.faultsInARow >= MAX_FAULTS_IN_A_ROW) onLimit('faults');
   }

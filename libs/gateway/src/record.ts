@@ -29,9 +29,9 @@ export async function readOutlinesFrom(file: string): Promise<ExchangeOutline[]>
   return existsSync(file) ? readOutlines(createReadStream(file)) : [];
 }
 
-/** A request that the engine answered, even with a refusal. One that it failed costs the agent no turn. */
+/** A request that the arm's own model answered, even with a refusal. One that it failed costs the agent no turn. */
 export function isTurn(exchange: ExchangeOutline): boolean {
-  return exchange.forwarded && exchange.status !== null && !exchange.engineFault;
+  return exchange.forwarded && !exchange.auxiliary && exchange.status !== null && !exchange.engineFault;
 }
 
 export interface Usage {

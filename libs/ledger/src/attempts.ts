@@ -1,9 +1,11 @@
 import { statusOf } from '#libs/audit';
 import type { ArtifactRef, AttemptOrder, Finding, GradedAttempt } from '#libs/protocol';
-import { entryOf } from '#libs/spec';
+import { entryOf, modelOn } from '#libs/spec';
 import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { getExperiment } from './experiments.js';
+import { recordBegun } from './fence.js';
 import type { AttemptEnd } from './generated/client.js';
+import { findNode } from './nodes.js';
 import { closeTrials, hasOpenTrials } from './queue.js';
 
 const EVIDENCE = 0;
@@ -18,7 +20,7 @@ export interface AttemptRecord {
 export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | null> {
   const attempt = await db.attempt.findUnique({
     where: { id },
-    include: { trial: true, end: true, artifacts: { where: { revision: EVIDENCE } } },
+    include: { trial: { include: { open: true } }, end: true, artifacts: { where: { revision: EVIDENCE } } },
   });
   if (!attempt) return null;
   const { trial, end } = attempt;
@@ -30,27 +32,22 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
     attemptId: id,
     trialId: trial.id,
     rank: trial.ordinal,
-    wanted: end === null && state === 'RUNNING',
+    wanted: end === null && state === 'RUNNING' && trial.open?.attemptId === id,
     taskHash: task.hash,
     prompt: promptSuffix ? `${task.prompt.trimEnd()}\n\n${promptSuffix}\n` : task.prompt,
-    model: entryOf(spec.models, trial.model),
+    model: modelOn(spec, trial.model, attempt.node),
     agent: entryOf(spec.agents, trial.agent),
     limits: spec.limits,
   };
   return { node: attempt.node, order, end, evidence: attempt.artifacts };
 }
 
-/** The last look at pause and cancel, just before the agent starts. True if it may. */
+/** The last look at the ledger, just before the agent starts. True if it may. */
 export function admitAttempt(ledger: Ledger, attemptId: string): Promise<boolean> {
   return withQueue(ledger, async (db) => {
-    const { trial } = await db.attempt.findUniqueOrThrow({
-      where: { id: attemptId },
-      include: { trial: true },
-    });
-    if ((await getExperiment(db, trial.experimentId)).state !== 'RUNNING') return false;
-    await db.attemptStart.createMany({ data: { attemptId }, skipDuplicates: true });
-    await db.openTrial.updateMany({ where: { trialId: trial.id }, data: { started: true } });
-    return true;
+    const attempt = await findAttempt(db, attemptId);
+    if (!attempt?.order.wanted || (await findNode(db, attempt.node))?.drained) return false;
+    return recordBegun(db, attemptId);
   });
 }
 
@@ -69,25 +66,15 @@ export function recordDelivery(
   attemptId: string,
   artifacts: ArtifactRef[] | null,
 ): Promise<void> {
-  return ledger.$transaction(async (db) => {
+  return withQueue(ledger, async (db) => {
+    // The trial may have been taken from the node since the upload.
+    await recordBegun(db, attemptId);
     const { count } = await db.delivery.createMany({
       data: { attemptId, lost: !artifacts },
       skipDuplicates: true,
     });
     if (count > 0 && artifacts) await linkArtifacts(db, attemptId, EVIDENCE, artifacts);
   });
-}
-
-/** Those of a node's spooled attempts that it may forget: delivered, or withdrawn from a closed trial. */
-export async function deliveredAmong(db: Db, attemptIds: string[]): Promise<string[]> {
-  const rows = await db.attempt.findMany({
-    where: {
-      id: { in: attemptIds },
-      OR: [{ delivery: { isNot: null } }, { start: null, end: null, trial: { open: null } }],
-    },
-    select: { id: true },
-  });
-  return rows.map(({ id }) => id);
 }
 
 export interface Judgement extends GradedAttempt {
@@ -103,7 +90,7 @@ export function recordScore(ledger: Ledger, attemptId: string, judgement: Judgem
       include: { attempt: true },
     });
     const { trialId } = attempt;
-    if (!(await hasOpenTrials(db, { trialId }))) return;
+    if (!(await hasOpenTrials(db, { trialId, attemptId }))) return;
     const key = { attemptId, revision: FIRST_REVISION };
     const json = {
       checks: grading.checks.map((check) => ({ ...check })),

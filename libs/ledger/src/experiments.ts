@@ -1,10 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import type { ExperimentState } from '#libs/protocol';
-import { type FrozenSpec, hashOf, planTrials } from '#libs/spec';
+import type { FrozenSpec } from '#libs/spec';
 import { type Db, type Ledger, withQueue } from './database.js';
 import type { ExperimentEventKind, Prisma } from './generated/client.js';
-
-const ROWS_PER_INSERT = 2000;
 
 export interface ExperimentRecord {
   id: string;
@@ -16,6 +13,8 @@ export interface ExperimentRecord {
   state: ExperimentState;
   /** Every trial has its status. A cancelled experiment is finished only then. */
   finished: boolean;
+  /** Under `placement: like`, some task and repetition has run on more than one kind of hardware. */
+  yielded: boolean;
   benches: { model: string; node: string; reason: string }[];
 }
 
@@ -37,6 +36,7 @@ async function findExperiments(
     spec: JSON.parse(spec) as FrozenSpec,
     state: stateOf(events.map(({ kind }) => kind)),
     finished: !open,
+    yielded: events.some(({ kind }) => kind === 'YIELDED'),
   }));
 }
 
@@ -70,48 +70,6 @@ export async function listExperiments(
     where: { sequence: { lt: cursor?.sequence } },
     orderBy: { sequence: 'desc' },
     take,
-  });
-}
-
-function newId(name: string): string {
-  const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ['experiment'];
-  return `${words.join('-').slice(0, 40)}-${randomBytes(4).toString('hex')}`;
-}
-
-/** Stores the spec and plans its trials, all or nothing. A known `requestId` gives the earlier experiment. */
-export function createExperiment(
-  ledger: Ledger,
-  spec: FrozenSpec,
-  requestId: string | null,
-): Promise<ExperimentRecord> {
-  const id = newId(spec.name);
-  const planned = planTrials(spec).map((trial, ordinal) => ({
-    ...trial,
-    id: [id, trial.model, trial.agent, trial.variant, trial.task, trial.repetition].join('/'),
-    experimentId: id,
-    ordinal,
-  }));
-  return ledger.$transaction(async (db) => {
-    const data = {
-      id,
-      name: spec.name,
-      spec: JSON.stringify(spec),
-      specHash: hashOf(spec),
-      planned: planned.length,
-      requestId,
-    };
-    const { count } = await db.experiment.createMany({ data, skipDuplicates: requestId !== null });
-    const earlier = count === 0 && requestId !== null ? await findExperiment(db, { requestId }) : null;
-    if (earlier) return earlier;
-
-    for (let start = 0; start < planned.length; start += ROWS_PER_INSERT) {
-      await db.trial.createMany({ data: planned.slice(start, start + ROWS_PER_INSERT) });
-    }
-    await db.$executeRaw`
-      INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition)
-      SELECT id, "experimentId", ordinal, model, task, repetition FROM "Trial" WHERE "experimentId" = ${id}`;
-    await db.openExperiment.create({ data: { experimentId: id } });
-    return getExperiment(db, id);
   });
 }
 

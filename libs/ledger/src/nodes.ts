@@ -1,49 +1,114 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { NodeView } from '#libs/placement';
 import { type Enrolment, ONLINE_WITHIN_MS, type Presence } from '#libs/protocol';
-import type { NodeRole } from '#libs/spec';
-import { type Db, storable } from './database.js';
-import type { Node } from './generated/client.js';
+import { type ArmModel, InputError } from '#libs/spec';
+import type { Db } from './database.js';
+import type { ModelLoad, Node } from './generated/client.js';
 
-type Report = Omit<Presence, 'spooled'>;
+export type Report = Omit<Presence, 'spooled'>;
 
-export interface NodeRecord extends NodeView, Report {
+export interface NodeRecord extends NodeView, Omit<Report, 'clockMs'> {
+  online: boolean;
   lastSeenAt: Date | null;
+  silentMs: number;
+  drained: boolean;
+  revoked: boolean;
+  /** It came with a join file. */
+  joined: boolean;
+  /** How far its clock is ahead of the farm's. */
+  clockOffsetMs: number | null;
+  upcoming: ArmModel | null;
 }
 
-const NEVER_SEEN: Report = {
+const NEVER_SEEN = {
+  instance: '',
   hardware: 'unknown',
   labels: {},
   slots: 1,
   engines: [],
+  memoryBytes: null,
+  telemetry: null,
   warm: null,
+  running: 0,
+  activity: null,
+  paused: null,
   problem: null,
-};
+} satisfies Partial<Report>;
 
-function recordOf({ name, roles, presence, lastSeenAt }: Node): NodeRecord {
-  const report = (presence as Report | null) ?? NEVER_SEEN;
-  const online = lastSeenAt !== null && Date.now() - lastSeenAt.getTime() < ONLINE_WITHIN_MS;
+function recordOf(row: Node): NodeRecord {
+  const { name, drained, lastSeenAt } = row;
+  const reported = row.presence as Report | null;
+  const report = reported ?? NEVER_SEEN;
+  const revoked = row.tokenHash === null;
+  const online = !revoked && lastSeenAt !== null && Date.now() - lastSeenAt.getTime() < ONLINE_WITHIN_MS;
+  const available = online && !drained && report.paused === null;
   return {
     ...report,
     name,
-    roles: roles as NodeRole[],
+    roles: (['run', 'grade'] as const).filter(
+      (role) => row.roles.includes(role) && (reported?.roles.includes(role) ?? true),
+    ),
     online,
+    available,
+    running: online ? report.running : 0,
     lastSeenAt,
+    silentMs: revoked ? Infinity : row.silentMs,
+    awayMs: revoked ? Infinity : available ? 0 : row.awayMs,
+    drained,
+    revoked,
+    joined: row.certificateHash !== null,
+    clockOffsetMs: reported && lastSeenAt && reported.clockMs - lastSeenAt.getTime(),
     warmKey: report.warm?.key ?? null,
+    upcoming: row.upcoming as ArmModel | null,
   };
+}
+
+/** Why a node takes no work now. Null if it does. */
+export function absenceOf({ revoked, online, drained, paused }: NodeRecord): string | null {
+  if (revoked) return 'revoked';
+  if (!online) return 'offline';
+  if (drained) return 'drained';
+  return paused && `paused: ${paused}`;
 }
 
 function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
 }
 
-/** Gives the node a new token, which replaces any earlier one. Only its hash is kept. */
-export async function enrolNode(db: Db, { name, roles }: Enrolment): Promise<string> {
+/**
+ * Gives the node a new token, of which only the hash is kept. It replaces that of a node of the farm's
+ * own home, or of one that never came, but cuts off no other machine.
+ */
+export async function enrolNode(
+  db: Db,
+  { name, roles }: Enrolment,
+  certificateHash: string | null,
+): Promise<string> {
+  const known = await findNode(db, name);
+  if (known && !known.revoked && known.lastSeenAt && (known.joined || certificateHash !== null)) {
+    throw InputError.of(
+      name,
+      `a node of this name works for the farm; choose another, or run \`trialfarm node revoke ${name}\` first`,
+    );
+  }
   const token = `node-${randomBytes(24).toString('base64url')}`;
   // Until it reports again it is not online, and what it had warm cannot be counted on.
-  const data = { roles, tokenHash: hashToken(token), lastSeenAt: null };
+  const data = { roles, tokenHash: hashToken(token), certificateHash, lastSeenAt: null };
   await db.node.upsert({ where: { name }, create: { name, ...data }, update: data });
   return token;
+}
+
+export async function revokeNode(db: Db, name: string): Promise<void> {
+  await db.node.update({ where: { name }, data: { tokenHash: null, certificateHash: null } });
+}
+
+export async function drainNode(db: Db, name: string, drained: boolean): Promise<void> {
+  await db.node.update({ where: { name }, data: { drained } });
+}
+
+export async function findNode(db: Db, name: string): Promise<NodeRecord | null> {
+  const row = await db.node.findUnique({ where: { name } });
+  return row && recordOf(row);
 }
 
 export async function findNodeByToken(db: Db, token: string): Promise<NodeRecord | null> {
@@ -51,10 +116,21 @@ export async function findNodeByToken(db: Db, token: string): Promise<NodeRecord
   return row && recordOf(row);
 }
 
-export async function recordPresence(db: Db, name: string, report: Report): Promise<void> {
-  await db.node.update({ where: { name }, data: { presence: storable(report), lastSeenAt: new Date() } });
+/** Those of these certificates that still belong to a node. */
+export async function validCertificates(db: Db, hashes: string[]): Promise<Set<string | null>> {
+  const rows = await db.node.findMany({
+    where: { certificateHash: { in: hashes } },
+    select: { certificateHash: true },
+  });
+  return new Set(rows.map(({ certificateHash }) => certificateHash));
 }
 
+/** Revoked nodes too. */
 export async function listNodes(db: Db): Promise<NodeRecord[]> {
   return (await db.node.findMany({ orderBy: { name: 'asc' } })).map(recordOf);
+}
+
+/** Newest first. */
+export function loadsOf(db: Db, node: string, take: number): Promise<ModelLoad[]> {
+  return db.modelLoad.findMany({ where: { node }, orderBy: { createdAt: 'desc' }, take });
 }

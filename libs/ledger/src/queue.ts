@@ -1,18 +1,41 @@
-import type { Demand } from '#libs/placement';
-import type { FinalStatus, ModelRef, TrialRef } from '#libs/protocol';
-import { warmKeyOf } from '#libs/spec';
+import type { Demand, Serving } from '#libs/placement';
+import { type FinalStatus, type ModelRef, ONLINE_WITHIN_MS, type TrialRef } from '#libs/protocol';
+import { bytesOf, type FrozenSpec, modelOn, partsOf, warmKeyOf } from '#libs/spec';
 import { type Db, FIRST_REVISION, storable } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 
-export function demandsOf({ id, spec, benches }: ExperimentRecord): Demand[] {
-  return Object.entries(spec.models).map(([model, served]) => ({
+/** An open trial that is in no node's claim. */
+export const UNCLAIMED = { stage: 'WAITING', node: null, attemptId: null, startedAt: null } as const;
+
+/** A node does not count as away before it counts as offline. */
+export function patienceOf({ spec }: Pick<ExperimentRecord, 'spec'>): number {
+  return Math.max(spec.patience, ONLINE_WITHIN_MS);
+}
+
+function servingOf(spec: FrozenSpec, name: string, node: string | null): Serving {
+  const model = modelOn(spec, name, node);
+  const sizes = partsOf(model).map(({ weights }) => (weights ? bytesOf(weights) : 0));
+  const weightsBytes = model.weights && sizes.reduce((sum, bytes) => sum + bytes);
+  return { engine: model.engine, warmKey: warmKeyOf(model), weightsBytes };
+}
+
+/** What each model asks of a node. The pools of pending blocks are left empty. */
+export function demandsOf({
+  id,
+  spec,
+  benches,
+}: Pick<ExperimentRecord, 'id' | 'spec' | 'benches'>): Demand[] {
+  const { nodes, placement, priority } = spec;
+  return Object.entries(spec.models).map(([model, { perNode }]) => ({
     experimentId: id,
     model,
-    engine: served.engine,
-    warmKey: warmKeyOf(served),
+    serving: servingOf(spec, model, null),
+    perNode: Object.fromEntries(Object.keys(perNode).map((node) => [node, servingOf(spec, model, node)])),
     benchedOn: benches.filter((bench) => bench.model === model).map(({ node }) => node),
-    spec,
+    trialsPerBlock: Object.keys(spec.agents).length * Object.keys(spec.variants).length,
+    pools: [],
+    spec: { nodes, placement, priority, patienceMs: patienceOf({ spec }) },
   }));
 }
 
@@ -37,7 +60,7 @@ export async function benchModel(
   await db.bench.createMany({ data: storable({ experimentId, model, node, reason }), skipDuplicates: true });
   await db.openTrial.updateMany({
     where: { experimentId, model, node, stage: 'WAITING' },
-    data: { node: null },
+    data: UNCLAIMED,
   });
 }
 

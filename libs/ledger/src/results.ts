@@ -1,7 +1,16 @@
-import type { ArtifactRef, CheckResult, Ending, Finding, Grade, TrialStatus } from '#libs/protocol';
+import type {
+  ArtifactRef,
+  CheckResult,
+  Ending,
+  Finding,
+  Grade,
+  TelemetrySummary,
+  TrialStatus,
+} from '#libs/protocol';
+import { modelOn } from '#libs/spec';
 import { type Counts, countsOf, type TrialGroup } from '#libs/stats';
 import type { Db } from './database.js';
-import type { ExperimentRecord } from './experiments.js';
+import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 
 export interface TrialResult {
@@ -12,6 +21,7 @@ export interface TrialResult {
   variant: string;
   task: string;
   repetition: number;
+  node: string | null;
   status: TrialStatus;
   statusReason: string | null;
   attempts: AttemptResult[];
@@ -24,6 +34,11 @@ export interface AttemptResult {
   scored: boolean;
   superseded: boolean;
   scripted: boolean | null;
+  engine: string;
+  modelId: string;
+  engineBuild: string | null;
+  context: number | null;
+  telemetry: TelemetrySummary | null;
   startedAt: Date;
   endedAt: Date | null;
   ending: Ending | null;
@@ -59,17 +74,19 @@ export function countOpenTrials(db: Db): Promise<number> {
 
 export function groupTrials(db: Db, experimentId: string, revision: number): Promise<TrialGroup[]> {
   return db.$queryRaw`
-    SELECT t.model, t.agent, t.variant, t.task, a.node, a.hardware,
+    SELECT t.model, t.agent, t.variant, t.task, COALESCE(a.node, t.node) AS node, a.hardware,
       COALESCE(e."engineKind" = 'scripted', false) AS scripted,
+      COALESCE(e."sharedEngine", false) AS "sharedEngine",
       COALESCE(s.status::text, 'PENDING') AS status, count(*)::int AS trials
     FROM "Trial" t
     LEFT JOIN "Score" s ON s."trialId" = t.id AND s.revision = ${revision}
     LEFT JOIN "Attempt" a ON a.id = s."attemptId"
     LEFT JOIN "AttemptEnd" e ON e."attemptId" = a.id
     WHERE t."experimentId" = ${experimentId}
-    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8`;
+    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9`;
 }
 
+/** `where` keeps to one experiment. */
 async function findTrials(
   db: Db,
   where: Prisma.TrialWhereInput,
@@ -89,6 +106,7 @@ async function findTrials(
         orderBy: { number: 'asc' },
         include: {
           start: true,
+          supersession: true,
           end: true,
           gradings: { where: { revision } },
           findings: { where: { revision }, orderBy: { code: 'asc' } },
@@ -97,18 +115,36 @@ async function findTrials(
       },
     },
   });
+  if (!trials[0]) return [];
+  const { spec } = await getExperiment(db, trials[0].experimentId);
   return trials.map(({ open, scores: [score], attempts, ...trial }) => ({
     ...trial,
-    status: score?.status ?? (open?.started ? 'RUNNING' : 'PENDING'),
+    status: score?.status ?? (open?.startedAt ? 'RUNNING' : 'PENDING'),
     statusReason: score?.reason ?? null,
     attempts: attempts.map(
-      ({ id, node, hardware, createdAt, start, end, gradings: [grading], findings, artifacts }) => ({
+      ({
+        id,
+        node,
+        hardware,
+        createdAt,
+        start,
+        end,
+        supersession,
+        gradings: [grading],
+        findings,
+        artifacts,
+      }) => ({
         id,
         node,
         hardware,
         scored: score?.attemptId === id,
-        superseded: false,
+        superseded: supersession !== null,
         scripted: end && end.engineKind === 'scripted',
+        engine: modelOn(spec, trial.model, node).engine,
+        modelId: modelOn(spec, trial.model, node).id,
+        engineBuild: end?.engineBuild ?? null,
+        context: end?.context ?? null,
+        telemetry: (end?.telemetry ?? null) as TelemetrySummary | null,
         startedAt: end?.startedAt ?? start?.createdAt ?? createdAt,
         endedAt: end?.endedAt ?? null,
         ending: end?.ending ?? null,
@@ -141,7 +177,8 @@ export interface TrialQuery {
 }
 
 function withStatus({ status, revision }: TrialQuery): Prisma.TrialWhereInput {
-  if (status === 'PENDING' || status === 'RUNNING') return { open: { started: status === 'RUNNING' } };
+  if (status === 'PENDING') return { open: { startedAt: null } };
+  if (status === 'RUNNING') return { open: { startedAt: { not: null } } };
   return status ? { scores: { some: { revision, status } } } : {};
 }
 

@@ -1,33 +1,17 @@
-import type { ExperimentSpec, NodeRole } from '#libs/spec';
+import type { Demand, NodeView, Serving } from './situation.js';
 
-export interface NodeView {
-  name: string;
-  online: boolean;
-  hardware: string;
-  labels: Record<string, string>;
-  roles: NodeRole[];
-  engines: string[];
-  warmKey: string | null;
-}
-
-/** One model of one experiment, and what it asks of a node. */
-export interface Demand {
-  experimentId: string;
-  model: string;
-  engine: string;
-  warmKey: string;
-  /** The nodes on which this model keeps failing. */
-  benchedOn: string[];
-  spec: Pick<ExperimentSpec, 'nodes' | 'placement' | 'priority'>;
+export function servingOn({ serving, perNode }: Demand, nodeName: string): Serving {
+  return (Object.hasOwn(perNode, nodeName) ? perNode[nodeName] : undefined) ?? serving;
 }
 
 /** Whether the node has what the demand asks for, benched or not. */
-export function matches(node: NodeView, { engine, spec: { nodes } }: Demand): boolean {
+export function matches(node: NodeView, demand: Demand): boolean {
+  const { names, labels } = demand.spec.nodes;
   return (
     node.roles.includes('run') &&
-    node.engines.includes(engine) &&
-    (nodes.names?.includes(node.name) ?? true) &&
-    Object.entries(nodes.labels).every(([label, value]) => node.labels[label] === value)
+    node.engines.includes(servingOn(demand, node.name).engine) &&
+    (names?.includes(node.name) ?? true) &&
+    Object.keys(labels).every((label) => node.labels[label] === labels[label])
   );
 }
 
@@ -40,14 +24,12 @@ export function isBenchedEverywhere(demand: Demand, nodes: NodeView[]): boolean 
   return nodes.some((node) => matches(node, demand)) && !nodes.some((node) => canServe(node, demand));
 }
 
-/**
- * Under `placement: like`, the hardware values whose online nodes serve all of one experiment's models.
- * Empty where `like` yields because there is none, and under `any`.
- */
-export function likeHardware(demands: Demand[], nodes: NodeView[]): string[] {
-  if (demands[0]?.spec.placement !== 'like') return [];
-  const online = nodes.filter((node) => node.online);
-  return [...new Set(online.map(({ hardware }) => hardware))].filter((hardware) =>
-    demands.every((demand) => online.some((node) => node.hardware === hardware && canServe(node, demand))),
-  );
+/** Whether the demand still counts on the node: it is here, or has been away for less than patience. */
+export function isExpected(node: NodeView, demand: Demand): boolean {
+  return node.available || node.awayMs < demand.spec.patienceMs;
+}
+
+/** False only where the weights are known to be larger than the node's memory. */
+export function fits(node: NodeView, demand: Demand): boolean {
+  return (servingOn(demand, node.name).weightsBytes ?? 0) <= (node.memoryBytes ?? Infinity);
 }

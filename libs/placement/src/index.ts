@@ -1,3 +1,7 @@
-export * from './choose.js';
-export * from './eligibility.js';
+export { canServe, isBenchedEverywhere, matches, servingOn } from './eligibility.js';
+export * from './place.js';
+export * from './simulator/baseline.js';
+export type { Outcome, Policy, Scenario, SimulatedModel, SimulatedNode } from './simulator/scenario.js';
+export * from './simulator/simulate.js';
+export type * from './situation.js';
 export * from './waiting.js';

@@ -14,6 +14,8 @@ export interface Exchange {
   overrides: Record<string, { asked: unknown; sent: unknown }>;
   /** False for a request that the gateway refused itself. */
   forwarded: boolean;
+  /** It went to the auxiliary model, and counts for neither turns nor tokens. */
+  auxiliary: boolean;
   status: number | null;
   /** The response's body as the engine sent it. */
   response: string;

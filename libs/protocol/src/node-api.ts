@@ -1,5 +1,13 @@
 import { z } from 'zod';
-import { type AgentSpec, type Limits, type ModelSpec, nameSchema, nodeName, roles } from '#libs/spec';
+import { type AgentSpec, type ArmModel, type Limits, nameSchema, nodeName, roles } from '#libs/spec';
+import { telemetrySchema } from './telemetry.js';
+
+/** Raise it with any change that a node or a farm of the version before would misread. */
+export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_HEADER = 'trialfarm-protocol';
+
+/** The HTTP statuses with which the farm turns a node away for good. */
+export const REFUSALS = { unknownToken: 401, nameInUse: 409, otherProtocol: 426 } as const;
 
 export const PRESENCE_INTERVAL_MS = 2000;
 export const ONLINE_WITHIN_MS = 10_000;
@@ -7,22 +15,46 @@ export const ONLINE_WITHIN_MS = 10_000;
 export const enrolmentSchema = z.object({ name: nodeName, roles });
 export type Enrolment = z.output<typeof enrolmentSchema>;
 
+/** The farm's answer to a node that asks whether it is welcome. */
+export interface Greeting {
+  /** The farm's clock, in milliseconds since 1970. */
+  clockMs: number;
+}
+
 export const presenceSchema = z.object({
+  /** Names the node's state folder, so that two machines cannot pass for one node. */
+  instance: z.string(),
+  clockMs: z.number(),
   hardware: nameSchema,
   labels: z.record(z.string(), z.string()),
+  roles,
   slots: z.int().min(1),
   engines: z.array(z.string()),
-  warm: z.object({ key: z.string(), id: z.string() }).nullable(),
-  /** Why the node cannot get on with its work. */
+  /** Memory that weights can use. */
+  memoryBytes: z.number().nullable(),
+  telemetry: telemetrySchema.nullable(),
+  warm: z
+    .object({ key: z.string(), ids: z.array(z.string()), loadId: z.uuid(), loadMs: z.int32() })
+    .nullable(),
+  /** Attempts whose agent is running. */
+  running: z.int().min(0),
+  /** A long step that it is busy with, such as a load. */
+  activity: z.string().nullable(),
+  /** Why it starts no attempt for now. */
+  paused: z.string().nullable(),
+  /** Why it cannot get on with its work. */
   problem: z.string().nullable(),
-  /** The attempts in its spool. */
-  spooled: z.array(z.string()).max(10_000),
+  /** The attempts in its spool. One that has not begun is only prepared. */
+  spooled: z.array(z.object({ attemptId: z.string(), begun: z.boolean() })).max(10_000),
 });
 export type Presence = z.output<typeof presenceSchema>;
 
 export interface PresenceReply {
   /** Spooled attempts that the ledger no longer needs. */
   delivered: string[];
+  drained: boolean;
+  /** The model that the node will probably load next, if it has weights to fetch. */
+  upcoming: ArmModel | null;
 }
 
 /** Everything that a node needs to run one attempt. */
@@ -31,11 +63,11 @@ export interface AttemptOrder {
   trialId: string;
   /** Lower starts first, among attempts that wait for a slot. */
   rank: number;
-  /** False if the ledger already has this attempt's end, or its experiment is paused or cancelled. */
+  /** False if it has ended, its trial has gone to another node, or its experiment is paused or cancelled. */
   wanted: boolean;
   taskHash: string;
   prompt: string;
-  model: ModelSpec;
+  model: ArmModel;
   agent: AgentSpec;
   limits: Limits;
 }

@@ -1,3 +1,5 @@
+import type { TelemetrySummary } from './telemetry.js';
+
 export const ENDINGS = [
   'EXITED',
   'WALL_LIMIT',
@@ -45,6 +47,12 @@ export interface AttemptEnd {
   promptTokens: number | null;
   completionTokens: number | null;
   engineKind: string;
+  engineBuild: string | null;
+  /** Tokens for its slot, as the engine reported them. */
+  context: number | null;
+  /** Another attempt used the engine meanwhile. */
+  sharedEngine: boolean;
+  telemetry: TelemetrySummary | null;
 }
 
 export interface ArtifactRef {
@@ -62,6 +70,8 @@ export const ARTIFACT = {
   stdout: 'stdout.log',
   stderr: 'stderr.log',
   engineLog: 'engine.log',
+  loadLog: 'engine-load.log',
+  telemetry: 'telemetry.jsonl',
   settings: 'settings.json',
 } as const;
 

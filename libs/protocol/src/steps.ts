@@ -6,6 +6,11 @@ export interface ModelRef {
   model: string;
 }
 
+export interface AttemptRef {
+  attemptId: string;
+  node: string;
+}
+
 export interface LaneStep {
   /** Trials that hold or wait for one of the node's slots. Each needs a running workflow. */
   trials: TrialRef[];
@@ -24,10 +29,14 @@ export interface ExperimentStep {
   /** Nodes whose lanes may find work here. */
   lanes: string[];
   /** Attempts that a cancellation has yet to stop. */
-  stop: { attemptId: string; node: string }[];
+  stop: AttemptRef[];
+  /** Trials whose workflows may still wait for a node that no longer has them. */
+  moved: string[];
+  /** The experiment's patience, which bounds how long it may sleep. */
+  patienceMs: number;
 }
 
-/** Null if the attempt did not start, because of a pause or a cancellation. */
+/** Null if the attempt did not start, because it is no longer wanted or its node is paused. */
 export type AttemptOutcome = AttemptEnd | null;
 
 export interface GradedAttempt {

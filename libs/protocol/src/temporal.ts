@@ -19,7 +19,9 @@ export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
 /** The type of each failure that shows in the Temporal UI. */
 export type FailureType =
   | 'EngineFault'
+  | 'GuardStop'
   | 'Interrupted'
+  | 'SettingRefused'
   | 'ModelLoadFailed'
   | 'AgentUnavailable'
   | 'EvidenceLost'
@@ -33,9 +35,19 @@ export interface Timeouts {
   pollMs: number;
   /** The pause before an engine fault or a failed load is tried again. */
   retryPauseMs: number;
+  /** How often the controller looks for unfinished work that lacks a workflow. */
+  reconcileMs: number;
+  /** The length at which a workflow's history goes on in a new one. */
+  historyEvents: number;
 }
 
-export const DEFAULT_TIMEOUTS: Timeouts = { heartbeatMs: 20_000, pollMs: 30_000, retryPauseMs: 3000 };
+export const DEFAULT_TIMEOUTS: Timeouts = {
+  heartbeatMs: 20_000,
+  pollMs: 30_000,
+  retryPauseMs: 3000,
+  reconcileMs: 60_000,
+  historyEvents: 2000,
+};
 
 export interface TrialRef {
   trialId: string;
@@ -58,6 +70,12 @@ export interface LaneInput {
 
 export interface TrialInput {
   trial: TrialRef;
+  timeouts: Timeouts;
+}
+
+export interface SalvageInput {
+  attemptId: string;
+  node: string;
   timeouts: Timeouts;
 }
 

@@ -1,16 +1,20 @@
 import { describeFault, type ExchangeOutline } from '#libs/gateway';
+import type { MachineStop } from '#libs/guard';
 import type { AttemptEnd } from '#libs/protocol';
 import type { SandboxExit } from '#libs/sandbox';
 import type { Limits } from '#libs/spec';
 
 /** Why the farm stopped a sandbox, besides the limits that the sandbox keeps itself. */
-export type StopReason = 'cancel' | 'shutdown' | 'turns' | 'faults' | 'engine-died';
+export type StopReason =
+  'cancel' | 'superseded' | 'shutdown' | 'turns' | 'faults' | 'engine-died' | 'machine';
 
 export interface Observation {
   stoppedBy: Exclude<SandboxExit['stoppedBy'], 'signal'> | StopReason;
   exchanges: ExchangeOutline[];
-  /** How the engine died, or why it failed the probe after an unanswered request. */
+  /** How the engine died or lost its GPU, or why it failed the probe after an unanswered request. */
   engineFailure: string | null;
+  /** What the guard saw. */
+  machine: MachineStop | null;
   limits: Limits;
 }
 
@@ -21,10 +25,18 @@ export function verdict(ending: Verdict['ending'], cause: string | null): Verdic
 }
 
 /** An engine fault comes before any limit, whatever the exit code: the agent never had its chance. */
-export function endingOf({ stoppedBy, exchanges, engineFailure, limits }: Observation): Verdict {
+export function endingOf({ stoppedBy, exchanges, engineFailure, machine, limits }: Observation): Verdict {
   if (stoppedBy === 'cancel') return verdict('CANCELLED', 'The experiment was cancelled.');
   if (stoppedBy === 'shutdown')
     return { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
+  if (stoppedBy === 'superseded')
+    return {
+      ...verdict('INTERRUPTED', 'The node was away, and a replacement had started.'),
+      byShutdown: true,
+    };
+  // After a wake, connections have broken and limits have passed, through no fault of the model or the engine.
+  if (machine?.kind === 'suspended') return verdict('INTERRUPTED', machine.cause);
+  if (machine?.kind === 'gpu-lost') return verdict('ENGINE_FAULT', machine.cause);
   if (engineFailure) return verdict('ENGINE_FAULT', `During the attempt ${engineFailure}.`);
   const forwarded = exchanges.filter((exchange) => exchange.forwarded);
   const failed =
@@ -36,6 +48,8 @@ export function endingOf({ stoppedBy, exchanges, engineFailure, limits }: Observ
     );
   }
   switch (stoppedBy) {
+    case 'machine':
+      return verdict('GUARD_STOP', machine?.cause ?? null);
     case 'wall':
       return verdict('WALL_LIMIT', `The agent was still running after ${limits.wallMs / 1000} s.`);
     case 'memory':
@@ -50,6 +64,18 @@ export function endingOf({ stoppedBy, exchanges, engineFailure, limits }: Observ
   }
 }
 
+export const UNMEASURED = {
+  exitCode: null,
+  wallMs: null,
+  turns: null,
+  promptTokens: null,
+  completionTokens: null,
+  engineBuild: null,
+  context: null,
+  sharedEngine: false,
+  telemetry: null,
+} satisfies Partial<AttemptEnd>;
+
 /** The end of an attempt whose engine or sandbox could not be had. */
 export function endWithoutAgent(
   ending: Verdict['ending'],
@@ -57,12 +83,5 @@ export function endWithoutAgent(
   at: string,
   engineKind: string,
 ): AttemptEnd {
-  const unmeasured = {
-    exitCode: null,
-    wallMs: null,
-    turns: null,
-    promptTokens: null,
-    completionTokens: null,
-  };
-  return { ...verdict(ending, failure.message), ...unmeasured, startedAt: at, endedAt: at, engineKind };
+  return { ...verdict(ending, failure.message), ...UNMEASURED, startedAt: at, endedAt: at, engineKind };
 }

@@ -1,91 +1,184 @@
-import { probeEngine, type RunningEngine, startEngine } from '#libs/engines';
+import { randomUUID } from 'node:crypto';
+import { refusalOf, RefusedSettingError } from '#libs/engines';
+import { listenerOf } from '#libs/machine';
 import type { Presence } from '#libs/protocol';
-import { type EngineSpec, type ModelSpec, type NodeSpec, warmKeyOf } from '#libs/spec';
+import {
+  type ArmModel,
+  type EngineSpec,
+  keyVariablesOf,
+  type NodeSpec,
+  partsOf,
+  type ServedModel,
+  warmKeyOf,
+} from '#libs/spec';
 import { type Logger, messageOf, withDeadline } from '#libs/system';
+import { type Lease, WeightsError } from '#libs/weights';
+import type { Fetcher, Part } from './fetcher.js';
+import { engineFoldersOf, load, type Loaded, routeTo } from './load.js';
 
 export class ModelLoadError extends Error {
   override readonly name = 'ModelLoadError';
+
+  constructor({ engine, id }: ServedModel, cause: unknown) {
+    super(`Engine "${engine}" could not load ${id}: ${messageOf(cause)}`);
+  }
 }
 
-export interface WarmEngine {
-  key: string;
-  modelId: string;
-  spec: EngineSpec;
-  running: RunningEngine;
+/** A refused setting is no failed load: the engine is sound, and trying again will not help. */
+function failureOf(model: ServedModel, cause: unknown): Error {
+  return cause instanceof RefusedSettingError
+    ? refusal(model, cause.message)
+    : new ModelLoadError(model, cause);
 }
 
-/** Keeps one model warm. The caller sees to it that no attempt is running when the model changes. */
+function refusal({ engine, id }: ServedModel, why: string): RefusedSettingError {
+  return new RefusedSettingError(`Engine "${engine}" refuses ${id}: ${why}`);
+}
+
+/** A loaded model, readied for one attempt. */
+export interface ReadyEngine extends Loaded {
+  route: Awaited<ReturnType<typeof routeTo>>;
+}
+
+export interface KeeperOptions {
+  node: NodeSpec;
+  folder: string;
+  fetcher: Fetcher;
+  log: Logger;
+}
+
+/** Keeps one arm's models warm. The caller sees to it that no attempt is running when they change. */
 export class EngineKeeper {
-  private current: WarmEngine | null = null;
-  private faulted = false;
+  private loaded: Loaded[] = [];
+  private leases: Lease[] = [];
+  private current: Presence['warm'] = null;
+  private loading: string | null = null;
 
-  constructor(
-    private readonly node: NodeSpec,
-    private readonly folder: string,
-    private readonly log: Logger,
-  ) {}
+  constructor(private readonly options: KeeperOptions) {}
 
   get warm(): Presence['warm'] {
-    const { current } = this;
-    return current && !this.faulted && !current.running.died.aborted
-      ? { key: current.key, id: current.modelId }
-      : null;
+    return this.loaded.some(({ running }) => running.died.aborted) ? null : this.current;
   }
 
-  isWarm(model: ModelSpec): boolean {
+  get holdsMemory(): boolean {
+    return this.loaded.length > 0;
+  }
+
+  async activity(): Promise<string | null> {
+    return (await this.options.fetcher.activity()) ?? (this.loading && `loading ${this.loading}`);
+  }
+
+  isWarm(model: ArmModel): boolean {
     return this.warm?.key === warmKeyOf(model);
   }
 
-  specOf({ engine }: ModelSpec): EngineSpec | undefined {
-    return Object.hasOwn(this.node.engines, engine) ? this.node.engines[engine] : undefined;
+  specOf({ engine }: ServedModel): EngineSpec | undefined {
+    const { engines } = this.options.node;
+    return Object.hasOwn(engines, engine) ? engines[engine] : undefined;
   }
 
-  /** The engine is restarted before its next use. */
-  markFaulted(): void {
-    this.faulted = true;
-  }
-
-  /** Loads the model unless it is warm. Throws a ModelLoadError that says why it could not. */
-  async ensure(model: ModelSpec, signal: AbortSignal): Promise<WarmEngine> {
-    if (this.current && this.isWarm(model)) return this.current;
-    await this.stop();
-    this.log.info({ engine: model.engine, model: model.id }, 'Loading a model');
-    try {
-      this.current = await this.load(model, signal);
-      return this.current;
-    } catch (error) {
-      throw new ModelLoadError(`Engine "${model.engine}" could not load ${model.id}: ${messageOf(error)}`);
-    }
-  }
-
-  async stop(): Promise<void> {
-    const running = this.current?.running;
-    this.current = null;
-    this.faulted = false;
-    await running?.stop();
-  }
-
-  private async load(model: ModelSpec, stopping: AbortSignal): Promise<WarmEngine> {
-    const spec = this.specOf(model);
-    if (!spec) throw new Error(`node ${this.node.name} has no such engine`);
-    return withDeadline(spec.loadTimeout, stopping, async (signal) => {
-      const host = { folder: this.folder, slots: this.node.slots, env: this.engineEnvironment(), signal };
-      const running = await startEngine(spec, model, host);
-      // Some servers load the weights only on the first request, which must not be an agent's.
-      const problem =
-        running.context !== null && model.context !== undefined && running.context < model.context
-          ? `it gives each slot a context of ${running.context} tokens, not the declared ${model.context}`
-          : await probeEngine(running, model.id, signal);
-      if (problem === null) return { key: warmKeyOf(model), modelId: model.id, spec, running };
-      await running.stop();
-      throw new Error(problem);
+  /** Throws a RefusedSettingError if this node could never serve the arm as declared. */
+  partsOf(arm: ArmModel): Part[] {
+    const { name, slots } = this.options.node;
+    return partsOf(arm).map((model) => {
+      const spec = this.specOf(model);
+      if (!spec) throw refusal(model, `node ${name} has no such engine`);
+      const why = refusalOf(spec, model, slots);
+      if (why) throw refusal(model, why);
+      return { spec, model };
     });
   }
 
-  private engineEnvironment(): NodeJS.ProcessEnv {
-    const keys = Object.values(this.node.engines).map(
-      (engine) => engine.kind === 'openai' && engine.apiKeyEnv,
-    );
+  /** The engines are restarted before their next use. */
+  markFaulted(): void {
+    this.current = null;
+  }
+
+  /** Loads the arm's models unless they are warm, after freeing the old ones. Throws a ModelLoadError that says why not. */
+  async ensure(arm: ArmModel, signal: AbortSignal): Promise<void> {
+    const parts = this.partsOf(arm);
+    if (this.isWarm(arm) && (await this.listenersAreSame())) return;
+    await this.stop();
+    try {
+      const paths: (string | null)[] = [];
+      for (const part of parts) paths.push(await this.fetch(part, signal));
+      const started = performance.now();
+      for (const [index, part] of parts.entries()) await this.load(part, index, paths[index] ?? null, signal);
+      const loadMs = Math.round(performance.now() - started);
+      this.current = {
+        key: warmKeyOf(arm),
+        ids: parts.map(({ model }) => model.id),
+        loadId: randomUUID(),
+        loadMs,
+      };
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+  }
+
+  /** The arm's own engine, then its auxiliary's. `alone`: no other attempt uses them, so caches may be cleared. */
+  async ready(arm: ArmModel, alone: boolean, stopping: AbortSignal): Promise<[ReadyEngine, ReadyEngine?]> {
+    await this.ensure(arm, stopping);
+    const engines: ReadyEngine[] = [];
+    for (const [index, model] of partsOf(arm).entries()) {
+      const loaded = this.loaded[index] as Loaded;
+      const route = await withDeadline(loaded.spec.loadTimeout, stopping, (signal) =>
+        routeTo(loaded, model, { alone, signal }),
+      ).catch((error: unknown) => {
+        throw failureOf(model, error);
+      });
+      engines.push({ ...loaded, route });
+    }
+    return engines as [ReadyEngine, ReadyEngine?];
+  }
+
+  async stop(): Promise<void> {
+    const { loaded, leases } = this;
+    [this.loaded, this.leases, this.current] = [[], [], null];
+    await Promise.all(loaded.map(({ running }) => running.stop())).finally(() => {
+      for (const { release } of leases) release();
+    });
+  }
+
+  /** A server that someone restarted has lost what we loaded. */
+  private async listenersAreSame(): Promise<boolean> {
+    const now = await Promise.all(this.loaded.map(({ running }) => listenerOf(running.baseUrl)));
+    return this.loaded.every(({ listener }, index) => listener === now[index]);
+  }
+
+  /** A farm that is out of reach is no failed load: that error passes, and the caller tries again. */
+  private async fetch(part: Part, signal: AbortSignal): Promise<string | null> {
+    const lease = await this.options.fetcher.lease(part, signal).catch((error: unknown) => {
+      throw error instanceof WeightsError ? new ModelLoadError(part.model, error) : error;
+    });
+    if (lease) this.leases.push(lease);
+    return lease?.path ?? null;
+  }
+
+  private async load(
+    { spec, model }: Part,
+    index: number,
+    weights: string | null,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { node, log } = this.options;
+    const folder = engineFoldersOf(this.options.folder)[index] as string;
+    log.info({ engine: model.engine, model: model.id }, 'Loading a model');
+    this.loading = model.id;
+    try {
+      this.loaded.push(
+        await load(spec, model, { folder, weights, signal, slots: node.slots, env: this.environment() }),
+      );
+    } catch (error) {
+      throw failureOf(model, error);
+    } finally {
+      this.loading = null;
+    }
+  }
+
+  private environment(): NodeJS.ProcessEnv {
+    const keys = keyVariablesOf(this.options.node);
     return Object.fromEntries(
       Object.entries(process.env).filter(([name]) => !name.startsWith('TRIALFARM_') && !keys.includes(name)),
     );

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { readOutlinesFrom, usageOf } from '#libs/gateway';
 import { ARTIFACT, type AttemptEnd } from '#libs/protocol';
 import { bootId } from '#libs/system';
-import { verdict } from './ending.js';
+import { UNMEASURED, verdict } from './ending.js';
 import type { SpoolEntry, SpoolState } from './spool.js';
 
 /** The end of an attempt that an earlier process of this node left in the spool. */
@@ -19,11 +19,10 @@ export async function recoveredEnd(entry: SpoolEntry, state: SpoolState): Promis
   const lastSignMs = Math.max(Date.parse(state.startedAt), ...files.map(({ mtimeMs }) => mtimeMs));
   return {
     ...verdict('INTERRUPTED', 'The node died during the attempt.'),
+    ...UNMEASURED,
     ...usageOf(await readOutlinesFrom(entry.artifact(ARTIFACT.wire))),
-    exitCode: null,
     startedAt: state.startedAt,
     endedAt: new Date(lastSignMs).toISOString(),
-    wallMs: null,
     engineKind: state.engineKind,
   };
 }

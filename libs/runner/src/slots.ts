@@ -22,6 +22,11 @@ export class Slots {
 
   constructor(private readonly count: number) {}
 
+  /** How many jobs hold slots now. */
+  get busy(): number {
+    return this.holders.size;
+  }
+
   /** Runs the job in its turn. Null if the ticket's signal aborted first. */
   async run<T>(ticket: Ticket, job: () => Promise<T>): Promise<T | null> {
     try {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { AttemptEnd } from '#libs/protocol';
@@ -58,6 +59,10 @@ export class SpoolEntry {
 
   remove(): Promise<void> {
     return removeFolder(this.folder);
+  }
+
+  hasBegun(): boolean {
+    return existsSync(join(this.folder, 'state.json'));
   }
 
   read(): Promise<SpoolState | null> {

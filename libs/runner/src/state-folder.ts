@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { endRecordedEngine } from '#libs/engines';
-import { makeStateFolder, removeFolder, tryLock } from '#libs/system';
+import { makeStateFolder, readJson, removeFolder, tryLock, writeJsonDurably } from '#libs/system';
+import { endEnginesOf } from './load.js';
 
 /** Takes a node's folder for the life of this process, and clears up after the process that had it before. */
 export async function takeStateFolder(home: string, name: string): Promise<string> {
@@ -8,8 +9,18 @@ export async function takeStateFolder(home: string, name: string): Promise<strin
   await makeStateFolder(join(folder, 'spool'));
   if (!(await tryLock(join(folder, 'lock'))))
     throw new Error(`A node named ${name} is already running in ${home}`);
-  await endRecordedEngine(folder);
+  await endEnginesOf(folder);
   await removeFolder(join(folder, 'temporary'));
   await makeStateFolder(join(folder, 'temporary'));
   return folder;
+}
+
+/** Tells this state folder from one of the same name on another machine. */
+export async function instanceOf(folder: string): Promise<string> {
+  const file = join(folder, 'instance.json');
+  const known = await readJson<string>(file);
+  if (known) return known;
+  const instance = randomUUID();
+  await writeJsonDurably(file, instance);
+  return instance;
 }

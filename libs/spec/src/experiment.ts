@@ -7,6 +7,7 @@ import {
   distinctNames,
   labels,
   name,
+  nodeName,
   positiveDuration,
   share,
   size,
@@ -25,9 +26,12 @@ const factorLabels = labels.refine(
   `a label cannot be named after a built-in factor (${BUILT_IN_FACTORS.join(', ')})`,
 );
 
-const model = section({
-  engine: name.describe("An engine's name in a node file."),
-  id: text.min(1).max(1000).describe("The model's file or name, as that engine knows it."),
+const modelId = text.min(1).max(1000).describe("The model's file or name, as that engine knows it.");
+const engineName = name.describe("An engine's name in a node file.");
+const engineArgs = z.array(word).describe("Added to the engine's command line.");
+
+const servingKeys = {
+  id: modelId,
   context: z.int().positive().optional().describe('Tokens, for each slot.'),
   maxOutput: z.int().positive().optional().describe('Tokens, for each reply.'),
   sampler: section({
@@ -42,9 +46,33 @@ const model = section({
     frequency_penalty: z.number().optional(),
     seed: z.int().optional(),
   }).default({}),
-  args: z.array(word).default([]).describe("Added to the engine's command line."),
-  labels: factorLabels,
+  args: engineArgs.default([]),
+};
+
+const auxiliary = section({ engine: engineName.optional(), ...servingKeys }).describe(
+  "A second model, kept warm beside this one. Its engine defaults to this one's.",
+);
+
+const onOneNode = section({
+  engine: engineName.optional(),
+  id: modelId.optional(),
+  args: engineArgs.optional(),
+  auxiliary: auxiliary.optional(),
 });
+
+const model = section({
+  engine: engineName,
+  ...servingKeys,
+  auxiliary: auxiliary.optional(),
+  perNode: z.record(nodeName, onOneNode).default({}).describe('What differs on a node, by its name.'),
+  labels: factorLabels,
+}).refine(
+  (given) =>
+    [{}, ...Object.values(given.perNode)]
+      .map((differences) => ({ ...given, ...differences }))
+      .every(({ id, auxiliary }) => id !== auxiliary?.id),
+  { path: ['auxiliary', 'id'], error: "must differ from the model's id, since a request chooses by it" },
+);
 
 const agent = byKind(
   z.discriminatedUnion(
@@ -112,13 +140,20 @@ export const experimentSchema = section({
   })
     .transform(({ wall, turns, memory }) => ({ wallMs: wall, turns, memoryBytes: memory }))
     .prefault({}),
+  retries: z
+    .int()
+    .min(0)
+    .max(100)
+    .default(2)
+    .describe('Further tries after an engine fault or a guard stop.'),
   onEngineFault: choice(['retry', 'score']).default('retry'),
+  onGuardStop: choice(['retry', 'score']).default('retry'),
   nodes: section({ names: z.array(name).min(1).optional(), labels }).prefault({}),
-  placement: choice(['like', 'any']).default('like'),
+  placement: choice(['like', 'any', 'each']).default('like'),
   priority: z.int32().default(0).describe('Higher goes first.'),
   environment: choice(['image', 'host']).default('image'),
   tiers: tiers.default([]),
-  patience: unsupported('moving the work of a silent node'),
+  patience: positiveDuration.prefault('30m').describe('How long work waits for a node that is away.'),
   review: unsupported('review'),
   decisions: unsupported('decision rules'),
 });

@@ -8,7 +8,12 @@ export interface ResolvedTask extends FrozenTask {
 }
 
 /** Fixes a spec to these versions of its tasks, and checks what can be checked only with both. */
-export function freezeSpec(spec: ExperimentSpec, tasks: ResolvedTask[], file: string): FrozenSpec {
+export function freezeSpec(
+  spec: ExperimentSpec,
+  tasks: ResolvedTask[],
+  file: string,
+  weights: FrozenSpec['weights'] = {},
+): FrozenSpec {
   const problems = new Problems();
   const names = new Set<string>();
   const reference = Object.entries(spec.agents).find(([, { kind }]) => kind === 'reference')?.[0];
@@ -24,5 +29,9 @@ export function freezeSpec(spec: ExperimentSpec, tasks: ResolvedTask[], file: st
   );
   if (trials > MAX_PLANNED_TRIALS)
     problems.add(file, '', `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
-  return problems.orThrow({ ...spec, tasks: tasks.map(({ name, hash, tags }) => ({ name, hash, tags })) });
+  return problems.orThrow({
+    ...spec,
+    tasks: tasks.map(({ name, hash, tags }) => ({ name, hash, tags })),
+    weights,
+  });
 }

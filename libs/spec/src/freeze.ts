@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
-import type { ExperimentSpec, ModelSpec } from './experiment.js';
+import type { ExperimentSpec } from './experiment.js';
 
 export interface FrozenTask {
   name: string;
@@ -8,17 +8,22 @@ export interface FrozenTask {
   tags: string[];
 }
 
-/** A spec with every default filled in and every task named by its content. */
-export type FrozenSpec = Omit<ExperimentSpec, 'tasks'> & { tasks: FrozenTask[] };
+/** Pushed weights: one file, or the parts of a split one in order. */
+export interface Weights {
+  hash: string;
+  files: { name: string; bytes: number; sha256: string }[];
+}
+
+/** A spec with every default filled in, and every task and pushed model named by its content. */
+export type FrozenSpec = Omit<ExperimentSpec, 'tasks'> & {
+  tasks: FrozenTask[];
+  /** By model id, for the ids under which weights had been pushed. */
+  weights: Record<string, Weights>;
+};
 
 /** SHA-256 of a value's JSON, whatever the order of its keys. */
 export function hashOf(value: object): string {
   return createHash('sha256').update(stringify(value)).digest('hex');
-}
-
-/** Two models with one key can share a loaded engine. */
-export function warmKeyOf({ engine, id, context, args }: ModelSpec): string {
-  return hashOf({ engine, id, context, args });
 }
 
 /** An entry that the spec is known to have, such as the model of a planned trial. */

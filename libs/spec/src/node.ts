@@ -1,14 +1,8 @@
 import { z } from 'zod';
 import { engineSchema } from './engine.js';
+import { guardSchema, hoursSchema } from './guard.js';
 import { section } from './parse.js';
-import { choice, labels, name, unsupported } from './values.js';
-
-export const nodeName = z
-  .string()
-  .regex(
-    /^[A-Za-z0-9][\w.-]{0,62}$/,
-    'a node name has up to 63 letters, digits, dots, dashes and underscores',
-  );
+import { choice, labels, name, nodeName, size } from './values.js';
 
 export const roles = z.array(choice(['run', 'grade'])).min(1);
 
@@ -20,8 +14,15 @@ export const nodeSchema = section({
   slots: z.int().min(1).max(64).default(1),
   gradeAlongside: z.boolean().default(true),
   engines: z.record(name, engineSchema).default({}),
-  guard: unsupported('the resource guard'),
+  weightsCache: size.prefault('200GiB').describe('The most that pushed weights may take up here.'),
+  hours: hoursSchema.optional(),
+  guard: guardSchema,
 });
 
 export type NodeSpec = z.output<typeof nodeSchema>;
 export type NodeRole = NodeSpec['roles'][number];
+
+/** The environment variables that hold its engines' keys. */
+export function keyVariablesOf({ engines }: NodeSpec): string[] {
+  return Object.values(engines).flatMap((engine) => ('apiKeyEnv' in engine && engine.apiKeyEnv) || []);
+}

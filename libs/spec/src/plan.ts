@@ -1,5 +1,6 @@
 import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
 import { type FrozenSpec, hashOf } from './freeze.js';
+import { InputError } from './problems.js';
 
 export const MAX_PLANNED_TRIALS = 200_000;
 
@@ -9,6 +10,8 @@ export interface PlannedTrial {
   variant: string;
   task: string;
   repetition: number;
+  /** The only node that may run it, under `placement: each`. */
+  node: string | null;
 }
 
 function shuffled<Item>(items: Item[], seed: object): Item[] {
@@ -20,17 +23,26 @@ function shuffled<Item>(items: Item[], seed: object): Item[] {
 /**
  * Every trial in running order. A model goes through all tasks before it repeats one, so that an
  * experiment stopped early still covers them. Inside a block the order is random, from the seed.
+ * Under `placement: each`, `nodesOf` names the nodes that each run all of a model's trials.
  */
-export function planTrials(spec: FrozenSpec): PlannedTrial[] {
+export function planTrials(spec: FrozenSpec, nodesOf?: (model: string) => string[]): PlannedTrial[] {
   const arms = Object.keys(spec.agents).flatMap((agent) =>
     Object.keys(spec.variants).map((variant) => ({ agent, variant })),
   );
+  const runs = Object.keys(spec.models).flatMap((model) =>
+    (nodesOf?.(model) ?? [null]).map((node) => ({ model, node })),
+  );
+  const count = runs.length * spec.repetitions * spec.tasks.length * arms.length;
+  if (count > MAX_PLANNED_TRIALS)
+    throw InputError.of('spec', `plans ${count} trials on its nodes; the limit is ${MAX_PLANNED_TRIALS}`);
+
   const trials: PlannedTrial[] = [];
-  for (const model of Object.keys(spec.models)) {
+  for (const { model, node } of runs) {
     for (let repetition = 1; repetition <= spec.repetitions; repetition++) {
       for (const { name: task } of spec.tasks) {
         const block = { model, task, repetition };
-        for (const arm of shuffled(arms, { seed: spec.seed, ...block })) trials.push({ ...block, ...arm });
+        for (const arm of shuffled(arms, { seed: spec.seed, ...block }))
+          trials.push({ ...block, ...arm, node });
       }
     }
   }

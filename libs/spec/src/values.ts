@@ -53,6 +53,13 @@ export const name = z
     'a name has 1 to 100 characters, no slash or control character, and no space at either end',
   );
 
+export const nodeName = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][\w.-]{0,62}$/,
+    'a node name has up to 63 letters, digits, dots, dashes and underscores',
+  );
+
 export const text = z
   .string()
   .refine((value) => !/[\0\p{Cs}]/u.test(value), 'contains a NUL or a broken character');

@@ -7,10 +7,11 @@ export interface TrialGroup {
   agent: string;
   variant: string;
   task: string;
-  /** Of the scored attempt. */
+  /** Of the scored attempt, or the node that the trial is planned for. */
   node: string | null;
   hardware: string | null;
   scripted: boolean;
+  sharedEngine: boolean;
   status: TrialStatus;
   trials: number;
 }

@@ -87,7 +87,7 @@ export function buildMatrix(
         rate: rateOf(counts),
         wilson: wilson(counts.accepted, counts.accepted + counts.rejected),
         tier: tierOf(counts, spec.tiers),
-        warnings: cellWarnings(inCell, mixesDiffer),
+        warnings: cellWarnings(spec, inCell, mixesDiffer),
       };
     });
   return {

@@ -1,3 +1,4 @@
+import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
 import type { TrialGroup } from './factors.js';
 
 export interface Warning {
@@ -17,8 +18,18 @@ export function hardwareMixOf(groups: TrialGroup[]): string {
     .join(', ');
 }
 
+/** How each node that `perNode` names served its model. */
+function ownServings(spec: FrozenSpec, groups: TrialGroup[]): string[] {
+  const servings = groups.flatMap(({ model, node }) => {
+    if (node === null || !Object.hasOwn(entryOf(spec.models, model).perNode, node)) return [];
+    const { engine, id, args } = modelOn(spec, model, node);
+    return [`On ${node}, "${model}" was ${[id, ...args].join(' ')} on the engine "${engine}".`];
+  });
+  return [...new Set(servings)].sort();
+}
+
 /** `mixesDiffer`: the cells that are shown together did not all run on one mix of hardware. */
-export function cellWarnings(groups: TrialGroup[], mixesDiffer: boolean): Warning[] {
+export function cellWarnings(spec: FrozenSpec, groups: TrialGroup[], mixesDiffer: boolean): Warning[] {
   const warnings: Warning[] = [];
   if (groups.some(({ scripted }) => scripted)) {
     warnings.push({
@@ -32,6 +43,14 @@ export function cellWarnings(groups: TrialGroup[], mixesDiffer: boolean): Warnin
     warnings.push({
       code: 'MIXED_HARDWARE',
       message: `This cell ran on ${mix}, and others on another mix. Wall limits favour the faster machine.`,
+    });
+  }
+  const servings = ownServings(spec, groups);
+  if (servings.length > 0) warnings.push({ code: 'SERVED_DIFFERENTLY', message: servings.join(' ') });
+  if (groups.some(({ sharedEngine }) => sharedEngine)) {
+    warnings.push({
+      code: 'SHARED_ENGINE',
+      message: 'Attempts overlapped on one engine, so their times depend on each other.',
     });
   }
   return warnings;

@@ -1,3 +1,4 @@
+export * from './addresses.js';
 export * from './exec.js';
 export * from './files.js';
 export * from './http.js';

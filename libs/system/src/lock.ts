@@ -25,6 +25,11 @@ export function tryLock(path: string): Promise<Unlock | null> {
   return take(path, ['-n']);
 }
 
+/** Waits for a lock that others may share, and that keeps `tryLock` out. */
+export async function shareLock(path: string): Promise<Unlock> {
+  return (await take(path, ['-s'])) as Unlock;
+}
+
 export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
   const unlock = await take(path, []);
   try {

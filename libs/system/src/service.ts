@@ -53,12 +53,14 @@ export async function untilAvailable<T>(
   step: () => Promise<T>,
   log: Logger,
   signal: AbortSignal,
+  isFinal: (error: unknown) => boolean = () => false,
 ): Promise<T> {
   for (let tries = 0; ; tries++) {
     try {
       return await step();
     } catch (error) {
       signal.throwIfAborted();
+      if (isFinal(error)) throw error;
       if (tries % 40 === 0) log.warn(`Waiting for ${what}: ${messageOf(error)}`);
       await pause(250, signal);
     }
@@ -89,4 +91,10 @@ export async function withDeadline<T>(
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Makes each call of a step wait for the one before, whether that works or not. */
+export function inTurn(step: () => Promise<void>): () => Promise<void> {
+  let last: Promise<void> = Promise.resolve();
+  return () => (last = last.then(step, step));
 }

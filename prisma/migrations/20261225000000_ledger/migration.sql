@@ -2,7 +2,7 @@
 CREATE SCHEMA IF NOT EXISTS "public";
 
 -- CreateEnum
-CREATE TYPE "ExperimentEventKind" AS ENUM ('RELEASED', 'PAUSED', 'RESUMED', 'CANCELLED', 'COMPLETED');
+CREATE TYPE "ExperimentEventKind" AS ENUM ('RELEASED', 'PAUSED', 'RESUMED', 'CANCELLED', 'COMPLETED', 'YIELDED');
 
 -- CreateEnum
 CREATE TYPE "Ending" AS ENUM ('EXITED', 'WALL_LIMIT', 'TURN_LIMIT', 'MEMORY_LIMIT', 'STALLED', 'LOOPED', 'GUARD_STOP', 'ENGINE_FAULT', 'INTERRUPTED', 'CANCELLED');
@@ -41,6 +41,17 @@ CREATE TABLE "TaskPush" (
 );
 
 -- CreateTable
+CREATE TABLE "WeightsPush" (
+    "id" SERIAL NOT NULL,
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "files" JSONB NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "WeightsPush_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "Experiment" (
     "id" TEXT NOT NULL,
     "sequence" SERIAL NOT NULL,
@@ -74,6 +85,7 @@ CREATE TABLE "Trial" (
     "variant" TEXT NOT NULL,
     "task" TEXT NOT NULL,
     "repetition" INTEGER NOT NULL,
+    "node" TEXT,
 
     CONSTRAINT "Trial_pkey" PRIMARY KEY ("id")
 );
@@ -112,8 +124,20 @@ CREATE TABLE "AttemptEnd" (
     "promptTokens" DOUBLE PRECISION,
     "completionTokens" DOUBLE PRECISION,
     "engineKind" TEXT NOT NULL,
+    "engineBuild" TEXT,
+    "context" INTEGER,
+    "sharedEngine" BOOLEAN NOT NULL,
+    "telemetry" JSONB,
 
     CONSTRAINT "AttemptEnd_pkey" PRIMARY KEY ("attemptId")
+);
+
+-- CreateTable
+CREATE TABLE "Supersession" (
+    "attemptId" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Supersession_pkey" PRIMARY KEY ("attemptId")
 );
 
 -- CreateTable
@@ -145,6 +169,18 @@ CREATE TABLE "Bench" (
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "Bench_pkey" PRIMARY KEY ("experimentId","model","node")
+);
+
+-- CreateTable
+CREATE TABLE "ModelLoad" (
+    "id" TEXT NOT NULL,
+    "node" TEXT NOT NULL,
+    "warmKey" TEXT NOT NULL,
+    "modelIds" TEXT[],
+    "loadMs" INTEGER NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "ModelLoad_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -200,27 +236,55 @@ CREATE TABLE "OpenTrial" (
     "model" TEXT NOT NULL,
     "task" TEXT NOT NULL,
     "repetition" INTEGER NOT NULL,
+    "onlyNode" TEXT,
     "stage" "Stage" NOT NULL DEFAULT 'WAITING',
-    "started" BOOLEAN NOT NULL DEFAULT false,
     "node" TEXT,
+    "attemptId" TEXT,
+    "startedAt" TIMESTAMPTZ(3),
+    "moved" BOOLEAN NOT NULL DEFAULT false,
     "hardware" TEXT,
 
     CONSTRAINT "OpenTrial_pkey" PRIMARY KEY ("trialId")
 );
 
 -- CreateTable
+CREATE TABLE "Pace" (
+    "experimentId" TEXT NOT NULL,
+    "model" TEXT NOT NULL,
+    "node" TEXT NOT NULL,
+    "trials" INTEGER NOT NULL DEFAULT 0,
+    "totalMs" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "erroredInARow" INTEGER NOT NULL DEFAULT 0,
+    "updatedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Pace_pkey" PRIMARY KEY ("experimentId","model","node")
+);
+
+-- CreateTable
 CREATE TABLE "Node" (
     "name" TEXT NOT NULL,
-    "tokenHash" TEXT NOT NULL,
+    "tokenHash" TEXT,
+    "certificateHash" TEXT,
     "roles" TEXT[],
+    "drained" BOOLEAN NOT NULL DEFAULT false,
     "presence" JSONB,
     "lastSeenAt" TIMESTAMPTZ(3),
+    "silentMs" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "awayMs" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "countedAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "upcoming" JSONB,
 
     CONSTRAINT "Node_pkey" PRIMARY KEY ("name")
 );
 
 -- CreateIndex
 CREATE INDEX "TaskPush_name_id_idx" ON "TaskPush"("name", "id");
+
+-- CreateIndex
+CREATE INDEX "WeightsPush_name_id_idx" ON "WeightsPush"("name", "id");
+
+-- CreateIndex
+CREATE INDEX "WeightsPush_hash_id_idx" ON "WeightsPush"("hash", "id");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Experiment_sequence_key" ON "Experiment"("sequence");
@@ -238,6 +302,9 @@ CREATE UNIQUE INDEX "Trial_experimentId_ordinal_key" ON "Trial"("experimentId", 
 CREATE UNIQUE INDEX "Attempt_trialId_number_key" ON "Attempt"("trialId", "number");
 
 -- CreateIndex
+CREATE INDEX "ModelLoad_createdAt_idx" ON "ModelLoad"("createdAt");
+
+-- CreateIndex
 CREATE INDEX "Score_experimentId_revision_status_idx" ON "Score"("experimentId", "revision", "status");
 
 -- CreateIndex
@@ -250,7 +317,13 @@ CREATE INDEX "OpenTrial_experimentId_task_repetition_idx" ON "OpenTrial"("experi
 CREATE INDEX "OpenTrial_node_stage_idx" ON "OpenTrial"("node", "stage");
 
 -- CreateIndex
+CREATE INDEX "Pace_updatedAt_idx" ON "Pace"("updatedAt");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "Node_tokenHash_key" ON "Node"("tokenHash");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "Node_certificateHash_key" ON "Node"("certificateHash");
 
 -- AddForeignKey
 ALTER TABLE "TaskPush" ADD CONSTRAINT "TaskPush_hash_fkey" FOREIGN KEY ("hash") REFERENCES "TaskVersion"("hash") ON DELETE RESTRICT ON UPDATE CASCADE;
@@ -269,6 +342,9 @@ ALTER TABLE "AttemptStart" ADD CONSTRAINT "AttemptStart_attemptId_fkey" FOREIGN 
 
 -- AddForeignKey
 ALTER TABLE "AttemptEnd" ADD CONSTRAINT "AttemptEnd_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Supersession" ADD CONSTRAINT "Supersession_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Delivery" ADD CONSTRAINT "Delivery_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

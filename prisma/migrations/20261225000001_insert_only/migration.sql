@@ -9,8 +9,9 @@ DECLARE
   name text;
 BEGIN
   FOREACH name IN ARRAY ARRAY[
-    'TaskVersion', 'TaskPush', 'Experiment', 'ExperimentEvent', 'Trial', 'Attempt', 'AttemptStart',
-    'AttemptEnd', 'Delivery', 'Artifact', 'Bench', 'Grading', 'Finding', 'Score'
+    'TaskVersion', 'TaskPush', 'WeightsPush', 'Experiment', 'ExperimentEvent', 'Trial', 'Attempt',
+    'AttemptStart', 'AttemptEnd', 'Supersession', 'Delivery', 'Artifact', 'Bench', 'ModelLoad', 'Grading',
+    'Finding', 'Score'
   ] LOOP
     EXECUTE format(
       'CREATE TRIGGER insert_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()',

@@ -6,7 +6,7 @@ import { GraphQLModule } from '@nestjs/graphql';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { Context } from 'graphql-ws';
 import { type CallerRequest, door } from './access/door.js';
-import { type Caller, Tokens } from './access/tokens.js';
+import type { Caller, Tokens } from './access/tokens.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { ExperimentsResolver } from './experiments/experiments.resolver.js';
 import { ExperimentsService } from './experiments/experiments.service.js';
@@ -15,6 +15,10 @@ import { Farm } from './farm.js';
 import { ArtifactLinks } from './files/artifact-links.js';
 import { ArtifactsController } from './files/artifacts.controller.js';
 import { ArtifactsResolver } from './files/artifacts.resolver.js';
+import { Authority } from './joining/authority.js';
+import { Gate } from './joining/gate.js';
+import { MembersService } from './joining/members.service.js';
+import { Listening } from './listening.js';
 import { EnrolmentController } from './nodes/enrolment.controller.js';
 import { NodeWorkController } from './nodes/node-work.controller.js';
 import { NodeWorkService } from './nodes/node-work.service.js';
@@ -22,6 +26,8 @@ import { NodesResolver } from './nodes/nodes.resolver.js';
 import { OperationsController } from './operations.controller.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TasksService } from './tasks/tasks.service.js';
+import { WeightsController } from './weights/weights.controller.js';
+import { WeightsService } from './weights/weights.service.js';
 
 const MAX_JSON_BYTES = 16 * 1024 ** 2;
 
@@ -70,25 +76,40 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
     TasksController,
     EnrolmentController,
     NodeWorkController,
+    WeightsController,
   ],
   providers: [
     ...[ExperimentsResolver, ArtifactsResolver, NodesResolver],
-    ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService],
+    ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],
 })
 class AppModule {}
 
-export async function createApp(
-  farm: Farm,
-  adminToken: string,
-  viewerToken: string | undefined,
-): Promise<NestExpressApplication> {
-  const tokens = new Tokens(farm.ledger, adminToken, viewerToken);
+export interface AppParts {
+  farm: Farm;
+  tokens: Tokens;
+  adminToken: string;
+  authority: Authority;
+  gate: Gate;
+  listening: Listening;
+}
+
+export async function createApp({
+  farm,
+  tokens,
+  adminToken,
+  authority,
+  gate,
+  listening,
+}: AppParts): Promise<NestExpressApplication> {
   const root: DynamicModule = {
     module: AppModule,
     imports: [GraphQLModule.forRoot(graphqlOptions(tokens))],
     providers: [
       { provide: Farm, useValue: farm },
+      { provide: Authority, useValue: authority },
+      { provide: Gate, useValue: gate },
+      { provide: Listening, useValue: listening },
       { provide: ArtifactLinks, useValue: new ArtifactLinks(adminToken) },
     ],
   };

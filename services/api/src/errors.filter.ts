@@ -9,6 +9,7 @@ const CODES: Record<number, string> = {
   400: 'BAD_USER_INPUT',
   403: 'FORBIDDEN',
   404: 'NOT_FOUND',
+  409: 'CONFLICT',
   413: 'TOO_LARGE',
 };
 

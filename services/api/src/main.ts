@@ -1,22 +1,40 @@
 import 'reflect-metadata';
 import { ArtifactStore, storeSettingsFromEnvironment } from '#libs/artifacts';
 import { Dispatcher, temporalSettingsFromEnvironment } from '#libs/dispatch';
-import { openMigratedLedger } from '#libs/ledger';
-import { requiredSetting, runService, untilAborted, untilAvailable } from '#libs/system';
+import { countAbsence, openMigratedLedger } from '#libs/ledger';
+import { PRESENCE_INTERVAL_MS } from '#libs/protocol';
+import { pause, requiredSetting, runService, untilAvailable } from '#libs/system';
+import { Tokens } from './access/tokens.js';
 import { createApp } from './app.js';
 import { Farm } from './farm.js';
+import { Authority } from './joining/authority.js';
+import { Gate } from './joining/gate.js';
+import { uiWindow } from './joining/ui-window.js';
+import { Listening } from './listening.js';
 
 await runService('api', async (log, signal) => {
   const ledger = await openMigratedLedger(requiredSetting('TRIALFARM_DATABASE_URL'), log, signal);
   const store = new ArtifactStore(storeSettingsFromEnvironment());
   await untilAvailable('the artifact store', () => store.createBucket(), log, signal);
-  const farm = new Farm(ledger, store, new Dispatcher(temporalSettingsFromEnvironment()), log);
-  const app = await createApp(
-    farm,
-    requiredSetting('TRIALFARM_TOKEN'),
-    process.env.TRIALFARM_READ_ONLY_TOKEN,
-  );
-  await app.listen(Number(requiredSetting('TRIALFARM_API_PORT')), '127.0.0.1');
+  const temporal = temporalSettingsFromEnvironment();
+  const farm = new Farm(ledger, store, new Dispatcher(temporal), log);
+  const adminToken = requiredSetting('TRIALFARM_TOKEN');
+  const tokens = new Tokens(ledger, adminToken, process.env.TRIALFARM_READ_ONLY_TOKEN);
+  const authority = await Authority.open(requiredSetting('TRIALFARM_AUTHORITY_FILE'));
+  const gate = new Gate(ledger, temporal.address);
+  const listening = new Listening();
+
+  const app = await createApp({ farm, tokens, adminToken, authority, gate, listening });
+  const api = (await app.init()).getHttpServer();
+  await listening.open(gate.serve(await authority.forFarm(), api), listening.gatePort);
+  if (listening.isShared) {
+    const window = uiWindow(requiredSetting('TRIALFARM_TEMPORAL_UI_URL'), tokens);
+    await listening.open(window, Number(requiredSetting('TRIALFARM_SHARED_UI_PORT')));
+  }
+  await listening.openApi(api);
   log.info('Ready');
-  await untilAborted(signal);
+
+  const watchNodes = (): Promise<unknown> => Promise.all([countAbsence(ledger), gate.review()]);
+  for (; !signal.aborted; await pause(PRESENCE_INTERVAL_MS, signal))
+    await untilAvailable('Postgres', watchNodes, log, signal);
 });

@@ -1,6 +1,10 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
+import type { InitOptions } from './commands/init.js';
+import type { InstallOptions } from './commands/install.js';
+import type { InviteOptions } from './commands/members.js';
+import type { NodeFiles } from './commands/node.js';
 import type { UpOptions } from './commands/up.js';
 import { note } from './terminal.js';
 
@@ -25,9 +29,24 @@ function command(usage: string, description: string, parent: Command = program):
     .option('--json', 'print the result as one JSON value');
 }
 
+command('init', 'find engines and models, and write a node file and a first experiment')
+  .option('--name <name>', "the node's name (default: this machine's)")
+  .option('--config <file>', 'the node file to write (default: node.yaml in the home)')
+  .option('--out <file>', 'the experiment to write', 'first-experiment.yaml')
+  .option('--force', 'replace files that exist')
+  .action(async (options: InitOptions) => (await import('./commands/init.js')).init(options));
+
+command('doctor', 'check sandbox, engines, disk, clock and connection, and say how to mend each')
+  .option('--config <file>', 'the node file (default: the one that `up` uses)')
+  .option('--join <file>', 'check the connection with this join file')
+  .action(async (options: Partial<NodeFiles> & Output) =>
+    (await import('./commands/doctor.js')).doctor(options),
+  );
+
 command('up', 'start the farm in the background, and return when it is healthy')
   .option('--config <file>', 'the node file (default: node.yaml in the home)')
   .option('--no-node', 'start no node on this machine')
+  .option('--listen <host>', 'let other machines in at this address, from now on; 0.0.0.0 for all')
   .action(async (options: UpOptions & Output) => {
     await (await import('./commands/up.js')).up(options);
     await (await import('./commands/status.js')).status(options);
@@ -41,11 +60,54 @@ command('status', "print the farm's addresses, token and processes").action(asyn
   (await import('./commands/status.js')).status(options),
 );
 
-program
+command('nodes', "list the farm's nodes").action(async (options: Output) =>
+  (await import('./commands/nodes.js')).nodes(options),
+);
+
+command('invite <name>', 'write the join file for one more machine')
+  .requiredOption('--out <file>', 'the join file to write')
+  .option('--roles <roles>', 'what it may do; a node without grade never sees hidden tests', 'run,grade')
+  .option('--address <host>', "how that machine reaches this one (default: this one's addresses)")
+  .action(async (name: string, options: InviteOptions) =>
+    (await import('./commands/members.js')).invite(name, options),
+  );
+
+const node = program
   .command('node')
-  .description('run a node in the foreground, for the farm of this home')
+  .description('run a node with --config FILE [--join FILE], or manage one');
+
+node
+  .command('run', { isDefault: true })
+  .description('run a node in the foreground (the default)')
   .requiredOption('--config <file>', 'the node file')
-  .action(async (options: { config: string }) => (await import('./commands/node.js')).node(options));
+  .option('--join <file>', 'the join file (default: the farm of this home)')
+  .action(async (options: NodeFiles) => (await import('./commands/node.js')).node(options));
+
+command('install', 'write a systemd unit or launchd plist that starts a node, or the farm, at boot', node)
+  .option('--config <file>', 'the node file')
+  .option('--join <file>', 'the join file (default: the farm of this home)')
+  .option('--folder <folder>', 'where to write it (default: where the system looks)')
+  .action(async (options: InstallOptions) => (await import('./commands/install.js')).install(options));
+
+for (const [verb, description] of [
+  ['drain', 'let its running attempts finish, and start no more'],
+  ['resume', 'let a drained node take work again'],
+  ['revoke', 'void its join file, and close its connections'],
+] as const) {
+  command(`${verb} <name>`, description, node).action(async (name: string, options: Output) =>
+    (await import('./commands/members.js')).steerNode(verb, name, options),
+  );
+}
+
+command(
+  'push <file>',
+  'store weights, so that any node can fetch them',
+  program.command('model').description('work with models'),
+)
+  .option('--id <id>', "the model id that stands for them (default: the file's name)")
+  .action(async (file: string, options: { id?: string } & Output) =>
+    (await import('./commands/model.js')).pushModel(file, options),
+  );
 
 command('submit <file>', "upload an experiment's tasks, submit it, and print its id").action(
   async (file: string, options: Output) => (await import('./commands/submit.js')).submit(file, options),

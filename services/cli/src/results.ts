@@ -1,7 +1,7 @@
-import Table from 'cli-table3';
 import type { UserClient } from '#libs/client';
 import type { Finding } from '#libs/protocol';
 import type { Cell, Counts, Matrix } from '#libs/stats';
+import { table } from './terminal.js';
 
 const ARM = ['model', 'agent', 'variant'];
 const MAX_GRID = { tasks: 40, arms: 8 };
@@ -42,12 +42,6 @@ export interface Results {
 
 export async function fetchResults(client: UserClient, id: string): Promise<Results> {
   return (await client.graphql<{ experiment: Results }>(RESULTS, { id, arm: ARM })).experiment;
-}
-
-function table(head: string[], rows: string[][]): string {
-  const drawn = new Table({ head, style: { head: [], border: [], compact: true } });
-  drawn.push(...rows);
-  return drawn.toString();
 }
 
 function percent(share: number): string {

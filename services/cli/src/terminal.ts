@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import Table from 'cli-table3';
 import type { Progress } from '#libs/programs';
 
 const STILL_GOING_MS = 10_000;
@@ -16,6 +17,12 @@ export function printResult(options: { json?: boolean }, value: unknown, text: s
 /** Everything but the result goes to standard error. */
 export function note(text: string): void {
   console.error(plain(text));
+}
+
+export function table(head: string[], rows: string[][]): string {
+  const drawn = new Table({ head, style: { head: [], border: [], compact: true } });
+  drawn.push(...rows);
+  return drawn.toString();
 }
 
 export function seconds(sinceMs: number): string {

@@ -8,8 +8,6 @@ import { CONTROL_QUEUE } from '#libs/protocol';
 import { builtFile, pause, requiredSetting, runService, untilAvailable } from '#libs/system';
 import { reconcile } from './reconcile.js';
 
-const RECONCILE_INTERVAL_MS = 60_000;
-
 await runService('controller', async (log, signal) => {
   const temporal = temporalSettingsFromEnvironment();
   const ledger = await openMigratedLedger(requiredSetting('TRIALFARM_DATABASE_URL'), log, signal);
@@ -33,12 +31,10 @@ await runService('controller', async (log, signal) => {
   );
 
   const keepReconciling = async (): Promise<void> => {
-    for (
-      await pause(RECONCILE_INTERVAL_MS, signal);
-      !signal.aborted;
-      await pause(RECONCILE_INTERVAL_MS, signal)
-    )
-      await catchUp();
+    while (!signal.aborted) {
+      await pause(temporal.timeouts.reconcileMs, signal);
+      if (!signal.aborted) await catchUp();
+    }
   };
   await Promise.all([workers.run(), keepReconciling()]);
 });

@@ -7,8 +7,8 @@ export async function reconcile(ledger: Ledger, dispatcher: Dispatcher): Promise
   const experiments = await openExperiments(ledger);
   if (experiments.length === 0) return;
   for (const trial of await releasedTrials(ledger)) await dispatcher.startTrial(trial);
-  for (const { name, online, roles } of await listNodes(ledger)) {
-    if (online && roles.includes('run')) await dispatcher.wakeLane(name);
+  for (const { name, available, roles } of await listNodes(ledger)) {
+    if (available && roles.includes('run')) await dispatcher.wakeLane(name);
   }
   for (const { id } of experiments) await dispatcher.wakeExperiment(id);
 }

@@ -1,68 +1,102 @@
-import { createNodeActivities } from '#activities/node';
-import { NodeClient, UserClient } from '#libs/client';
-import { temporalSettingsFromEnvironment } from '#libs/dispatch';
-import { createWorkers } from '#libs/dispatch/workers';
+import { createNodeActivities, type NodeActivities } from '#activities/node';
+import { ApiError } from '#libs/client';
+import { createWorkers, type WorkerOptions } from '#libs/dispatch/workers';
+import { Guard } from '#libs/guard';
+import { detectHardware, modelMemoryBytes } from '#libs/machine';
 import type { Progress } from '#libs/programs';
-import { GRADE_QUEUE, nodeQueue, PRESENCE_INTERVAL_MS } from '#libs/protocol';
-import { Runner, takeStateFolder } from '#libs/runner';
+import { GRADE_QUEUE, type JoinFile, nodeQueue, PRESENCE_INTERVAL_MS, REFUSALS } from '#libs/protocol';
+import { instanceOf, Runner, takeStateFolder } from '#libs/runner';
 import { openSandbox } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
-import { pause, runService, untilAborted, untilAvailable } from '#libs/system';
-import { detectHardware } from './hardware.js';
+import { inTurn, messageOf, pause, runService, untilAborted, untilAvailable } from '#libs/system';
+import { type HomeFarm, isRefusal, linkToFarm } from './link.js';
 
 export interface NodeOptions {
   node: NodeSpec;
   home: string;
   cache: string;
-  /** The farm's API, with a token that may enrol nodes. It is used for that alone. */
-  farm: { url: string; token: string };
-  temporalAddress: string;
+  farm: HomeFarm | JoinFile;
 }
 
-/** Runs a node until the process is asked to stop. */
-export function runNode({ node, home, cache, farm, temporalAddress }: NodeOptions): Promise<never> {
+function workerOptions(
+  { name, roles, slots }: NodeSpec,
+  { gradeAttempt, ...activities }: NodeActivities,
+): WorkerOptions[] {
+  const queues = {
+    run: { taskQueue: nodeQueue(name), activities, maxConcurrentActivityTaskExecutions: 1000 },
+    grade: {
+      taskQueue: GRADE_QUEUE,
+      activities: { gradeAttempt },
+      maxConcurrentActivityTaskExecutions: slots,
+    },
+  };
+  return [...new Set(roles)].map((role) => ({ ...queues[role], identity: name }));
+}
+
+/** Runs a node until the process is asked to stop, or the farm refuses it. */
+export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never> {
   return runService('node', async (log, signal) => {
     const progress: Progress = (title, step) => {
       log.info(title);
       return step();
     };
+    const untilHeard = <T>(step: () => Promise<T>): Promise<T> =>
+      untilAvailable('the farm', step, log, signal, isRefusal);
     const folder = await takeStateFolder(home, node.name);
     const sandbox = await openSandbox(home, cache, progress);
+    const guard = await Guard.start({ spec: node.guard, hours: node.hours, folder, log });
+    const { api, temporal } = await untilHeard(() => linkToFarm(node, farm));
+    const runner = new Runner({ node, folder, cache, sandbox, guard, api, progress, log });
+
+    const { labels, roles, slots } = node;
     const hardware = node.hardware ?? (await detectHardware());
-    const enrol = (): Promise<string> => new UserClient(farm).enrol({ name: node.name, roles: node.roles });
-    const api = new NodeClient({ url: farm.url, token: await untilAvailable('the API', enrol, log, signal) });
-    const runner = new Runner({ node, folder, cache, sandbox, api, progress, log });
-
-    const report = async (): Promise<void> => {
-      const about = { hardware, labels: node.labels, slots: node.slots, engines: Object.keys(node.engines) };
-      const { delivered } = await api.report({ ...about, ...(await runner.status()) });
-      await runner.forget(delivered);
+    const about = {
+      instance: await instanceOf(folder),
+      hardware,
+      labels,
+      roles,
+      slots,
+      engines: Object.keys(node.engines),
     };
+    // In turn, or a slow report could overwrite a newer one.
+    const report = inTurn(async () => {
+      const status = await runner.status();
+      const telemetry = guard.latest;
+      const machine = { clockMs: Date.now(), memoryBytes: modelMemoryBytes(telemetry), telemetry };
+      await runner.heed(await api.report({ ...about, ...machine, ...status }), status);
+    });
     const keepReporting = async (): Promise<void> => {
-      for (; !signal.aborted; await pause(PRESENCE_INTERVAL_MS, signal))
-        await untilAvailable('the API', report, log, signal);
+      for (; !signal.aborted; await pause(PRESENCE_INTERVAL_MS, signal)) {
+        await untilHeard(report);
+        runner
+          .restIfHeld()
+          .catch((error: unknown) => log.warn(`Could not unload the model: ${messageOf(error)}`));
+      }
     };
 
-    const { gradeAttempt, ...activities } = createNodeActivities(runner, api, report);
-    const queues = {
-      run: { taskQueue: nodeQueue(node.name), activities, maxConcurrentActivityTaskExecutions: 1000 },
-      grade: {
-        taskQueue: GRADE_QUEUE,
-        activities: { gradeAttempt },
-        maxConcurrentActivityTaskExecutions: node.slots,
-      },
-    };
-    const options = [...new Set(node.roles)].map((role) => ({ ...queues[role], identity: node.name }));
     const workers = await createWorkers(
-      temporalSettingsFromEnvironment(temporalAddress),
-      options,
+      temporal,
+      workerOptions(node, createNodeActivities(runner, api, report)),
       log,
       signal,
     );
+    await untilHeard(report);
     log.info({ node: node.name, hardware }, 'Ready');
     const serving = Promise.all([workers.run(), keepReporting()]);
-    // The runner hears of a shutdown at once, without waiting for the workers to take their leave.
-    await Promise.race([serving, untilAborted(signal)]).finally(() => runner.close());
+    try {
+      // The runner hears of a shutdown at once, without waiting for the workers to take their leave.
+      await Promise.race([serving, untilAborted(signal)]);
+    } catch (error) {
+      // The farm has been upgraded. What is running can still be delivered, once this node has been too.
+      if (error instanceof ApiError && error.status === REFUSALS.otherProtocol) {
+        log.warn(`Finishing what has begun, and then stopping: ${error.message}`);
+        await Promise.race([runner.finish(), untilAborted(signal)]);
+      }
+      throw error;
+    } finally {
+      await runner.close();
+      guard.close();
+    }
     await serving;
   });
 }

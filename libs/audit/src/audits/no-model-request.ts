@@ -5,9 +5,13 @@ export const noModelRequest: Audit = {
   code: 'NO_MODEL_REQUEST',
   severity: 'INVALID',
   check({ agent, end, exchanges }) {
-    if (agent.kind === 'reference' || agent.kind === 'noop' || exchanges.some(({ forwarded }) => forwarded))
+    if (
+      agent.kind === 'reference' ||
+      agent.kind === 'noop' ||
+      exchanges.some(({ forwarded, auxiliary }) => forwarded && !auxiliary)
+    )
       return null;
-    const [refused] = exchanges;
+    const refused = exchanges.find(({ forwarded }) => !forwarded);
     if (refused) {
       return {
         message: `The agent never reached the model. The gateway refused ${refused.method} ${refused.path.slice(0, 100)}: ${refused.error}.`,

@@ -5,7 +5,7 @@ export const outputCut: Audit = {
   code: 'OUTPUT_CUT',
   severity: 'NOTE',
   check({ exchanges }) {
-    const replies = exchanges.filter(({ finishReason }) => finishReason !== null);
+    const replies = exchanges.filter(({ finishReason, auxiliary }) => finishReason !== null && !auxiliary);
     const cut = replies.filter(({ finishReason }) => finishReason === 'length');
     const latest = cut.at(-1);
     if (!latest) return null;

@@ -1,4 +1,5 @@
 import type { Request, RequestHandler } from 'express';
+import { PROTOCOL_HEADER, PROTOCOL_VERSION, REFUSALS } from '#libs/protocol';
 import type { Caller, Tokens } from './tokens.js';
 
 export type CallerRequest = Request & { caller: Caller };
@@ -35,6 +36,28 @@ function wantsExplorer({ method, path, query, headers }: Request): boolean {
   return method === 'GET' && Boolean(isPage);
 }
 
+interface Refusal {
+  status: number;
+  code: string;
+  message: string;
+}
+
+function refusalOf(caller: Caller | null, request: Request): Refusal | null {
+  const isForNodes = /^\/node\//i.test(request.path);
+  if (!caller) {
+    const message = isForNodes
+      ? 'The farm does not know this node: it was revoked, or its name was given out again. It needs a new join file from `trialfarm invite`.'
+      : 'Send the header "Authorization: Bearer TOKEN", with the token that `trialfarm status` prints';
+    return { status: REFUSALS.unknownToken, code: 'UNAUTHENTICATED', message };
+  }
+  if ((caller.role === 'node') !== isForNodes)
+    return { status: 403, code: 'FORBIDDEN', message: 'This token is not meant for that address' };
+  const version = Number(request.headers[PROTOCOL_HEADER] ?? 0);
+  if (!isForNodes || version === PROTOCOL_VERSION) return null;
+  const message = `This node speaks protocol ${version}, and the farm speaks ${PROTOCOL_VERSION}. Upgrade Trialfarm on the ${version > PROTOCOL_VERSION ? 'farm' : 'node'}.`;
+  return { status: REFUSALS.otherProtocol, code: 'OTHER_PROTOCOL', message };
+}
+
 /** Stands before everything else, so that no body is read for a caller without a token. */
 export function door(tokens: Tokens): RequestHandler {
   return async (request, response, next) => {
@@ -58,14 +81,12 @@ export function door(tokens: Tokens): RequestHandler {
       );
     }
     const caller = await tokens.identify(request.headers.authorization);
-    if (caller && (caller.role === 'node') === request.path.startsWith('/node/')) {
+    const refusal = refusalOf(caller, request);
+    if (!refusal) {
       Object.assign(request, { caller });
       return next();
     }
-    const message = caller
-      ? 'This token is not meant for that address'
-      : 'Send the header "Authorization: Bearer TOKEN", with the token that `trialfarm status` prints';
-    const code = caller ? 'FORBIDDEN' : 'UNAUTHENTICATED';
-    response.status(caller ? 403 : 401).json({ errors: [{ message, extensions: { code } }] });
+    const { status, code, message } = refusal;
+    response.status(status).json({ errors: [{ message, extensions: { code } }] });
   };
 }

@@ -19,9 +19,14 @@ export class Tokens {
   async identify(authorization: unknown): Promise<Caller | null> {
     const token = typeof authorization === 'string' ? /^Bearer +(\S+)/i.exec(authorization)?.[1] : undefined;
     if (!token) return null;
-    if (sameSecret(token, this.admin)) return { role: 'admin' };
-    if (this.viewer && sameSecret(token, this.viewer)) return { role: 'viewer' };
+    const user = this.identifyUser(token);
+    if (user) return user;
     const node = await findNodeByToken(this.ledger, token);
     return node && { role: 'node', node };
+  }
+
+  identifyUser(token: string): Caller | null {
+    if (sameSecret(token, this.admin)) return { role: 'admin' };
+    return this.viewer && sameSecret(token, this.viewer) ? { role: 'viewer' } : null;
   }
 }

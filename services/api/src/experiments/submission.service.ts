@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { createExperiment, type ExperimentRecord, findExperiment } from '#libs/ledger';
+import { createExperiment, type ExperimentRecord, findExperiment, findWeightsByName } from '#libs/ledger';
 import {
   experimentSchema,
   freezeSpec,
   InputError,
   listedTasks,
+  modelIdsOf,
   parseValue,
   parseYaml,
   Problems,
@@ -55,8 +56,9 @@ export class SubmissionService {
         if (task) inline.push(task);
         if (task) resolved.push(resolvedOf(task));
       }
+      const weights = spec ? await findWeightsByName(ledger, modelIdsOf(spec)) : {};
       const checked = problems.orThrow(
-        spec && (await problems.collect(() => freezeSpec(spec, resolved, FILE))),
+        spec && (await problems.collect(() => freezeSpec(spec, resolved, FILE, weights))),
       );
       for (const task of inline) await this.tasks.store(task);
       return checked;

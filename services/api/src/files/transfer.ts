@@ -1,8 +1,15 @@
 import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { BadRequestException, NotFoundException, PayloadTooLargeException } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import type { ArtifactStore } from '#libs/artifacts';
+import { sha256OfFile, withTemporaryFolder } from '#libs/system';
+
+export interface Content {
+  bytes: number;
+  chunks: AsyncIterable<Buffer>;
+}
 
 /** Saves a request's body. It goes on to the store only once it is whole. */
 export async function receiveFile(request: Request, file: string, maxBytes: number): Promise<void> {
@@ -13,15 +20,34 @@ export async function receiveFile(request: Request, file: string, maxBytes: numb
   await pipeline(request, createWriteStream(file));
 }
 
+/** Stores a request's body under a key, if it has the checksum. */
+export function storeUpload(
+  store: ArtifactStore,
+  request: Request,
+  { key, sha256, maxBytes }: { key: string; sha256: string; maxBytes: number },
+): Promise<object> {
+  return withTemporaryFolder(async (folder) => {
+    const file = join(folder, 'upload');
+    await receiveFile(request, file, maxBytes);
+    if ((await sha256OfFile(file)) !== sha256)
+      throw new BadRequestException('The upload does not match its checksum');
+    await store.put(key, file);
+    return {};
+  });
+}
+
 /** Always as a download: what an agent wrote must never be shown as a page of this origin. */
-export async function sendObject(store: ArtifactStore, key: string, response: Response): Promise<void> {
-  const bytes = await store.sizeOf(key);
-  if (bytes === null) throw new NotFoundException(`The artifact store has no ${key}`);
-  const content = await store.get(key);
+export async function sendContent({ bytes, chunks }: Content, response: Response): Promise<void> {
   response.set({
     'content-type': 'application/octet-stream',
     'content-length': String(bytes),
     'x-content-type-options': 'nosniff',
   });
-  await pipeline(content, response);
+  await pipeline(chunks, response);
+}
+
+export async function sendObject(store: ArtifactStore, key: string, response: Response): Promise<void> {
+  const bytes = await store.sizeOf(key);
+  if (bytes === null) throw new NotFoundException(`The artifact store has no ${key}`);
+  await sendContent({ bytes, chunks: await store.get(key) }, response);
 }

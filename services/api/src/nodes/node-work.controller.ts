@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import {
   Body,
   Controller,
@@ -20,18 +19,22 @@ import type { NodeRecord } from '#libs/ledger';
 import {
   type AttemptOrder,
   type GradingOrder,
+  type Greeting,
   type PresenceReply,
   presenceSchema,
+  sha256Schema,
   TASK_PARTS,
 } from '#libs/protocol';
-import { type ModelSpec, parseValue } from '#libs/spec';
-import { withTemporaryFolder } from '#libs/system';
+import { type ArmModel, parseValue } from '#libs/spec';
 import { Farm } from '../farm.js';
-import { receiveFile, sendObject } from '../files/transfer.js';
+import { sendContent, sendObject, storeUpload } from '../files/transfer.js';
+import { WeightsService } from '../weights/weights.service.js';
 import { NodeWorkService } from './node-work.service.js';
 
 const MAX_ARTIFACT_BYTES = 16 * 1024 ** 3;
 const modelRefSchema = z.object({ experimentId: z.string(), model: z.string() });
+const position = z.coerce.number().int().min(0);
+const weightsRefSchema = z.object({ hash: sha256Schema, index: position, from: position });
 
 // The door lets only a node's token through to /node/.
 const CallingNode = createParamDecorator(
@@ -43,8 +46,14 @@ const CallingNode = createParamDecorator(
 export class NodeWorkController {
   constructor(
     private readonly work: NodeWorkService,
+    private readonly weights: WeightsService,
     private readonly farm: Farm,
   ) {}
+
+  @Get('greeting')
+  greet(): Greeting {
+    return { clockMs: Date.now() };
+  }
 
   @Post('presence')
   @HttpCode(200)
@@ -53,8 +62,14 @@ export class NodeWorkController {
   }
 
   @Get('model')
-  model(@Query() query: unknown): Promise<ModelSpec> {
-    return this.work.model(parseValue(modelRefSchema, query, 'query'));
+  async model(@CallingNode() node: NodeRecord, @Query() query: unknown): Promise<{ model: ArmModel | null }> {
+    return { model: await this.work.model(node, parseValue(modelRefSchema, query, 'query')) };
+  }
+
+  @Get('weights/:hash/:index')
+  async readWeights(@Req() { params, query }: Request, @Res() response: Response): Promise<void> {
+    const { hash, index, from } = parseValue(weightsRefSchema, { ...query, ...params }, 'weights');
+    await sendContent(await this.weights.read(hash, index, from), response);
   }
 
   @Get('attempts/:id')
@@ -96,10 +111,10 @@ export class NodeWorkController {
 
   @Put('artifacts/:sha256')
   upload(@Param('sha256') sha256: string, @Req() request: Request): Promise<object> {
-    return withTemporaryFolder(async (folder) => {
-      await receiveFile(request, join(folder, 'artifact'), MAX_ARTIFACT_BYTES);
-      await this.work.storeArtifact(sha256, join(folder, 'artifact'));
-      return {};
+    return storeUpload(this.farm.store, request, {
+      key: artifactKey(sha256),
+      sha256,
+      maxBytes: MAX_ARTIFACT_BYTES,
     });
   }
 }

@@ -1,11 +1,10 @@
-import { BadRequestException, ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
-import { artifactKey, taskKey } from '#libs/artifacts';
+import { ConflictException, ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
+import { taskKey } from '#libs/artifacts';
 import {
   admitAttempt,
   type AttemptRecord,
-  deliveredAmong,
+  claimedModel,
   findAttempt,
-  getExperiment,
   type NodeRecord,
   recordPresence,
 } from '#libs/ledger';
@@ -18,8 +17,7 @@ import {
   type PresenceReply,
   type TaskPart,
 } from '#libs/protocol';
-import { entryOf, type ModelSpec } from '#libs/spec';
-import { sha256OfFile } from '#libs/system';
+import type { ArmModel } from '#libs/spec';
 import { Farm } from '../farm.js';
 
 /** What a node may ask for. It sees its own attempts; only a grading node sees hidden tests and workspaces. */
@@ -27,16 +25,30 @@ import { Farm } from '../farm.js';
 export class NodeWorkService {
   constructor(private readonly farm: Farm) {}
 
-  async report(node: NodeRecord, { spooled, ...report }: Presence): Promise<PresenceReply> {
+  async report(node: NodeRecord, presence: Presence): Promise<PresenceReply> {
     const { ledger, dispatcher } = this.farm;
-    await recordPresence(ledger, node.name, report);
-    const isNews = !node.online || node.warm?.key !== report.warm?.key;
-    if (isNews && node.roles.includes('run')) this.farm.hint(dispatcher.wakeLane(node.name));
-    return { delivered: await deliveredAmong(ledger, spooled) };
+    if (node.online && node.instance !== presence.instance)
+      throw new ConflictException(
+        `Another machine is working as node ${node.name}. Each needs a join file of its own.`,
+      );
+    const { delivered, superseded, returned } = await recordPresence(ledger, node, presence);
+
+    const isNews =
+      !node.online ||
+      node.warm?.key !== presence.warm?.key ||
+      (node.paused !== null && presence.paused === null);
+    if (isNews && presence.roles.includes('run')) this.farm.hint(dispatcher.wakeLane(node.name));
+    for (const trial of returned) {
+      this.farm.hint(dispatcher.wakeTrial(trial));
+      this.farm.hint(dispatcher.wakeExperiment(trial.experimentId));
+    }
+    for (const { trialId, ...attempt } of superseded)
+      this.farm.hint(dispatcher.startSalvage(trialId, attempt));
+    return { delivered, drained: node.drained, upcoming: node.upcoming };
   }
 
-  async model({ experimentId, model }: ModelRef): Promise<ModelSpec> {
-    return entryOf((await getExperiment(this.farm.ledger, experimentId)).spec.models, model);
+  model(node: NodeRecord, model: ModelRef): Promise<ArmModel | null> {
+    return claimedModel(this.farm.ledger, node.name, model);
   }
 
   async order(node: NodeRecord, attemptId: string): Promise<AttemptOrder> {
@@ -65,12 +77,6 @@ export class NodeWorkService {
     if (part === 'solution' && agent.kind !== 'reference')
       throw new ForbiddenException('Only the reference agent gets the solution');
     return taskKey(taskHash, part);
-  }
-
-  async storeArtifact(sha256: string, file: string): Promise<void> {
-    if ((await sha256OfFile(file)) !== sha256)
-      throw new BadRequestException('The upload does not match its checksum');
-    await this.farm.store.put(artifactKey(sha256), file);
   }
 
   private async attempt(id: string): Promise<AttemptRecord> {

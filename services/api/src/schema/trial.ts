@@ -1,5 +1,6 @@
 import { Field, Float, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
 import { EndingEnum, GradeEnum, SeverityEnum, TrialStatusEnum } from './enums.js';
+import { TelemetrySummary } from './telemetry.js';
 
 const nullable = true;
 
@@ -37,7 +38,15 @@ export class Attempt {
   @Field(() => Boolean, { description: "Whether this is the attempt that the trial's status comes from." })
   scored!: boolean;
 
-  @Field(() => Boolean) superseded!: boolean;
+  @Field(() => Boolean, { description: 'Its node was away, and a replacement had started.' })
+  superseded!: boolean;
+
+  @Field(() => String, { description: "The engine's name on its node." }) engine!: string;
+  @Field(() => String) modelId!: string;
+  @Field(() => String, { nullable }) engineBuild!: string | null;
+  @Field(() => Int, { nullable, description: 'Tokens for each slot, as the engine reported.' }) context!:
+    number | null;
+  @Field(() => TelemetrySummary, { nullable }) telemetry!: TelemetrySummary | null;
   @Field(() => Boolean, { nullable, description: 'Whether a scripted model stood in for a real one.' })
   scripted!: boolean | null;
   @Field(() => GraphQLISODateTime, { description: 'When the agent started.' }) startedAt!: Date;
@@ -68,6 +77,8 @@ export class Trial {
   @Field(() => String) variant!: string;
   @Field(() => String) task!: string;
   @Field(() => Int) repetition!: number;
+  @Field(() => String, { nullable, description: 'Under `placement: each`, the node that runs it.' }) node!:
+    string | null;
   @Field(() => TrialStatusEnum) status!: string;
   @Field(() => String, { nullable, description: 'Why it is ERRORED.' }) statusReason!: string | null;
   @Field(() => [Attempt], { description: 'Oldest first.' }) attempts!: Attempt[];

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { endRecordedEngine } from '#libs/engines';
+import { endEnginesOf } from '#libs/runner';
 import { listFolder, tryLock, withLock } from '#libs/system';
 import { inHome } from '../stack/home.js';
 import { SERVICE_NAMES, stopProcess } from '../stack/records.js';
@@ -11,7 +11,7 @@ async function endOrphanedEngines(): Promise<void> {
   for (const name of await listFolder(inHome('nodes'))) {
     const folder = inHome('nodes', name);
     const unlock = await tryLock(join(folder, 'lock'));
-    if (unlock) await endRecordedEngine(folder).finally(unlock);
+    if (unlock) await endEnginesOf(folder).finally(unlock);
   }
 }
 

@@ -1,17 +1,25 @@
 import { cacheFolder, homeFolder, userPath } from '#libs/system';
 import { runNode } from '../../../node/src/main.js';
-import { readNodeFile } from '../node-file.js';
+import { asInvited, readJoinFile, readNodeFile } from '../node-file.js';
 import { addressesOf, requireSettings } from '../stack/home.js';
 
-export async function node({ config }: { config: string }): Promise<void> {
+export interface NodeFiles {
+  config: string;
+  join?: string;
+}
+
+export async function node({ config, join }: NodeFiles): Promise<void> {
   const spec = await readNodeFile(userPath(config));
-  const settings = await requireSettings();
+  const folders = { home: homeFolder(), cache: cacheFolder() };
+  if (join !== undefined) {
+    const farm = await readJoinFile(userPath(join));
+    return runNode({ ...folders, node: asInvited(spec, farm, config), farm });
+  }
+  const settings = await requireSettings(', or join one with --join');
   const { api, temporal } = addressesOf(settings);
   await runNode({
+    ...folders,
     node: spec,
-    home: homeFolder(),
-    cache: cacheFolder(),
-    farm: { url: api, token: settings.token },
-    temporalAddress: temporal,
+    farm: { url: api, token: settings.token, temporalAddress: temporal },
   });
 }

@@ -1,7 +1,22 @@
-import { homeFolder } from '#libs/system';
-import { addressesOf, requireSettings } from '../stack/home.js';
+import { hostAndPort } from '#libs/protocol';
+import { homeFolder, LOOPBACK, reachableAddresses } from '#libs/system';
+import { addressesOf, type FarmSettings, requireSettings } from '../stack/home.js';
 import { livingRecord, SERVICE_NAMES } from '../stack/records.js';
 import { printResult } from '../terminal.js';
+
+/** The addresses for other machines. Null without `up --listen`. */
+function sharedAddresses({
+  listen,
+  ports,
+}: FarmSettings): Record<'graphqlUrl' | 'temporalUiUrl' | 'nodeAddress', string> | null {
+  if (listen === null) return null;
+  const [host = LOOPBACK] = reachableAddresses(listen);
+  return {
+    graphqlUrl: `http://${hostAndPort(host, ports.api)}/graphql`,
+    temporalUiUrl: `http://${hostAndPort(host, ports.sharedUi)}`,
+    nodeAddress: hostAndPort(host, ports.gate),
+  };
+}
 
 export async function status(options: { json?: boolean }): Promise<void> {
   const settings = await requireSettings();
@@ -13,12 +28,20 @@ export async function status(options: { json?: boolean }): Promise<void> {
   const services = records.filter(({ pid }) => pid !== undefined);
   const supervisorPid = (await livingRecord('supervisor'))?.pid ?? null;
   const home = homeFolder();
+  const shared = sharedAddresses(settings);
   printResult(
     options,
-    { graphqlUrl, temporalUiUrl, metricsUrl, token, readOnlyToken, home, supervisorPid, services },
+    { graphqlUrl, temporalUiUrl, metricsUrl, shared, token, readOnlyToken, home, supervisorPid, services },
     [
       `API and explorer  ${graphqlUrl}`,
       `Temporal UI       ${temporalUiUrl}`,
+      ...(shared
+        ? [
+            `From elsewhere    ${shared.graphqlUrl}`,
+            `  Temporal UI     ${shared.temporalUiUrl} (the token is the password)`,
+            `  nodes join at   ${shared.nodeAddress}`,
+          ]
+        : []),
       `Token             ${token}`,
       `Home              ${home}`,
       `Running           ${services.map(({ name, pid }) => `${name} ${pid}`).join(', ') || 'nothing; start the farm with `trialfarm up`'}`,

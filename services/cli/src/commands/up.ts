@@ -6,7 +6,8 @@ import { hashOf } from '#libs/spec';
 import { cacheFolder, homeFolder, makeStateFolder, userPath, withLock } from '#libs/system';
 import { readNodeFile, writeFirstNodeFile } from '../node-file.js';
 import { superviseUntilHealthy } from '../stack/health.js';
-import { createSettings, inHome, readSettings } from '../stack/home.js';
+import { createSettings, inHome, readSettings, writeSettings } from '../stack/home.js';
+import { ownAddress } from '../stack/listen.js';
 import { createDatabase, dataVersion } from '../stack/postgres.js';
 import { type Plan, readPlan, stopProcess, writePlan } from '../stack/records.js';
 import { progress } from '../terminal.js';
@@ -14,6 +15,7 @@ import { progress } from '../terminal.js';
 export interface UpOptions {
   node: boolean;
   config?: string;
+  listen?: string;
 }
 
 async function planNode(config: string | null, lastConfig: string | null): Promise<Plan['node']> {
@@ -26,12 +28,14 @@ async function planNode(config: string | null, lastConfig: string | null): Promi
   return { name: node.name, file, hash: hashOf(node) };
 }
 
-/** Starts whatever of the farm is not running. It disturbs only a node whose file has changed. */
+/** Starts whatever of the farm is not running. It restarts only a node whose file, or an API whose address, has changed. */
 export async function up(options: UpOptions): Promise<void> {
   await makeStateFolder(homeFolder());
   for (const name of ['run', 'logs']) await mkdir(inHome(name), { recursive: true, mode: 0o700 });
   await withLock(inHome('run', 'up.lock'), async () => {
-    const earlier = await readPlan();
+    const [earlier, known] = await Promise.all([readPlan(), readSettings()]);
+    const host = options.listen ?? known?.listen ?? null;
+    const listen = host === null ? null : await ownAddress(host);
     const config = options.config === undefined ? null : userPath(options.config);
     const lastConfig = config ?? earlier?.lastConfig ?? null;
     const node = options.node ? await planNode(config, lastConfig) : null;
@@ -42,12 +46,16 @@ export async function up(options: UpOptions): Promise<void> {
       minio: await findProgram(PROGRAMS.minio, find),
       temporal: await findProgram(PROGRAMS.temporal, find),
     };
-    const settings = (await readSettings()) ?? (await createSettings());
+    const settings = { ...(known ?? (await createSettings())), listen };
     await createDatabase(programs.postgres, settings, progress);
 
     // A new supervisor adopts what is running, and starts the rest with this shell's environment.
     await stopProcess('supervisor');
     if (node?.hash !== earlier?.node?.hash) await stopProcess('node');
+    if (listen !== (known?.listen ?? null)) {
+      await stopProcess('api');
+      await writeSettings(settings);
+    }
     const plan = { programs, node, lastConfig };
     await writePlan(plan);
     await progress('Starting the farm', () => superviseUntilHealthy(plan, settings));

@@ -100,6 +100,11 @@ export async function commandFor(
       await rm(inHome('uploads'), { recursive: true, force: true });
       return ownService(name, settings, {
         TRIALFARM_API_PORT: String(ports.api),
+        TRIALFARM_LISTEN: settings.listen ?? '',
+        TRIALFARM_GATE_PORT: String(ports.gate),
+        TRIALFARM_SHARED_UI_PORT: String(ports.sharedUi),
+        TRIALFARM_TEMPORAL_UI_URL: addressesOf(settings).temporalUiUrl,
+        TRIALFARM_AUTHORITY_FILE: inHome('authority.json'),
         TRIALFARM_TOKEN: settings.token,
         TRIALFARM_READ_ONLY_TOKEN: settings.readOnlyToken,
         TMPDIR: await privateFolder('uploads'),

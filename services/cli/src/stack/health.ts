@@ -1,4 +1,5 @@
 import { UserClient } from '#libs/client';
+import { ONLINE_WITHIN_MS } from '#libs/protocol';
 import { builtFile, isAlive, pause, tailOf } from '#libs/system';
 import { addressesOf, type FarmSettings } from './home.js';
 import { launch, logFileOf } from './launch.js';
@@ -42,6 +43,15 @@ async function isHealthy(
       return nodes.some((node) => node.name === plan.node?.name && new Date(node.lastSeenAt ?? 0) > since);
     }
   }
+}
+
+export async function unhealthyServices(plan: Plan, settings: FarmSettings): Promise<ServiceName[]> {
+  const since = new Date(Date.now() - ONLINE_WITHIN_MS);
+  const names = servicesIn(plan);
+  const healthy = await Promise.all(
+    names.map((name) => isHealthy(name, plan, settings, since).catch(() => false)),
+  );
+  return names.filter((_, index) => !healthy[index]);
 }
 
 async function failure(name: string, what: string): Promise<Error> {

@@ -3,11 +3,22 @@ import { join } from 'node:path';
 import getPort, { portNumbers } from 'get-port';
 import { homeFolder, readJson, writeJsonDurably } from '#libs/system';
 
-const PORT_NAMES = ['api', 'temporal', 'temporalUi', 'postgres', 'minio', 'controller'] as const;
+const PORT_NAMES = [
+  'api',
+  'gate',
+  'sharedUi',
+  'temporal',
+  'temporalUi',
+  'postgres',
+  'minio',
+  'controller',
+] as const;
 
 /** Chosen at the first `up`, and kept. */
 export interface FarmSettings {
   ports: Record<(typeof PORT_NAMES)[number], number>;
+  /** The IP address last given to `up --listen`. */
+  listen: string | null;
   token: string;
   readOnlyToken: string;
   postgresPassword: string;
@@ -22,9 +33,14 @@ export function readSettings(): Promise<FarmSettings | null> {
   return readJson(inHome('farm.json'));
 }
 
-export async function requireSettings(): Promise<FarmSettings> {
+export function writeSettings(settings: FarmSettings): Promise<void> {
+  return writeJsonDurably(inHome('farm.json'), settings);
+}
+
+export async function requireSettings(orElse: string = ''): Promise<FarmSettings> {
   const settings = await readSettings();
-  if (!settings) throw new Error(`There is no farm in ${homeFolder()}. Start one with \`trialfarm up\`.`);
+  if (!settings)
+    throw new Error(`There is no farm in ${homeFolder()}. Start one with \`trialfarm up\`${orElse}.`);
   return settings;
 }
 
@@ -36,12 +52,13 @@ export async function createSettings(): Promise<FarmSettings> {
   const secret = (): string => randomBytes(24).toString('hex');
   const settings = {
     ports,
+    listen: null,
     token: secret(),
     readOnlyToken: secret(),
     postgresPassword: secret(),
     minioPassword: secret(),
   };
-  await writeJsonDurably(inHome('farm.json'), settings);
+  await writeSettings(settings);
   return settings;
 }
 

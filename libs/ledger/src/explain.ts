@@ -1,0 +1,44 @@
+import { isBenchedEverywhere, waitingFor } from '#libs/placement';
+import type { Db } from './database.js';
+import type { ExperimentRecord } from './experiments.js';
+import { absenceOf, listNodes } from './nodes.js';
+import { hasOpenTrials } from './queue.js';
+import { readSituation } from './situation.js';
+
+const YIELDED =
+  'Placement "like" has yielded: the arms of some tasks ran on unlike hardware. Compare them by the factor "hardware".';
+
+export function benchNotes(benches: ExperimentRecord['benches']): string {
+  return benches
+    .map(({ model, node, reason }) => `Model "${model}" is benched on ${node}: ${reason}`)
+    .join('\n');
+}
+
+async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string | null)[]> {
+  const experimentId = experiment.id;
+  const nodes = await listNodes(db);
+  const situation = await readSituation(db, experiment.state === 'RUNNING' ? [experiment] : [], nodes);
+  const notes = situation.demands
+    .filter((demand) => demand.pools.length > 0 && !isBenchedEverywhere(demand, situation.nodes))
+    .map((demand) => waitingFor(demand, situation));
+
+  const claims = await db.openTrial.groupBy({ by: ['node'], where: { experimentId, node: { not: null } } });
+  for (const node of nodes.filter(({ name }) => claims.some((claim) => claim.node === name))) {
+    const absence = absenceOf(node);
+    if (absence) notes.push(`Trials wait for node ${node.name}, which is ${absence}.`.replace(/\.+$/, '.'));
+    else if (node.problem) notes.push(`Node ${node.name}: ${node.problem}`);
+  }
+  const canGrade = nodes.some(({ online, roles }) => online && roles.includes('grade'));
+  if (!canGrade && (await hasOpenTrials(db, { experimentId, stage: 'PAPERWORK' })))
+    notes.push('Finished attempts wait for a node with the grade role.');
+  return notes;
+}
+
+/** What holds an experiment up, and what did not go as it asked. Null if all is well. */
+export async function explainState(db: Db, experiment: ExperimentRecord): Promise<string | null> {
+  const waits = experiment.finished ? [] : await waitNotes(db, experiment);
+  return (
+    [...waits, benchNotes(experiment.benches), experiment.yielded && YIELDED].filter(Boolean).join('\n') ||
+    null
+  );
+}

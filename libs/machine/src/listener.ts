@@ -1,0 +1,53 @@
+import { readFile } from 'node:fs/promises';
+import { outputOf } from './host.js';
+
+const LISTENING = '0A';
+// Addresses as /proc/net prints them: in hexadecimal, each 32-bit word with its low byte first.
+const ANY_V4 = '0'.repeat(8);
+const ANY_V6 = '0'.repeat(32);
+const LOOPBACK_V6 = `${'0'.repeat(24)}01000000`;
+
+/** The addresses whose listener would get a connection to this host. None if it is not loopback. */
+function addressesFor(host: string): string[] {
+  if (host === 'localhost') return [...addressesFor('127.0.0.1'), LOOPBACK_V6];
+  if (host === '0.0.0.0') return addressesFor('127.0.0.1');
+  if (host === '[::1]') return [LOOPBACK_V6, ANY_V6];
+  if (!/^127(\.\d+){3}$/.test(host)) return [];
+  const address = Buffer.from(host.split('.').map(Number).reverse()).toString('hex').toUpperCase();
+  return [address, `${'0'.repeat(16)}FFFF0000${address}`, ANY_V4, ANY_V6];
+}
+
+async function socketInodes(addresses: string[], port: number): Promise<string[]> {
+  const inodes: string[] = [];
+  for (const table of ['/proc/net/tcp', '/proc/net/tcp6']) {
+    for (const line of (await readFile(table, 'latin1').catch(() => '')).split('\n')) {
+      const [, local = '', , state, , , , , , inode] = line.trim().split(/\s+/);
+      const [address = '', hexPort = ''] = local.split(':');
+      if (inode && state === LISTENING && parseInt(hexPort, 16) === port && addresses.includes(address))
+        inodes.push(inode);
+    }
+  }
+  return inodes;
+}
+
+async function listeningPids(port: number): Promise<string[]> {
+  const output = await outputOf('lsof', ['-nP', '-t', `-iTCP:${port}`, '-sTCP:LISTEN']).catch(() => null);
+  return output?.match(/\d+/g) ?? [];
+}
+
+/** Identifies whatever listens on a loopback URL's port. Null if it is remote, nothing, or unknown. */
+export async function listenerOf(url: string): Promise<string | null> {
+  if (!URL.canParse(url)) return null;
+  const { hostname, port, protocol } = new URL(url);
+  const addresses = addressesFor(hostname);
+  if (addresses.length === 0) return null;
+  const number = Number(port || (protocol === 'https:' ? 443 : 80));
+  const ids =
+    process.platform === 'darwin' ? await listeningPids(number) : await socketInodes(addresses, number);
+  return ids.sort().join() || null;
+}
+
+/** A server may hold several sockets on one port, and open and close them one by one. */
+export function isSameListener(one: string, other: string): boolean {
+  return one.split(',').some((id) => other.split(',').includes(id));
+}

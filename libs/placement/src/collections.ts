@@ -1,0 +1,20 @@
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
+  return groups;
+}
+
+/** The map's value for the key, made on first use. */
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = make()));
+  return value;
+}
+
+export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + valueOf(item), 0);
+}
+
+export function meanOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
+  return items.length === 0 ? 0 : sumOf(items, valueOf) / items.length;
+}

@@ -1,0 +1,69 @@
+import { groupBy } from './collections.js';
+import { canServe, isExpected } from './eligibility.js';
+import type { Choice, Demand, NodeView, Pool, Situation } from './situation.js';
+
+/** A pool with blocks in it, and who may claim them. Estimates play no part in this. */
+export interface Offer extends Choice {
+  /** The available nodes that may take a block. */
+  takers: NodeView[];
+  /** Taking a block commits the taker's hardware to the other models of that task and repetition. */
+  commits: boolean;
+  /** The blocks are tied to hardware that can no longer run them. */
+  stranded: boolean;
+}
+
+/** The nodes that can serve one demand. */
+interface Able {
+  demand: Demand;
+  available: NodeView[];
+  /** By hardware, those that are available or still waited for. */
+  expected: Map<string, NodeView[]>;
+}
+
+function ableFor(demand: Demand, nodes: NodeView[]): Able {
+  const able = nodes.filter((node) => isExpected(node, demand) && canServe(node, demand));
+  return {
+    demand,
+    available: able.filter(({ available }) => available),
+    expected: groupBy(demand.spec.placement === 'like' ? able : [], ({ hardware }) => hardware),
+  };
+}
+
+/** The hardware that serves every model of an experiment under `like`. Empty where `like` yields. */
+function completeHardware(models: Able[]): Set<string> {
+  const kinds = [...(models[0]?.expected.keys() ?? [])];
+  return new Set(kinds.filter((hardware) => models.every(({ expected }) => expected.has(hardware))));
+}
+
+function offersFor({ demand, available, expected }: Able, complete: Set<string>): Offer[] {
+  const byName = groupBy(demand.spec.placement === 'each' ? available : [], ({ name }) => name);
+  const onComplete = available.filter(({ hardware }) => complete.has(hardware));
+
+  const offerOf = (pool: Pool): Offer => {
+    const open = { demand, pool, takers: available, commits: false, stranded: false };
+    if (pool.node !== null) return { ...open, takers: byName.get(pool.node) ?? [] };
+    if (pool.hardware === null)
+      return complete.size > 0 ? { ...open, takers: onComplete, commits: true } : open;
+    const tiedTo = expected.get(pool.hardware);
+    if (tiedTo) return { ...open, takers: tiedTo.filter((node) => node.available) };
+    // These have waited once already, so they do not wait again for hardware that serves every model.
+    return onComplete.length > 0
+      ? { ...open, takers: onComplete, commits: true, stranded: true }
+      : { ...open, stranded: true };
+  };
+  return demand.pools.filter(({ blocks }) => blocks > 0).map(offerOf);
+}
+
+/** Every pool that has blocks, in the order of the demands. */
+export function listOffers({ nodes, demands }: Pick<Situation, 'nodes' | 'demands'>): Offer[] {
+  return [...groupBy(demands, ({ experimentId }) => experimentId).values()].flatMap((siblings) => {
+    const models = siblings.map((demand) => ableFor(demand, nodes));
+    const complete = completeHardware(models);
+    return models.flatMap((able) => offersFor(able, complete));
+  });
+}
+
+/** The takers that a node competes with block by block. Other hardware gets a share of its own. */
+export function peersOn({ takers, commits }: Offer, node: NodeView): NodeView[] {
+  return commits ? takers.filter(({ hardware }) => hardware === node.hardware) : takers;
+}

@@ -1,0 +1,74 @@
+import { type RandomGenerator, unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
+import type { Demand } from '../situation.js';
+import { EXPERIMENT_ID, type Scenario, type SimulatedModel } from './scenario.js';
+
+/** One task and repetition, across the models. */
+export interface Row {
+  blocks: Block[];
+  tiedTo: string | null;
+  ranOn: Set<string>;
+}
+
+export interface Block {
+  model: SimulatedModel;
+  demand: Demand;
+  row: Row;
+  /** Under `each`, the node that must run it. */
+  node: string | null;
+  /** The length at speed 1 of each trial that is neither running nor ended. */
+  trialsMs: number[];
+}
+
+export interface Workload {
+  demands: Demand[];
+  rows: Row[];
+}
+
+export const DEFAULT_PATIENCE_MS = 3_600_000;
+const STEPS = 2 ** 30;
+
+/** A log-normal factor with a mean of 1. */
+function factor(spread: number, generator: RandomGenerator): number {
+  if (spread === 0) return 1;
+  const uniform = (): number => unsafeUniformIntDistribution(1, STEPS, generator) / STEPS;
+  const normal = Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
+  return Math.exp(spread * normal - spread ** 2 / 2);
+}
+
+function demandOf({ name }: SimulatedModel, scenario: Scenario): Demand {
+  const { trialsPerBlock = 1, placement, patienceMs = DEFAULT_PATIENCE_MS } = scenario;
+  return {
+    experimentId: EXPERIMENT_ID,
+    model: name,
+    serving: { engine: 'simulated', warmKey: name, weightsBytes: null },
+    perNode: {},
+    benchedOn: [],
+    trialsPerBlock,
+    pools: [],
+    spec: { nodes: { labels: {} }, placement, priority: 0, patienceMs },
+  };
+}
+
+/** Draws every trial's length beforehand, so that all policies face the same work. */
+export function drawWorkload(scenario: Scenario): Workload {
+  const { tasks, repetitions = 1, taskSpread = 0, trialSpread = 0 } = scenario;
+  const generator = xoroshiro128plus(scenario.seed);
+  // The first numbers from neighbouring seeds are alike.
+  generator.unsafeJump?.();
+  const models = scenario.models.map((model) => ({ model, demand: demandOf(model, scenario) }));
+  const taskFactors = Array.from({ length: tasks }, () => factor(taskSpread, generator));
+  const owners = scenario.placement === 'each' ? scenario.nodes.map(({ name }) => name) : [null];
+
+  const rowOf = (taskFactor: number, node: string | null): Row => {
+    const row: Row = { blocks: [], tiedTo: null, ranOn: new Set() };
+    row.blocks = models.map(({ model, demand }) => {
+      const draw = (): number => model.trialMs * taskFactor * factor(trialSpread, generator);
+      return { model, demand, row, node, trialsMs: Array.from({ length: demand.trialsPerBlock }, draw) };
+    });
+    return row;
+  };
+  const rows = Array.from({ length: repetitions }, () => taskFactors)
+    .flat()
+    .flatMap((taskFactor) => owners.map((node) => rowOf(taskFactor, node)));
+  return { demands: models.map(({ demand }) => demand), rows };
+}

@@ -1,0 +1,73 @@
+import { groupBy } from './collections.js';
+import { servingOn } from './eligibility.js';
+import { type Forecast, LOAD_RELUCTANCE, stepsBefore } from './forecast.js';
+import { type Offer, peersOn } from './offers.js';
+import type { Demand, NodeView } from './situation.js';
+
+/** Where a node stands in a dry run. */
+interface Progress {
+  key: string | null;
+  freeMs: number;
+}
+
+/** What a node pays once, however many of the demand's blocks it then runs. */
+function setupMs(node: NodeView, demand: Demand, key: string | null, forecast: Forecast): number {
+  const isWarm = key === servingOn(demand, node.name).warmKey;
+  // More slots do not make a single trial shorter.
+  const tailMs = Math.max(0, forecast.trialMs(node, demand) - forecast.blockMs(node, demand));
+  return (isWarm ? 0 : LOAD_RELUCTANCE * forecast.loadMs(node, demand)) + tailMs;
+}
+
+/**
+ * Whether the other nodes would finish all of the offer before this node finished one block of it. In a
+ * dry run they do their other work first, so that one fast node is not counted on for everything at once.
+ *
+ * A node gives way only to one that would end a block of the same offer strictly sooner. So the node and
+ * offer with the earliest end are never refused, and the nodes cannot all wait for each other.
+ */
+export function othersFinishSooner(
+  node: NodeView,
+  offer: Offer,
+  offers: Offer[],
+  forecast: Forecast,
+): boolean {
+  const peers = peersOn(offer, node);
+  if (peers.length === 1) return false;
+  const deadlineMs =
+    forecast.busyMs(node) +
+    setupMs(node, offer.demand, forecast.keyOf(node), forecast) +
+    forecast.blockMs(node, offer.demand);
+
+  const progress = new Map<NodeView, Progress>();
+  for (const peer of peers) {
+    const freeMs = forecast.busyMs(peer);
+    if (peer !== node && freeMs < deadlineMs) progress.set(peer, { key: forecast.keyOf(peer), freeMs });
+  }
+  const asked = { demand: offer.demand, takers: peers, blocks: offer.pool.blocks };
+  const before = offers
+    .filter((other) => other !== offer && other.demand.spec.priority >= offer.demand.spec.priority)
+    .filter(({ stranded }) => !stranded)
+    .map(({ demand, takers, pool }) => ({ demand, takers, blocks: pool.blocks }))
+    .sort((a, b) => b.demand.spec.priority - a.demand.spec.priority);
+
+  const run = (work: typeof asked, mayLoad: boolean): void => {
+    const { demand } = work;
+    for (const taker of work.takers) {
+      if (work.blocks === 0) return;
+      const state = progress.get(taker);
+      const key = servingOn(demand, taker.name).warmKey;
+      if (!state || (!mayLoad && state.key !== key)) continue;
+      const startMs = state.freeMs + setupMs(taker, demand, state.key, forecast);
+      const blockMs = forecast.blockMs(taker, demand);
+      const blocks = Math.min(work.blocks, stepsBefore(deadlineMs, startMs, blockMs));
+      if (blocks === 0) continue;
+      work.blocks -= blocks;
+      progress.set(taker, { key, freeMs: startMs + blocks * blockMs });
+    }
+  };
+  for (const tier of groupBy([...before, asked], ({ demand }) => demand.spec.priority).values()) {
+    for (const work of tier) run(work, false);
+    for (const work of tier) run(work, true);
+  }
+  return asked.blocks === 0;
+}

@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import {
+  endRecordedEngine,
+  type EngineHost,
+  probeEngine,
+  type RunningEngine,
+  startEngine,
+} from '#libs/engines';
+import type { Route } from '#libs/gateway';
+import { listenerOf } from '#libs/machine';
+import type { EngineSpec, ServedModel } from '#libs/spec';
+import { tailOf, withDeadline } from '#libs/system';
+
+const MAX_LOAD_LOG_BYTES = 1024 ** 2;
+
+/** One model, answering on its engine. */
+export interface Loaded {
+  spec: EngineSpec;
+  running: RunningEngine;
+  /** Who listened on the engine's port when the model was loaded. */
+  listener: string | null;
+  loadLog: string;
+}
+
+/** The state folders of an arm's engines: its own model's, then its auxiliary's. */
+export function engineFoldersOf(nodeFolder: string): string[] {
+  return [nodeFolder, join(nodeFolder, 'auxiliary')];
+}
+
+/** Ends the engines that a node last started, also those that outlived a crash and still hold the GPU. */
+export async function endEnginesOf(nodeFolder: string): Promise<void> {
+  for (const folder of engineFoldersOf(nodeFolder)) await endRecordedEngine(folder);
+}
+
+/** Applies one arm's settings to a loaded model, and says how the gateway must ask for it. */
+export async function routeTo(
+  { spec, running }: Pick<Loaded, 'spec' | 'running'>,
+  model: ServedModel,
+  options: { alone: boolean; signal: AbortSignal },
+): Promise<Route & { cacheCleared: boolean }> {
+  const prepared = await running.prepare(model, options);
+  // Local engines may know only this spelling, and hosted ones may refuse it.
+  const outputLimit = spec.kind !== 'openai' &&
+    model.maxOutput !== undefined && { max_tokens: model.maxOutput };
+  return { ...prepared, defaults: { ...prepared.defaults, ...outputLimit }, upstream: running, model };
+}
+
+/** Starts an engine, and returns once the model has answered a request at the declared context. */
+export function load(spec: EngineSpec, model: ServedModel, host: EngineHost): Promise<Loaded> {
+  return withDeadline(spec.loadTimeout, host.signal, async (signal) => {
+    const running = await startEngine(spec, model, { ...host, signal });
+    try {
+      const { modelName } = await routeTo({ spec, running }, model, { alone: false, signal });
+      // Some servers load the weights only on the first request, which must not be an agent's.
+      const problem = await probeEngine(running, modelName, signal);
+      if (problem !== null) throw new Error(problem);
+      const loadLog = running.logFile ? await tailOf(running.logFile, MAX_LOAD_LOG_BYTES) : '';
+      return { spec, running, listener: await listenerOf(running.baseUrl), loadLog };
+    } catch (error) {
+      await running.stop();
+      throw error;
+    }
+  });
+}

@@ -1,0 +1,83 @@
+import { createHash, KeyObject, webcrypto, X509Certificate as Certificate } from 'node:crypto';
+import * as x509 from '@peculiar/x509';
+import { FARM_SERVER_NAME, type JoinFile } from '#libs/protocol';
+import { readJson, writeJsonDurably } from '#libs/system';
+
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
+const AUTHORITY_NAME = 'CN=Trialfarm authority';
+// The ledger says which certificates count. A date would only lock out a node whose clock is wrong.
+const VALIDITY = { notBefore: new Date('2000-01-01'), notAfter: new Date('2199-01-01') };
+
+/** PEM texts. */
+interface Identity {
+  cert: string;
+  key: string;
+}
+
+function newKeys(): Promise<webcrypto.CryptoKeyPair> {
+  return webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify']);
+}
+
+function identityOf(certificate: x509.X509Certificate, { privateKey }: webcrypto.CryptoKeyPair): Identity {
+  const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
+  return { cert: certificate.toString('pem'), key };
+}
+
+async function createRoot(): Promise<Identity> {
+  const keys = await newKeys();
+  const certificate = await x509.X509CertificateGenerator.createSelfSigned({
+    ...VALIDITY,
+    name: AUTHORITY_NAME,
+    keys,
+    signingAlgorithm: ALGORITHM,
+    extensions: [
+      new x509.BasicConstraintsExtension(true, 0, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
+    ],
+  });
+  return identityOf(certificate, keys);
+}
+
+/** Takes PEM or DER. */
+export function certificateHash(certificate: string | Buffer): string {
+  return createHash('sha256').update(new Certificate(certificate).raw).digest('hex');
+}
+
+/** Signs the certificates by which the farm and its joined nodes know each other. */
+export class Authority {
+  /** Makes the file on first use. */
+  static async open(file: string): Promise<Authority> {
+    let root = await readJson<Identity>(file);
+    if (!root) await writeJsonDurably(file, (root = await createRoot()));
+    return new Authority(root);
+  }
+
+  private constructor(private readonly root: Identity) {}
+
+  forFarm(): Promise<JoinFile['tls']> {
+    return this.issue(FARM_SERVER_NAME, [
+      new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
+      new x509.SubjectAlternativeNameExtension([{ type: 'dns', value: FARM_SERVER_NAME }]),
+    ]);
+  }
+
+  /** For clients only, so that no node can pose as the farm. */
+  forNode(name: string): Promise<JoinFile['tls']> {
+    return this.issue(name, [new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.clientAuth])]);
+  }
+
+  private async issue(name: string, extensions: x509.Extension[]): Promise<JoinFile['tls']> {
+    const keys = await newKeys();
+    const rootKey = x509.PemConverter.decodeFirst(this.root.key);
+    const certificate = await x509.X509CertificateGenerator.create({
+      ...VALIDITY,
+      subject: [{ CN: [name] }],
+      issuer: AUTHORITY_NAME,
+      publicKey: keys.publicKey,
+      signingKey: await webcrypto.subtle.importKey('pkcs8', rootKey, ALGORITHM, false, ['sign']),
+      signingAlgorithm: ALGORITHM,
+      extensions,
+    });
+    return { ca: this.root.cert, ...identityOf(certificate, keys) };
+  }
+}

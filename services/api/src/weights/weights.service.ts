@@ -1,0 +1,45 @@
+import { BadRequestException, Injectable, NotFoundException } from '@nestjs/common';
+import { pieceKey } from '#libs/artifacts';
+import { findPushedFiles, recordWeights } from '#libs/ledger';
+import { PIECE_BYTES, type WeightsPush } from '#libs/protocol';
+import type { Weights } from '#libs/spec';
+import { Farm } from '../farm.js';
+import type { Content } from '../files/transfer.js';
+
+@Injectable()
+export class WeightsService {
+  constructor(private readonly farm: Farm) {}
+
+  async missing(pieces: string[]): Promise<string[]> {
+    const missing: string[] = [];
+    for (const piece of pieces)
+      if ((await this.farm.store.sizeOf(pieceKey(piece))) === null) missing.push(piece);
+    return missing;
+  }
+
+  async name(push: WeightsPush): Promise<Weights> {
+    for (const { name, pieces } of push.files) {
+      if ((await this.missing(pieces)).length > 0)
+        throw new BadRequestException(`Pieces of ${name} have not been pushed`);
+    }
+    return recordWeights(this.farm.ledger, push);
+  }
+
+  /** One file of pushed weights, from a byte on. */
+  async read(hash: string, index: number, fromByte: number): Promise<Content> {
+    const { ledger, store } = this.farm;
+    const file = (await findPushedFiles(ledger, hash))[index];
+    if (!file || fromByte >= file.bytes) throw new NotFoundException('No such weights have been pushed');
+    const pieces = file.pieces.slice(Math.floor(fromByte / PIECE_BYTES));
+    if ((await this.missing(pieces.slice(0, 1))).length > 0)
+      throw new NotFoundException(`The artifact store has lost part of ${file.name}. Push it again.`);
+    async function* chunks(): AsyncGenerator<Buffer> {
+      for (const [position, piece] of pieces.entries())
+        yield* (await store.get(
+          pieceKey(piece),
+          position === 0 ? fromByte % PIECE_BYTES : 0,
+        )) as AsyncIterable<Buffer>;
+    }
+    return { bytes: file.bytes - fromByte, chunks: chunks() };
+  }
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { invitationSchema } from '#libs/protocol';
+import { InputError, parseValue } from '#libs/spec';
+import { LOOPBACK, userPath, writeJsonDurably } from '#libs/system';
+import { connect } from '../connect.js';
+import { readJoinFile } from '../node-file.js';
+import { note, printResult } from '../terminal.js';
+
+export interface InviteOptions {
+  out: string;
+  roles: string;
+  address?: string;
+  json?: boolean;
+}
+
+/** Before the farm is asked, since a new invitation voids the last. */
+async function requireRoomFor(file: string): Promise<void> {
+  await access(dirname(file), constants.W_OK).catch(() => {
+    throw InputError.of('--out', `cannot write in ${dirname(file)}`);
+  });
+  if (!existsSync(file)) return;
+  await readJoinFile(file).catch(() => {
+    throw InputError.of('--out', `${file} exists, and is not a join file`);
+  });
+}
+
+export async function invite(name: string, options: InviteOptions): Promise<void> {
+  const asked = { name, roles: options.roles.split(/[\s,]+/), host: options.address };
+  const invitation = parseValue(invitationSchema, asked, 'invite');
+  const file = userPath(options.out);
+  await requireRoomFor(file);
+  const joinFile = await (await connect()).invite(invitation);
+  await writeJsonDurably(file, joinFile);
+
+  const { hosts, port, roles } = joinFile;
+  if (!invitation.host && hosts.join() === LOOPBACK)
+    note(
+      'The farm listens only on loopback. For another machine, run `trialfarm up --listen HOST` and invite it again.',
+    );
+  printResult(
+    options,
+    { name, file, hosts, port, roles },
+    `Wrote ${file}. It holds the node's keys, so copy it privately. On that machine, with "name: ${name}" in node.yaml:\n  trialfarm node --config node.yaml --join FILE`,
+  );
+}
+
+const DONE = {
+  drain: 'finishes its running attempts, and starts no more',
+  resume: 'takes work again',
+  revoke: 'is revoked',
+};
+
+export async function steerNode(
+  verb: keyof typeof DONE,
+  name: string,
+  options: { json?: boolean },
+): Promise<void> {
+  const client = await connect();
+  const { nodes } = await client.graphql<{ nodes: { name: string }[] }>('{ nodes { name } }');
+  const names = nodes.map((node) => node.name);
+  if (!names.includes(name))
+    throw InputError.of(name, `there is no such node; the farm has ${names.join(', ') || 'none'}`);
+  const mutation = `mutation ($name: String!) { result: ${verb}Node(name: $name) { name drained revoked running } }`;
+  const { result } = await client.graphql<{ result: object }>(mutation, { name });
+  printResult(options, result, `Node ${name} ${DONE[verb]}.`);
+}

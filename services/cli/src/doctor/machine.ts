@@ -1,0 +1,33 @@
+import { checkEngine } from '#libs/engines';
+import { checkMachine, type MachineCheck } from '#libs/guard';
+import { openSandbox } from '#libs/sandbox';
+import { guardSchema, type NodeSpec } from '#libs/spec';
+import { cacheFolder, homeFolder, makeStateFolder, messageOf } from '#libs/system';
+import { progress } from '../terminal.js';
+
+async function checkSandbox(): Promise<MachineCheck> {
+  try {
+    await makeStateFolder(homeFolder());
+    await openSandbox(homeFolder(), cacheFolder(), progress);
+    return { name: 'sandbox', level: 'ok', detail: 'bubblewrap starts, with git, node and rg inside' };
+  } catch (error) {
+    const [detail = '', ...advice] = messageOf(error).split('\n\n');
+    const mend =
+      advice.join('\n') ||
+      `Check that you can write in ${homeFolder()} and ${cacheFolder()}, and reach conda-forge.`;
+    return { name: 'sandbox', level: 'failed', detail, mend };
+  }
+}
+
+/** `areGuesses`: the node file is the one that `up` writes, which names engines that few machines all have. */
+export async function checkNode(node: NodeSpec | null, areGuesses: boolean): Promise<MachineCheck[]> {
+  const engines = Object.entries(node?.engines ?? {}).map(async ([name, engine]): Promise<MachineCheck> => {
+    const { ok, ...said } = await checkEngine(engine);
+    return { name: `engine ${name}`, level: ok ? 'ok' : areGuesses ? 'warning' : 'failed', ...said };
+  });
+  return [
+    await checkSandbox(),
+    ...(await Promise.all(engines)),
+    ...(await checkMachine(homeFolder(), node?.guard ?? guardSchema.parse({}))),
+  ];
+}

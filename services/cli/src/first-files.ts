@@ -1,0 +1,47 @@
+import { basename, join } from 'node:path';
+import { escapePath } from 'tinyglobby';
+import { stringify } from 'yaml';
+import type { FoundEngine } from '#libs/engines';
+import { DEFAULT_OPENCODE_VERSION } from '#libs/spec';
+import { packageRoot } from '#libs/system';
+
+const MODELS_COMPARED = 2;
+const SCRIPTED = { name: 'scripted', engine: { kind: 'scripted' }, models: ['good'] };
+
+export function nodeText(name: string, hardware: string, found: FoundEngine[]): string {
+  const engines = Object.fromEntries([...found, SCRIPTED].map((entry) => [entry.name, entry.engine]));
+  return `# This machine's node. After a change, run \`trialfarm up\` again.\n${stringify({ name, hardware, engines }, { lineWidth: 0 })}`;
+}
+
+function modelName(id: string, taken: string[]): string {
+  const words = basename(id)
+    .replace(/\.gguf$/i, '')
+    .match(/[a-z0-9]+/gi) ?? ['model'];
+  const name = words.join('-').slice(0, 60);
+  return taken.includes(name) ? `${name}-${taken.length + 1}` : name;
+}
+
+/** The bundled tasks against the first models found. The others are listed in a comment. */
+export function experimentText(found: FoundEngine[]): string {
+  const chatModelsOf = (engines: FoundEngine[]): { engine: string; id: string }[] =>
+    engines.flatMap(({ name, models }) =>
+      models.filter((id) => !/embed|rerank/i.test(id)).map((id) => ({ engine: name, id })),
+    );
+  const real = chatModelsOf(found);
+  const all = real.length > 0 ? real : chatModelsOf([SCRIPTED]);
+  const models: Record<string, object> = {};
+  for (const model of all.slice(0, MODELS_COMPARED))
+    models[modelName(model.id, Object.keys(models))] = { ...model, context: 32768, maxOutput: 8192 };
+  const spec = {
+    name: 'first',
+    tasks: [`${escapePath(join(packageRoot, 'examples/tasks'))}/*`],
+    models,
+    agents: { opencode: { kind: 'opencode', version: DEFAULT_OPENCODE_VERSION } },
+    limits: { wall: '20m', turns: 100 },
+  };
+  const others = all.slice(MODELS_COMPARED).map((model) => `#   ${JSON.stringify(model)}\n`);
+  return (
+    stringify(spec, { lineWidth: 0 }) +
+    (others.length > 0 ? `# More models on this machine:\n${others.join('')}` : '')
+  );
+}

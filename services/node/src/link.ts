@@ -1,0 +1,37 @@
+import { ApiError, findFarm, NodeClient, UserClient } from '#libs/client';
+import { type TemporalSettings, temporalSettingsFromEnvironment } from '#libs/dispatch';
+import { type JoinFile, REFUSALS } from '#libs/protocol';
+import { InputError, type NodeSpec } from '#libs/spec';
+
+/** The farm in the node's own home. Its token is used for nothing but to enrol the node. */
+export interface HomeFarm {
+  url: string;
+  token: string;
+  temporalAddress: string;
+}
+
+export interface Link {
+  api: NodeClient;
+  temporal: TemporalSettings;
+}
+
+/** The farm has said no, and would say so again. */
+export function isRefusal(error: unknown): boolean {
+  return (
+    error instanceof InputError ||
+    (error instanceof ApiError && Object.values<unknown>(REFUSALS).includes(error.status))
+  );
+}
+
+export async function linkToFarm({ name, roles }: NodeSpec, way: HomeFarm | JoinFile): Promise<Link> {
+  if ('tls' in way) {
+    const { farm, address } = await findFarm(way);
+    return {
+      api: new NodeClient(farm),
+      temporal: { ...temporalSettingsFromEnvironment(address), tls: way.tls },
+    };
+  }
+  const api = new NodeClient({ url: way.url, token: await new UserClient(way).enrol({ name, roles }) });
+  await api.greet();
+  return { api, temporal: temporalSettingsFromEnvironment(way.temporalAddress) };
+}

@@ -1,0 +1,26 @@
+import type { AttemptEnd, AttemptOutcome, AttemptRef } from '#libs/protocol';
+import { nodeQueue, type Timeouts } from '#libs/protocol/temporal';
+import { controlActivities, expectFailure, nodeActivities } from './activities.js';
+
+/** Starts the attempt or reattaches to it, and gives its end, also one that the history shows as a failure. */
+export async function runToEnd(
+  { attemptId, node }: AttemptRef,
+  timeouts: Timeouts,
+  summary: string,
+): Promise<AttemptOutcome> {
+  try {
+    return await nodeActivities(nodeQueue(node), timeouts, { summary }).runAttempt(attemptId);
+  } catch (error) {
+    return expectFailure(error, 'EngineFault', 'GuardStop', 'Interrupted').details?.[0] as AttemptEnd;
+  }
+}
+
+export async function deliver({ attemptId, node }: AttemptRef, timeouts: Timeouts): Promise<void> {
+  const artifacts = await nodeActivities(nodeQueue(node), timeouts)
+    .uploadAttempt(attemptId)
+    .catch((error: unknown) => {
+      expectFailure(error, 'EvidenceLost');
+      return null;
+    });
+  await controlActivities(timeouts).recordDelivery(attemptId, artifacts);
+}
