@@ -8,7 +8,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import WebSocket from 'ws';
 import { NodeClient, UserClient } from '#libs/client';
 import { packageRoot } from '#libs/system';
-import { CLI, download, Farm, outline } from './support/farm.js';
+import { CLI } from './support/cli.js';
+import { download, Farm, outline } from './support/farm.js';
 import { answer, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
 import { until } from './support/until.js';

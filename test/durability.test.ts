@@ -6,9 +6,9 @@ import pg from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { condaEnvironment, PROGRAMS } from '#libs/programs';
 import { cacheFolder, endProcess, identify, isAlive } from '#libs/system';
-import { download, Farm, HEARTBEAT_MS, outline, outlines } from './support/farm.js';
+import { expectWhole, Farm, HEARTBEAT_MS, outline, outlines } from './support/farm.js';
 import { quietly } from './support/files.js';
-import { answer, startMockEngine } from './support/mock-engine.js';
+import { holdAt, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
 import { until } from './support/until.js';
 
@@ -28,16 +28,6 @@ beforeAll(() =>
 afterEach(() => (mock.requests = []));
 afterAll(() => farm.destroy().finally(mock.close));
 
-/** Leaves the first request with this prompt unanswered, until `release`. */
-function holdAt(prompt) {
-  const hold = { release: null };
-  mock.handle = (call, response) => {
-    if (call.prompt !== prompt || hold.release) return answer(response);
-    hold.release = () => answer(response);
-  };
-  return hold;
-}
-
 function prompts() {
   return mock.requests.map(({ prompt }) => prompt).sort();
 }
@@ -49,13 +39,6 @@ function spool() {
   );
 }
 
-async function expectWhole(trials) {
-  for (const { attempts } of trials) {
-    expect(attempts.filter(({ scored }) => scored)).toHaveLength(1);
-    for (const attempt of attempts) for (const { name } of attempt.artifacts) await download(attempt, name);
-  }
-}
-
 test('`up` is safe to repeat, and disturbs nothing that runs', async () => {
   const before = await farm.status();
   expect(before.services.map(({ name }) => name)).toEqual(SERVICES);
@@ -65,7 +48,7 @@ test('`up` is safe to repeat, and disturbs nothing that runs', async () => {
 });
 
 test('after kill -9 of everything, `up` finishes the experiment, and no finished trial runs again', async () => {
-  const hold = holdAt('t4');
+  const hold = holdAt(mock, 't4');
   const failing = task('t2', { 'hidden/expected.txt': '7\n', 'solution/answer.txt': '7\n' });
   const id = await farm.submit(experiment(['t1', failing, 't3', 't4', 't5', 't6']));
   // t3 has only just ended, and is somewhere between the node's spool and the ledger.
@@ -118,7 +101,7 @@ test('a crash between the upload and the ledger loses and repeats nothing', asyn
 });
 
 test("with all else dead and Temporal's database gone, the running and the queued attempt finish, and are scored later", async () => {
-  const hold = holdAt('running');
+  const hold = holdAt(mock, 'running');
   const id = await farm.submit(experiment(['running', 'queued', 'later']));
   const ready = () =>
     readdirSync(join(farm.home, 'nodes/main/spool'), { recursive: true }).filter((path) =>
@@ -142,7 +125,7 @@ test("with all else dead and Temporal's database gone, the running and the queue
 });
 
 test('an agent that a dying machine kills just before its node is interrupted, not scored', async () => {
-  const hold = holdAt('t');
+  const hold = holdAt(mock, 't');
   const marker = randomUUID();
   const id = await farm.submit(experiment(['t'], { agents: { a: shell(`${ASK} && ${SOLVE} # ${marker}`) } }));
   await until('it runs', () => hold.release);
@@ -190,7 +173,7 @@ test('a node that was killed ends the engine that survived it, and `down` leaves
 
 test('with gradeAlongside off, an attempt is safe on disk before the next starts, and grading waits its turn', async () => {
   await farm.up({ gradeAlongside: false, engines: { mock: { kind: 'openai', url: mock.url } } });
-  const hold = holdAt('second');
+  const hold = holdAt(mock, 'second');
   const id = await farm.submit(
     experiment(['first', 'second'], { agents: { a: shell(`sleep 2; ${ASK} && ${SOLVE}`) } }),
   );

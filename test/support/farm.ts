@@ -4,18 +4,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { expect } from 'vitest';
-import { builtFile, endProcess, identify, removeFolder } from '#libs/system';
+import { endProcess, identify, removeFolder } from '#libs/system';
 import { addressesOf } from '../../services/cli/src/stack/home.js';
+import { CLI } from './cli.js';
 import { newFolder, writeFiles } from './files.js';
 import { until } from './until.js';
 
-export const CLI = builtFile('services/cli/src/main.js');
 export const HEARTBEAT_MS = 6000;
 
 const TRIALS = `query ($id: ID!) { experiment(id: $id) { trials(first: 1000) { nodes {
   id model agent variant task repetition status statusReason
   attempts {
-    id node scored scripted startedAt endedAt ending cause exitCode grade turns promptTokens completionTokens ignoredFiles
+    id node scored superseded scripted startedAt endedAt ending cause exitCode grade turns promptTokens completionTokens ignoredFiles
     checks { name passed reason } findings { code severity message } artifacts { name sha256 bytes url }
   } } } } }`;
 
@@ -24,9 +24,11 @@ export class Farm {
   folder = newFolder();
   home = join(this.folder, 'home');
   env;
+  /** The nodes that a test has started itself. */
+  others = [];
 
-  constructor(env = {}) {
-    const timeouts = { heartbeatMs: HEARTBEAT_MS, pollMs: 5000, retryPauseMs: 50 };
+  constructor(env = {}, moreTimeouts = {}) {
+    const timeouts = { heartbeatMs: HEARTBEAT_MS, pollMs: 5000, retryPauseMs: 50, ...moreTimeouts };
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(npm_|TRIALFARM_(URL|TOKEN)$)/.test(name),
     );
@@ -65,6 +67,7 @@ export class Farm {
   }
 
   async destroy() {
+    await Promise.all(this.others.map((node) => node.destroy()));
     await this.succeed('down');
     await removeFolder(this.folder);
   }
@@ -129,13 +132,18 @@ export class Farm {
     return (await this.graphql(`query ($id: ID!) { experiment(id: $id) { ${fields} } }`, { id })).experiment;
   }
 
+  async node(name) {
+    const { nodes } = await this.graphql('{ nodes { name online running paused warmModels } }');
+    return byKey(nodes, 'name')[name];
+  }
+
   async trials(id) {
     return (await this.graphql(TRIALS, { id })).experiment.trials.nodes;
   }
 
   /** Waits for the experiment's end, and gives its trials. */
-  async finish(id) {
-    await until(`${id} is finished`, async () => (await this.experiment(id, 'finished')).finished);
+  async finish(id, timeoutMs) {
+    await until(`${id} is finished`, async () => (await this.experiment(id, 'finished')).finished, timeoutMs);
     return this.trials(id);
   }
 
@@ -153,6 +161,14 @@ export async function download(attempt, name) {
     sha256: artifact.sha256,
   });
   return bytes.toString();
+}
+
+/** Each trial has exactly one scored attempt, and every artifact verifies. */
+export async function expectWhole(trials) {
+  for (const { attempts } of trials) {
+    expect(attempts.filter(({ scored }) => scored)).toHaveLength(1);
+    for (const attempt of attempts) for (const { name } of attempt.artifacts) await download(attempt, name);
+  }
 }
 
 export async function wireOf(attempt) {

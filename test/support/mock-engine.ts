@@ -19,6 +19,7 @@ export function event(chunk) {
 export async function startMockEngine(handle = (_call, response) => answer(response)) {
   const mock = {
     requests: [],
+    holds: new Map(),
     handle,
     handleProbe: (response) => answer(response),
     url: '',
@@ -30,9 +31,18 @@ export async function startMockEngine(handle = (_call, response) => answer(respo
     const call = { body, headers: request.headers, prompt: body.messages?.[0]?.content ?? '' };
     if (body.max_tokens === 1 && call.prompt === 'Hello') return mock.handleProbe(response);
     mock.requests.push(call);
-    await mock.handle(call, response);
+    const hold = mock.holds.get(call.prompt);
+    if (mock.holds.delete(call.prompt)) hold.release = () => answer(response);
+    else await mock.handle(call, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   mock.url = `http://127.0.0.1:${server.address().port}/v1`;
   return mock;
+}
+
+/** Leaves the first request with this prompt unanswered, until `release`. */
+export function holdAt(mock, prompt) {
+  const hold = { release: null };
+  mock.holds.set(prompt, hold);
+  return hold;
 }

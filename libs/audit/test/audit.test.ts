@@ -76,7 +76,7 @@ test.each([
   expect(
     dispositionOf(
       attempts.map((attempt) => ({ node: 'n', agentRan: true, ...attempt })),
-      { onEngineFault: 'retry' },
+      { onEngineFault: 'retry', onGuardStop: 'retry', retries: 2 },
     ),
   ).toBe(expected);
 });

@@ -21,8 +21,8 @@ async function start(handle, { model = {}, maxTurns = 100 } = {}) {
   const limits = [];
   const upstream = { baseUrl: mock.url, apiKey: 'provider-key' };
   const gateway = new Gateway({
-    upstream,
-    model: { id: 'arm', sampler: {}, ...model },
+    main: { upstream, model: { id: 'arm', sampler: {}, ...model }, modelName: 'arm', defaults: {} },
+    auxiliary: null,
     maxTurns,
     recordFile,
     onLimit: (limit) => limits.push(limit),

@@ -1,43 +1,56 @@
 import { expect, test } from 'vitest';
-import { isBenchedEverywhere, rankDemands, waitingFor } from '#libs/placement';
+import { isBenchedEverywhere, nextModel, place, waitingFor } from '#libs/placement';
+
+const MINUTE = 60_000;
 
 const node = (name, more) => ({
   name,
-  online: true,
   hardware: name,
   labels: {},
   roles: ['run'],
   engines: ['e'],
+  slots: 1,
+  available: true,
+  awayMs: 0,
   warmKey: null,
+  memoryBytes: null,
   ...more,
 });
-const demand = (model, more, spec) => ({
+const pool = (blocks, more) => ({ hardware: null, node: null, blocks, ...more });
+const demand = (model, { engine = 'e', weightsBytes = null, ...more } = {}, spec = {}) => ({
   experimentId: 'x',
   model,
-  engine: 'e',
-  warmKey: model,
+  serving: { engine, warmKey: model, weightsBytes },
+  perNode: {},
   benchedOn: [],
-  spec: { nodes: { labels: {} }, placement: 'any', priority: 0, ...spec },
+  trialsPerBlock: 1,
+  pools: [pool(20)],
+  spec: { nodes: { labels: {} }, placement: 'any', priority: 0, patienceMs: 30 * MINUTE, ...spec },
   ...more,
 });
-const ranked = (nodes, demands) => rankDemands(nodes[0], nodes, demands).map((choice) => choice.demand.model);
+const situation = (nodes, demands, more) => ({ nodes, demands, claims: [], paces: [], loads: [], ...more });
+/** What the first node takes. */
+const taken = (nodes, ...rest) => place(nodes[0].name, situation(nodes, ...rest))?.demand.model ?? null;
+const pace = (name, minutes) => ({
+  node: name,
+  experimentId: 'x',
+  model: 'm',
+  trials: 10,
+  meanMs: minutes * MINUTE,
+});
+const LIKE = { placement: 'like' };
 
 test('a node finishes its warm model, then takes one that is warm nowhere', () => {
-  expect(
-    ranked(
-      [node('a', { warmKey: 'mine' }), node('b', { warmKey: 'theirs' })],
-      ['theirs', 'cold', 'mine'].map((model) => demand(model)),
-    ),
-  ).toEqual(['mine', 'cold', 'theirs']);
+  const nodes = [node('a', { warmKey: 'mine' }), node('b', { warmKey: 'theirs' })];
+  const demands = ['theirs', 'cold', 'mine'].map((model) => demand(model));
+  expect(taken(nodes, demands)).toBe('mine');
+  expect(nextModel('a', situation(nodes, demands)).model).toBe('cold');
+  expect(taken(nodes, demands.slice(0, 2))).toBe('cold');
 });
 
 test('a higher priority comes before the warm model', () => {
-  expect(
-    ranked(
-      [node('a', { warmKey: 'warm' })],
-      [demand('warm'), demand('urgent', { experimentId: 'y' }, { priority: 1 })],
-    ),
-  ).toEqual(['urgent', 'warm']);
+  const demands = [demand('warm'), demand('urgent', { experimentId: 'y' }, { priority: 1 })];
+  expect(taken([node('a', { warmKey: 'warm' })], demands)).toBe('urgent');
 });
 
 test('a node takes only what it can serve', () => {
@@ -46,35 +59,64 @@ test('a node takes only what it can serve', () => {
     demand('benched', { benchedOn: ['a'] }),
     demand('label', {}, { nodes: { labels: { site: 'home' } } }),
     demand('name', {}, { nodes: { names: ['b'], labels: {} } }),
-    demand('fine'),
+    demand('each', { pools: [pool(1, { node: 'b' })] }, { placement: 'each' }),
   ];
-  expect(ranked([node('a')], demands)).toEqual(['fine']);
-  expect(ranked([node('a', { roles: ['grade'] })], demands)).toEqual([]);
+  expect(taken([node('a')], demands)).toBeNull();
+  expect(taken([node('a')], [...demands, demand('fine')])).toBe('fine');
+  for (const unable of [{ roles: ['grade'] }, { available: false }])
+    expect(taken([node('a', unable)], [demand('fine')])).toBeNull();
+});
+
+test('memory fit ranks models, and excludes none', () => {
+  const small = [node('a', { memoryBytes: 8 })];
+  const [big, little] = [demand('big', { weightsBytes: 20 }), demand('little', { weightsBytes: 4 })];
+  expect([taken(small, [big, little]), taken(small, [big])]).toEqual(['little', 'big']);
+});
+
+test('a slow node leaves the last block to a fast one, but only while that is there', () => {
+  const last = [demand('m', { pools: [pool(1)] })];
+  const measured = { paces: [pace('slow', 40), pace('fast', 10)] };
+  const slow = node('slow', { warmKey: 'm' });
+  expect(taken([slow, node('fast', { warmKey: 'm' })], last, measured)).toBeNull();
+  expect(taken([slow, node('fast', { warmKey: 'm', available: false })], last, measured)).toBe('m');
+});
+
+test('a model is not loaded where a warm node would finish first', () => {
+  const nodes = [node('cold'), node('warm', { warmKey: 'm' })];
+  const measured = {
+    paces: [pace('cold', 1), pace('warm', 1)],
+    loads: [{ node: 'cold', warmKey: 'm', meanMs: 5 * MINUTE }],
+  };
+  expect([4, 40].map((blocks) => taken(nodes, [demand('m', { pools: [pool(blocks)] })], measured))).toEqual([
+    null,
+    'm',
+  ]);
 });
 
 test('under `like`, work stays on hardware that serves every model, and yields where there is none', () => {
-  const demands = [
-    demand('one', {}, { placement: 'like' }),
-    demand('two', { engine: 'f' }, { placement: 'like' }),
-  ];
-  const [partial, full, alsoFull] = [
-    node('partial'),
-    node('full', { engines: ['e', 'f'] }),
-    node('also', { engines: ['e', 'f'] }),
-  ];
-  expect(ranked([partial, full], demands)).toEqual([]);
-  expect(rankDemands(full, [partial, full, alsoFull], demands)[0].otherHardware).toEqual(['also']);
-  expect(ranked([partial, node('other', { engines: ['f'] })], demands)).toEqual(['one']);
+  const demands = [demand('one', {}, LIKE), demand('two', { engine: 'f' }, LIKE)];
+  expect(taken([node('partial'), node('full', { engines: ['e', 'f'] })], demands)).toBeNull();
+  expect(taken([node('partial'), node('other', { engines: ['f'] })], demands)).toBe('one');
+});
+
+test('under `like`, work waits for the hardware that began it, until patience is used up', () => {
+  const tied = demand('m', { pools: [pool(1, { hardware: 'gone' })] }, LIKE);
+  const after = (minutes) => [node('here'), node('gone', { available: false, awayMs: minutes * MINUTE })];
+  expect([taken(after(10), [tied]), taken(after(31), [tied])]).toEqual([null, 'm']);
+  expect(waitingFor(tied, situation(after(10), [tied]))).toBe(
+    'Model "m" waits for the hardware on which its tasks began (gone), which is away: gone. Other hardware takes over in 20 min.',
+  );
 });
 
 test('a model is given up only when every node that matches has benched it', () => {
   const benched = demand('m', { benchedOn: ['a'] });
-  expect(
-    [[node('a')], [node('a'), node('b', { online: false })], []].map((nodes) =>
-      isBenchedEverywhere(benched, nodes),
-    ),
-  ).toEqual([true, false, false]);
-  expect(waitingFor(benched, [node('a'), node('b', { online: false })])).toBe(
-    'Model "m" waits for a node that is offline: b.',
+  const withAbsent = [node('a'), node('b', { available: false })];
+  expect([[node('a')], withAbsent, []].map((nodes) => isBenchedEverywhere(benched, nodes))).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  expect(waitingFor(benched, situation(withAbsent, [benched]))).toBe(
+    'Model "m" waits for a node that is away: b.',
   );
 });

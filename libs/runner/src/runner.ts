@@ -51,7 +51,7 @@ export class Runner {
       engines: new EngineKeeper({ node, folder, fetcher: this.fetcher, log }),
       tasks: new TaskCache(join(folder, 'temporary/tasks'), api),
       shutdown: this.shutdown.signal,
-      isHeld: () => this.drained || guard.hold() !== null,
+      isHeld: (): boolean => this.drained || guard.hold() !== null,
       overlaps: new Set(),
     };
   }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { bootId } from '#libs/system';
 import { endingOf } from '../src/ending.js';
+import { gpuLossIn } from '../src/engine-health.js';
 import { recoveredEnd } from '../src/recover.js';
 
 const fine = { forwarded: true, engineFault: false };
@@ -20,6 +21,28 @@ test.each([
   ['a cancellation during a fault', 'cancel', [failed], 'CANCELLED'],
 ])('%s', (_, stoppedBy, exchanges, ending) => {
   expect(endingOf({ stoppedBy, exchanges, engineFailure: null, limits: {} }).ending).toBe(ending);
+});
+
+test.each([
+  ['suspended', 'wall', 'INTERRUPTED'],
+  ['gpu-lost', 'machine', 'ENGINE_FAULT'],
+  ['guard', 'machine', 'GUARD_STOP'],
+])('a machine that is %s, with a stop by %s, gives %s', (kind, stoppedBy, ending) => {
+  const machine = { kind, cause: 'why' };
+  expect(endingOf({ stoppedBy, exchanges: [fine], engineFailure: null, machine, limits: {} })).toMatchObject({
+    ending,
+    cause: 'why',
+  });
+});
+
+test('a lost GPU counts in an error, and in the log only beside a request that failed', () => {
+  const log = 'vk::Queue::submit: ErrorDeviceLost';
+  const answered = { ...fine, closedBy: null };
+  expect(gpuLossIn([{ ...failed, closedBy: null, error: 'Invalid input batch.' }, answered], '')).toContain(
+    'lost its GPU',
+  );
+  expect(gpuLossIn([{ ...failed, closedBy: null }], log)).toContain('lost its GPU');
+  expect(gpuLossIn([answered], log)).toBeNull();
 });
 
 test('an ended attempt whose workspace was not yet synced survives a crash, but not a reboot', async () => {

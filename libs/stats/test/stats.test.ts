@@ -8,7 +8,7 @@ const TIERS = [
   ['sometimes', 12],
 ].map(([name, numerator]) => ({ name, atLeast: { numerator, denominator: 30 } }));
 const SPEC = {
-  models: { z: { labels: { size: 'big' } }, a: { labels: {} } },
+  models: { z: { labels: { size: 'big' }, perNode: {} }, a: { labels: {}, perNode: {} } },
   agents: { agent: {} },
   variants: { default: { labels: {} } },
   tasks: [

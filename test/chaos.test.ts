@@ -1,0 +1,184 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { builtFile } from '#libs/system';
+import { download, expectWhole, Farm } from './support/farm.js';
+import { faultsOf } from './support/faults.js';
+import { NodeProcess } from './support/node-process.js';
+import { startRelay } from './support/relay.js';
+import { experiment, shell } from './support/specs.js';
+import { until } from './support/until.js';
+
+/** By default, each fault strikes once. */
+const FAULTS = Number(process.env.CHAOS_FAULTS ?? 17);
+const SEED = Number(process.env.CHAOS_SEED ?? 1);
+/** How long after an attempt's last sign of life the fault that ended it may lie, or how long before its start. */
+const SLACK_MS = 3000;
+
+// The agent names its run to the model and on its output, and writes down what the model says.
+const AGENT = `const run = crypto.randomUUID();
+const task = require("fs").readFileSync(0, "utf8");
+console.log(run);
+fetch(process.env.OPENAI_BASE_URL + "/chat/completions", {
+  method: "POST",
+  body: JSON.stringify({ messages: [{ role: "user", content: run + " " + task }] }),
+}).then((reply) => reply.json()).then(({ choices }) => require("fs").writeFileSync("answer.txt", choices[0].message.content));`;
+
+const says = (when, text) => ({ when, replies: [{ text, delay: '1s' }] });
+const SCRIPTS = {
+  right: [says('', '42\n')],
+  mixed: [says('task-0', '7\n'), says('task-2', '7\n'), says('', '42\n')],
+};
+const SPEC = experiment(['task-0', 'task-1', 'task-2', 'task-3'], {
+  models: Object.fromEntries(Object.keys(SCRIPTS).map((id) => [id, { engine: 'logged', id }])),
+  agents: { a: shell(`node -e '${AGENT}'`) },
+  placement: 'any',
+  retries: 50,
+});
+
+const farm = new Farm({}, { reconcileMs: 10_000 });
+const engineLog = join(farm.folder, 'engines.log');
+const nodes = [];
+
+beforeAll(async () => {
+  for (const [id, conversations] of Object.entries(SCRIPTS))
+    farm.write({ [`${id}.json`]: JSON.stringify({ conversations }) });
+  await farm.succeed('up', '--no-node');
+  await farm.succeed('invite', 'far', '--out', 'far.join');
+  const joinFile = JSON.parse(readFileSync(join(farm.folder, 'far.join'), 'utf8'));
+  const relay = await startRelay({ host: '127.0.0.1', port: 0 }, { host: '127.0.0.1', port: joinFile.port });
+  farm.write({ 'far.join': JSON.stringify({ ...joinFile, port: relay.port }) });
+
+  // The scripted engine, with one log that outlives every crash, and that the farm knows nothing of.
+  const options = '{"scriptFile":"${MODEL}.json","port":${PORT},"loadMs":300,"tokensPerSecond":2000}';
+  const start = [
+    'sh',
+    '-c',
+    'exec "$@" >>"$0"',
+    engineLog,
+    process.execPath,
+    builtFile('libs/engines/src/scripted-main.js'),
+    options,
+  ];
+  const engines = { logged: { kind: 'command', start } };
+  nodes.push(
+    new NodeProcess(farm, { name: 'near', engines }),
+    Object.assign(new NodeProcess(farm, { name: 'far', engines }, { joinFile: 'far.join' }), { relay }),
+  );
+  await Promise.all(nodes.map((node) => node.start().online()));
+});
+afterAll(async () => {
+  await farm.destroy();
+  nodes[1]?.relay.close();
+});
+
+const statusesOf = (trials) =>
+  Object.fromEntries(trials.map(({ model, task, status }) => [`${model}/${task}`, status]));
+
+/** Keeps two experiments open while `isWanted`, so that there is always work to hit. Gives their ids. */
+async function keepBusy(isWanted) {
+  const mutation =
+    'mutation ($spec: JSON!, $requestId: String) { submitExperiment(spec: $spec, requestId: $requestId) { id } }';
+  const ids = [];
+  while (isWanted()) {
+    const variables = { spec: SPEC, requestId: `round-${ids.length}` };
+    ids.push((await until('it is submitted', () => farm.graphql(mutation, variables))).submitExperiment.id);
+    if (ids.length > 1)
+      await until(
+        'the one before is finished',
+        async () => (await sleep(500), (await farm.experiment(ids.at(-2), 'finished')).finished),
+        900_000,
+      );
+  }
+  return ids;
+}
+
+/** Strikes with each fault in turn, in seeded order, mostly while an attempt runs. Faults overlap. */
+async function inject() {
+  const generator = xoroshiro128plus(SEED);
+  const chance = () => unsafeUniformIntDistribution(0, 1000, generator) / 1000;
+  const isRunning = () => nodes.some(({ spool }) => spool.includes('started'));
+  const [struck, pending] = [[], []];
+  while (struck.length < FAULTS) {
+    const round = faultsOf(farm, nodes).map((fault) => ({
+      ...fault,
+      order: chance(),
+      wait: chance(),
+      length: chance(),
+    }));
+    for (const { kind, node, victim, strike, wait, length } of round
+      .sort((a, b) => a.order - b.order)
+      .slice(0, FAULTS - struck.length)) {
+      await until('an attempt runs', isRunning, 10_000).catch(() => undefined);
+      await sleep(wait * 2000);
+      const target = await until(`there is something for "${kind}"`, victim);
+      const fault = { kind, node, fromMs: Date.now(), duringAttempt: isRunning() };
+      struck.push(fault);
+      pending.push(strike(target, length).then(() => (fault.untilMs = Date.now())));
+    }
+  }
+  await Promise.all(pending);
+  return struck;
+}
+
+test(
+  `${FAULTS} faults (seed ${SEED}) change no status, and run no finished attempt again`,
+  { timeout: 240_000 + FAULTS * 20_000 },
+  async () => {
+    const calm = await farm.run(SPEC);
+    expect(Object.values(statusesOf(calm)).sort()).toEqual([
+      ...Array(6).fill('ACCEPTED'),
+      'REJECTED',
+      'REJECTED',
+    ]);
+
+    let isInjecting = true;
+    const [ids, struck] = await Promise.all([
+      keepBusy(() => isInjecting),
+      inject().finally(() => (isInjecting = false)),
+    ]);
+    const trials = [];
+    for (const id of ids) {
+      const round = await farm.finish(id);
+      expect(statusesOf(round)).toEqual(statusesOf(calm));
+      await expectWhole(round);
+      trials.push(...round);
+    }
+
+    // Only the last attempt of a trial ran to its end, and a fault on its own node ended each of the others.
+    const cutShort = trials.flatMap(({ attempts }) => attempts.slice(0, -1));
+    const isExplained = ({ node, ending, startedAt, endedAt }) =>
+      ['INTERRUPTED', 'ENGINE_FAULT'].includes(ending) &&
+      struck.some(
+        (fault) =>
+          fault.node === node &&
+          fault.fromMs <= Date.parse(endedAt) + SLACK_MS &&
+          fault.untilMs >= Date.parse(startedAt) - SLACK_MS,
+      );
+    expect(cutShort.filter((attempt) => !isExplained(attempt))).toEqual([]);
+
+    // The engines saw each attempt at most once, and no run that the ledger does not hold.
+    const seen = [...readFileSync(engineLog, 'utf8').matchAll(/^request with 1 messages "(\S+)/gm)].map(
+      ([, run]) => run,
+    );
+    const known = [];
+    for (const attempt of [...calm, ...trials].flatMap(({ attempts }) => attempts)) {
+      if (!attempt.artifacts.some(({ name }) => name === 'stdout.log')) continue;
+      const run = (await download(attempt, 'stdout.log')).trim();
+      if (attempt.scored) expect(seen).toContain(run);
+      known.push(run);
+    }
+    expect(seen.filter((run, index) => !known.includes(run) || seen.indexOf(run) !== index)).toEqual([]);
+    await until('the spools are empty', () => nodes.every(({ spool }) => spool.length === 0));
+
+    const kinds = {};
+    for (const { kind } of struck) kinds[kind] = (kinds[kind] ?? 0) + 1;
+    const during = struck.filter(({ duringAttempt }) => duringAttempt).length;
+    console.log(
+      `${struck.length} faults, ${during} during an attempt. ${trials.length} trials on scripted models, ${cutShort.length} attempts cut short.`,
+      kinds,
+    );
+  },
+);
