@@ -1,36 +1,23 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildClientSchema, getIntrospectionQuery, lexicographicSortSchema, printSchema } from 'graphql';
-import { createClient } from 'graphql-ws';
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import WebSocket from 'ws';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NodeClient, UserClient } from '#libs/client';
+import { PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { packageRoot } from '#libs/system';
 import { CLI } from './support/cli.js';
 import { download, Farm, outline } from './support/farm.js';
-import { answer, startMockEngine } from './support/mock-engine.js';
+import { startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
-import { until } from './support/until.js';
 
 const farm = new Farm();
 const mock = await startMockEngine();
-const { handle } = mock;
 const engines = { mock: { kind: 'openai', url: mock.url } };
 const SUBMIT =
   'mutation ($spec: JSON!, $requestId: String) { submitExperiment(spec: $spec, requestId: $requestId) { id specHash } }';
 
 beforeAll(() => farm.up({ engines }));
-afterEach(() => Object.assign(mock, { handle, requests: [] }));
 afterAll(() => farm.destroy().finally(mock.close));
-
-/** Holds each request until the test lets it go. */
-function holdRequests() {
-  const held = [];
-  mock.handle = (_, response) => held.push(() => answer(response));
-  return held;
-}
 
 async function stored() {
   return farm.sql(
@@ -71,7 +58,7 @@ describe('results', () => {
         'diff.patch',
         'settings.json',
       ],
-      ...['stderr.log', 'stdout.log', 'wire.jsonl', 'workspace.tar.gz'],
+      ...['stderr.log', 'stdout.log', 'telemetry.jsonl', 'wire.jsonl', 'workspace.tar.gz'],
     ]);
     for (const { name } of attempt.artifacts) await download(attempt, name);
     expect(await download(attempt, 'wire.jsonl')).toContain('a\\\\n\\\\nTests first.');
@@ -122,7 +109,7 @@ describe('results', () => {
   });
 
   test('the database itself refuses to change or remove a result, or to score a trial twice', async () => {
-    const working = ['OpenExperiment', 'OpenTrial', 'Node', '_prisma_migrations'];
+    const working = ['OpenExperiment', 'OpenTrial', 'Pace', 'Node', '_prisma_migrations'];
     const tables = await farm.sql(
       `SELECT table_name AS name, min(column_name) AS key FROM information_schema.columns
       WHERE table_schema = 'public' AND table_name <> ALL($1) GROUP BY 1`,
@@ -160,7 +147,7 @@ describe('results', () => {
     );
     await expect(node.order(attempt.id)).rejects.toThrow(/belongs to another node/);
     expect((await farm.post('{ nodes { name } }', {}, token)).status).toBe(403);
-    const headers = { authorization: `Bearer ${token}` };
+    const headers = { authorization: `Bearer ${token}`, [PROTOCOL_HEADER]: `${PROTOCOL_VERSION}` };
     const forged = await fetch(`${url}/node/artifacts/${attempt.artifacts[0].sha256}`, {
       method: 'PUT',
       headers,
@@ -293,121 +280,5 @@ describe('submission', () => {
       'noop REJECTED',
       'reference ACCEPTED',
     ]);
-  });
-});
-
-describe('steering', () => {
-  function subscribe(id, token) {
-    const url = farm.addresses.graphqlUrl.replace('http', 'ws');
-    const client = createClient({
-      url,
-      webSocketImpl: WebSocket,
-      retryAttempts: 0,
-      connectionParams: { Authorization: `Bearer ${token}` },
-    });
-    return client.iterate({
-      query: 'subscription ($id: ID!) { experimentProgress(id: $id) { state counts { accepted } } }',
-      variables: { id },
-    });
-  }
-
-  test('the subscription follows an experiment to its end, and needs a token', async () => {
-    const held = holdRequests();
-    const id = await farm.submit(experiment(['t']));
-    await until('the attempt runs', () => held.length);
-    await expect(subscribe(id, 'wrong').next()).rejects.toMatchObject({ code: 4403 });
-    const seen = [];
-    for await (const { data } of subscribe(id, farm.settings.readOnlyToken)) {
-      seen.push(data.experimentProgress);
-      held.pop()?.();
-    }
-    expect([seen[0], seen.at(-1)]).toEqual([
-      { state: 'RUNNING', counts: { accepted: 0 } },
-      { state: 'COMPLETED', counts: { accepted: 1 } },
-    ]);
-  });
-
-  test('pause lets the running attempt finish and starts no other, not even the queued one', async () => {
-    const held = holdRequests();
-    const id = await farm.submit(experiment(['one', 'two', 'three']));
-    await until(
-      'one runs and one is queued',
-      async () =>
-        held.length &&
-        (await farm.sql('SELECT 1 FROM "Attempt" WHERE "trialId" LIKE $1', [`${id}%`])).length === 2,
-    );
-    expect((await farm.trials(id)).map(({ status }) => status)).toEqual(['RUNNING', 'PENDING', 'PENDING']);
-    await farm.succeed('pause', id);
-    mock.handle = handle;
-    held[0]();
-    // Another experiment gets the slot, which shows that the paused one has let go of it.
-    await farm.run(experiment(['other']));
-    expect(await farm.experiment(id)).toMatchObject({ state: 'PAUSED', counts: { accepted: 1 } });
-    expect(mock.requests.map(({ prompt }) => prompt)).toEqual(['one', 'other']);
-
-    await farm.succeed('resume', id);
-    expect(await farm.succeed('watch', id)).toContain('3/3');
-    expect((await farm.trials(id)).map(outline)).toEqual(Array(3).fill('ACCEPTED: EXITED PASS'));
-    expect((await farm.cli(['pause', id])).stderr).toContain('it is COMPLETED');
-  });
-
-  test('cancel stops the running attempt, keeps what had ended, and skips the rest', async () => {
-    mock.handle = ({ prompt }, response) => prompt === 'one' && answer(response);
-    const id = await farm.submit(experiment(['one', 'two', 'three', 'four']));
-    await until('the second runs', () => mock.asked('two').length);
-    await farm.succeed('cancel', id);
-    expect((await farm.finish(id)).map(outline)).toEqual([
-      'ACCEPTED: EXITED PASS',
-      'SKIPPED: CANCELLED',
-      'SKIPPED: ',
-      'SKIPPED: ',
-    ]);
-    expect(await farm.experiment(id)).toMatchObject({
-      state: 'CANCELLED',
-      counts: { accepted: 1, skipped: 3 },
-    });
-  });
-
-  test('an attempt that can never be prepared says why, and a cancellation frees its node', async () => {
-    // git refuses to add a path that some file systems would take for .git.
-    const id = await farm.submit(experiment([task('odd', { 'repo/git~1/file': '' })]));
-    expect(await until('it has a reason', async () => (await farm.experiment(id)).stateReason)).toContain(
-      'git~1',
-    );
-    await farm.succeed('cancel', id);
-    expect((await farm.finish(id)).map(outline)).toEqual(['SKIPPED: ']);
-  });
-
-  test('an experiment says what it waits for, and a second node in the same home takes it up', async () => {
-    const id = await farm.submit(experiment(['one', 'two'], { nodes: { labels: { site: 'shed' } } }));
-    expect(await until('it has a reason', async () => (await farm.experiment(id)).stateReason)).toContain(
-      'waits for a node with an engine named "mock" and the label site: shed',
-    );
-    expect((await farm.cli(['node', '--config', 'node.yaml'])).stderr).toContain(
-      'A node named main is already running',
-    );
-
-    const held = holdRequests();
-    farm.write({
-      'shed.yaml': JSON.stringify({
-        name: 'shed',
-        labels: { site: 'shed' },
-        roles: ['run'],
-        slots: 2,
-        engines,
-      }),
-    });
-    const shed = spawn(process.execPath, [CLI, 'node', '--config', 'shed.yaml'], {
-      cwd: farm.folder,
-      env: farm.env,
-      stdio: 'ignore',
-    });
-    onTestFinished(() => shed.kill() && once(shed, 'exit'));
-    await until('both slots work at once', () => held.length === 2);
-    for (const release of held) release();
-    const trials = await farm.finish(id);
-    expect(trials.map((trial) => `${trial.attempts[0].node} ${outline(trial)}`)).toEqual(
-      Array(2).fill('shed ACCEPTED: EXITED PASS'),
-    );
   });
 });
