@@ -60,20 +60,7 @@ async function warningsOf(id) {
   return matrix.cells.flatMap(({ warnings }) => warnings);
 }
 
-test(
-  'under `any`, four unlike nodes all work, and finish seven models with at most twelve loads',
-  { timeout: 420_000 },
-  async () => {
-    const { id, trials, loads } = await run(
-      experiment(tasksOf(6), { models: modelsOf(SEVEN), placement: 'any' }),
-    );
-    expect(trials).toHaveLength(42);
-    expect(setOf(trials.map(nodeOf))).toEqual(Object.keys(SPEEDS));
-    expect(loads.flat().length).toBeLessThanOrEqual(12);
-    expect(setOf((await warningsOf(id)).map(({ code }) => code))).toEqual(['MIXED_HARDWARE', 'SCRIPTED']);
-  },
-);
-
+// First, while no speed is known: once it is, twelve tasks are too few to be worth the slowest node's loads.
 test(
   'under `like`, each task and repetition stays on one kind, and each node loads each model about once',
   { timeout: 420_000 },
@@ -87,6 +74,20 @@ test(
     for (const own of loads) expect(setOf(own)).toEqual(SEVEN);
     expect(loads.flat().length).toBeLessThanOrEqual(4 * 7 + 4);
     expect(setOf((await warningsOf(id)).map(({ code }) => code))).toEqual(['SCRIPTED']);
+  },
+);
+
+test(
+  'under `any`, four unlike nodes all work, and finish seven models with at most twelve loads',
+  { timeout: 420_000 },
+  async () => {
+    const { id, trials, loads } = await run(
+      experiment(tasksOf(6), { models: modelsOf(SEVEN), placement: 'any' }),
+    );
+    expect(trials).toHaveLength(42);
+    expect(setOf(trials.map(nodeOf))).toEqual(Object.keys(SPEEDS));
+    expect(loads.flat().length).toBeLessThanOrEqual(12);
+    expect(setOf((await warningsOf(id)).map(({ code }) => code))).toEqual(['MIXED_HARDWARE', 'SCRIPTED']);
   },
 );
 

@@ -138,7 +138,7 @@ test('an engine fault is retried, and what the model did is not', async () => {
   const events = await history(once.id);
   expect(events.flatMap((entry) => entry.activityTaskFailedEventAttributes?.failure ?? [])).toMatchObject([
     {
-      message: expect.stringMatching(/last request failed.*HTTP 500.*ErrorDeviceLost/),
+      message: expect.stringMatching(/lost its GPU.*ErrorDeviceLost/),
       applicationFailureInfo: { type: 'EngineFault' },
     },
   ]);
