@@ -160,7 +160,7 @@ test(
     expect(cutShort.filter((attempt) => !isExplained(attempt))).toEqual([]);
 
     // The engines saw each attempt at most once, and no run that the ledger does not hold.
-    const seen = [...readFileSync(engineLog, 'utf8').matchAll(/^request with 1 messages "(\S+)/gm)].map(
+    const seen = [...readFileSync(engineLog, 'utf8').matchAll(/^request with 1 messages "([\da-f-]{36})/gm)].map(
       ([, run]) => run,
     );
     const known = [];

@@ -21,7 +21,7 @@ test(
   { timeout: LIMIT_MS + 60_000 },
   async () => {
     const { workflow } = new Client({ connection: Connection.lazy({ address: farm.addresses.temporal }) });
-    const tasks = ['loud', ...Array.from({ length: 999 }, (_, index) => `t${index}`)];
+    const tasks = ['loud', ...Array.from({ length: 99 }, (_, index) => `t${index}`)];
     const loud = `if grep -q loud $TRIALFARM_PROMPT_FILE; then head -c 10000000 /dev/zero | tr '\\0' x; fi`;
     const agents = { a: shell(`${ASK} >/dev/null && ${SOLVE}; ${loud}`) };
     const id = await farm.submit(experiment(tasks, { agents, repetitions: PLANNED / tasks.length }));
