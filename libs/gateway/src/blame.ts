@@ -1,16 +1,9 @@
 import type { Exchange } from '#libs/protocol';
+import { isContextError, isUnparsedOutput } from '#libs/wire';
 
 const ENGINE_STATUSES = [401, 402, 403, 404, 408, 429];
 
-// Ollama and llama.cpp answer 500 when they cannot parse what their own model wrote.
-const UNPARSED_OUTPUT =
-  /error parsing tool call|failed to parse (input at pos|tool call|the model output)|tool call parsing failed|XML syntax error|invalid diff: now finding less tool calls|does not match the expected [\w-]+ format/i;
-
-const CONTEXT_ERROR =
-  /exceeds? (the )?(available |maximum |model'?s? )*context|context (size|length|window)[^.]{0,40}exceeded|maximum context length|context_length_exceeded|(prompt|input) is too long|^context$/i;
-
-export interface Outcome extends Pick<Exchange, 'status' | 'error' | 'closedBy' | 'request'> {
-  whole: boolean;
+export interface Outcome extends Pick<Exchange, 'status' | 'error' | 'closedBy' | 'request' | 'whole'> {
   /** Tokens that the request reserved for the reply. */
   outputLimit: number;
 }
@@ -29,8 +22,8 @@ function fitted({ error, request, outputLimit }: Outcome, context: number | unde
 export function isEngineFault(outcome: Outcome, declaredContext: number | undefined): boolean {
   const { status, error, closedBy, whole } = outcome;
   if (status !== null && error !== null) {
-    if (UNPARSED_OUTPUT.test(error)) return false;
-    if (CONTEXT_ERROR.test(error)) return fitted(outcome, declaredContext);
+    if (isUnparsedOutput(error)) return false;
+    if (isContextError(error)) return fitted(outcome, declaredContext);
     return status < 400 || status >= 500 || ENGINE_STATUSES.includes(status);
   }
   return !whole && closedBy !== 'agent' && closedBy !== 'farm';

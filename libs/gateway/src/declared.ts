@@ -1,36 +1,55 @@
 import type { Exchange } from '#libs/protocol';
 import type { ModelSpec } from '#libs/spec';
+import { type Dialect, type Json, settingsOf } from '#libs/wire';
 
-export type RequestBody = Record<string, unknown>;
-
-const OUTPUT_FIELDS = ['max_tokens', 'max_completion_tokens'];
+/** Each would make Ollama load the model anew, in another way than the arm declares. */
+const LOAD_OPTIONS = ['num_gpu', 'main_gpu', 'num_batch', 'num_thread', 'use_mmap', 'low_vram'];
 
 /** A model as the spec declares it, and as its engine must be asked for it. */
 export interface Declared {
-  model: Pick<ModelSpec, 'id' | 'context' | 'maxOutput' | 'sampler'>;
+  model: Pick<ModelSpec, 'id' | 'context' | 'maxOutput' | 'sampler' | 'enforce'>;
   /** The engine's name for it. */
   modelName: string;
-  /** Fields to send where neither the spec nor the agent gives them. */
-  defaults: RequestBody;
+  /** Fields of a chat completion to send where neither the spec nor the agent gives them. */
+  defaults: Json;
+}
+
+function declaredSettings(dialect: Dialect, asked: Json, { model, defaults }: Declared): Json {
+  const { max_tokens: _spelling, ...sampler } = defaults;
+  const given = Object.entries(dialect.name === 'chat' && model.enforce ? defaults : sampler);
+  const declared = Object.fromEntries(given.filter(([field]) => (asked[field] ?? null) === null));
+  if (!model.enforce) return declared;
+  if (model.maxOutput !== undefined) {
+    const used = dialect.outputFields.filter((field) => field in asked);
+    for (const field of used.length > 0 ? used : [dialect.outputFields[0]]) declared[field] = model.maxOutput;
+  }
+  if (dialect.name === 'ollama') {
+    for (const option of LOAD_OPTIONS) declared[option] = undefined;
+    declared.num_ctx = model.context;
+  }
+  return { ...declared, ...model.sampler };
+}
+
+function differences(asked: Json, declared: Json): Exchange['overrides'] {
+  const changed = Object.entries(declared).filter(([field, sent]) => asked[field] !== sent);
+  return Object.fromEntries(
+    changed.map(([field, sent]) => [field, { asked: asked[field] ?? null, sent: sent ?? null }]),
+  );
 }
 
 /** Puts the arm's model, sampler and output limit in place of whatever the agent asked for. */
 export function withDeclaredSettings(
-  asked: RequestBody,
-  { model, modelName, defaults }: Declared,
-): { body: RequestBody; overrides: Exchange['overrides'] } {
-  const lacking = Object.entries(defaults).filter(([field]) => (asked[field] ?? null) === null);
-  const declared: RequestBody = { ...Object.fromEntries(lacking), model: modelName, ...model.sampler };
-  if (model.maxOutput !== undefined) {
-    const used = OUTPUT_FIELDS.filter((field) => field in asked);
-    for (const field of used.length > 0 ? used : ['max_tokens']) declared[field] = model.maxOutput;
-  }
-  const overrides = Object.entries(declared)
-    .filter(([field, sent]) => asked[field] !== sent)
-    .map(([field, sent]) => [field, { asked: asked[field] ?? null, sent }] as const);
-  return { body: { ...asked, ...declared }, overrides: Object.fromEntries(overrides) };
-}
-
-export function outputLimitOf(body: RequestBody): number {
-  return Math.max(...OUTPUT_FIELDS.map((field) => Number(body[field]) || 0));
+  dialect: Dialect,
+  asked: Json,
+  declared: Declared,
+): { body: Json; overrides: Exchange['overrides'] } {
+  const own = settingsOf(dialect, asked);
+  const settings = declaredSettings(dialect, own, declared);
+  // `keep_alive` would unload the model, or unpin it.
+  const head = { model: declared.modelName, ...(dialect.name === 'ollama' && { keep_alive: undefined }) };
+  const placed = dialect.settingsIn === null ? settings : { [dialect.settingsIn]: { ...own, ...settings } };
+  return {
+    body: { ...asked, ...placed, ...head },
+    overrides: { ...differences(asked, head), ...differences(own, settings) },
+  };
 }

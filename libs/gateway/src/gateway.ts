@@ -3,32 +3,61 @@ import { createWriteStream, type WriteStream } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
-import { z } from 'zod';
 import type { Exchange } from '#libs/protocol';
+import {
+  dialectAt,
+  DIALECTS,
+  type ExchangeOutline,
+  type Message,
+  outlineOf,
+  parseObject,
+  withoutQuery,
+} from '#libs/wire';
 import { type Declared, withDeclaredSettings } from './declared.js';
-import { type ExchangeOutline, isTurn, lineOf, outlineOf } from './record.js';
+import { listingFor } from './listings.js';
+import { LoopWatch } from './loops.js';
+import { isTurn, lineOf } from './record.js';
 import { MAX_BODY_BYTES, relay, type Relayed, sendError, type Upstream } from './relay.js';
-import { parseJson } from './reply.js';
 
 const MAX_CONNECTIONS = 64;
 const MAX_REFUSALS_RECORDED = 100;
 const MAX_FAULTS_IN_A_ROW = 30;
 
+const SERVED = `The gateway serves only lists of models, and POST to ${[...DIALECTS.keys()].join(', ')}`;
+const NOT_FORWARDED = {
+  overrides: {},
+  forwarded: false,
+  auxiliary: false,
+  firstByteMs: null,
+  firstTokenMs: null,
+  lastByteMs: null,
+  response: '',
+  whole: false,
+  closedBy: null,
+  finishReason: null,
+  usage: null,
+  engineFault: false,
+} satisfies Partial<Exchange>;
+
 export interface Route extends Declared {
   upstream: Upstream;
 }
+
+/** A turn too many, an engine that fails every request, a cycle of refusals, or the same call again and again. */
+export type GatewayLimit = 'turns' | 'faults' | 'refusals' | 'repeats';
 
 export interface GatewayOptions {
   main: Route;
   /** Takes the requests that name its id. */
   auxiliary: Route | null;
   maxTurns: number;
+  maxRepeats: number | null;
   recordFile: string;
-  /** The attempt should end: it asked for a turn too many, or the engine fails every request. */
-  onLimit: (limit: 'turns' | 'faults') => void;
+  /** The attempt should end. */
+  onLimit: (limit: GatewayLimit) => void;
 }
 
-const jsonObject = z.record(z.string(), z.unknown());
+type Outcome = Relayed & Pick<Exchange, 'overrides' | 'forwarded' | 'auxiliary'>;
 
 /** The body, or null if it is too large. */
 async function readBody(request: IncomingMessage): Promise<string | null> {
@@ -48,10 +77,13 @@ export class Gateway {
   private readonly serving = new Set<Promise<void>>();
   private readonly outlines: ExchangeOutline[] = [];
   private readonly record: WriteStream;
+  private readonly loops: LoopWatch;
   private readonly counts = { requests: 0, turns: 0, inFlight: 0, refusals: 0, faultsInARow: 0 };
+  private lastExchangeMs = 0;
 
   constructor(private readonly options: GatewayOptions) {
     setMaxListeners(0, this.closing.signal);
+    this.loops = new LoopWatch(options.maxRepeats);
     // A failed write is thrown by close().
     this.record = createWriteStream(options.recordFile).on('error', () => undefined);
     this.server.on('request', (request, response) => {
@@ -60,6 +92,11 @@ export class Gateway {
         .finally(() => this.serving.delete(served));
       this.serving.add(served);
     });
+  }
+
+  /** When a request was last in flight or a tool call unanswered, on the clock of `performance.now`. */
+  get lastBusyMs(): number {
+    return this.serving.size > 0 || this.loops.awaitsTool ? performance.now() : this.lastExchangeMs;
   }
 
   accept(socket: Socket): void {
@@ -83,75 +120,67 @@ export class Gateway {
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { main, auxiliary, maxTurns, onLimit } = this.options;
-    const { method = '', url: path = '' } = request;
-    const route = `${method} ${path.split('?')[0]}`;
-    if (route === 'GET /v1/models') {
-      response.writeHead(200, { 'content-type': 'application/json' });
-      const data = [main, auxiliary ?? []].flat().map(({ model }) => ({ id: model.id, object: 'model' }));
-      return void response.end(JSON.stringify({ object: 'list', data }));
-    }
+    const { method = '', url: path = '', headers } = request;
+    const ids = [main, auxiliary ?? []].flat().map(({ model }) => model.id);
+    const listing = listingFor(`${method} ${withoutQuery(path)}`, ids);
+    if (listing)
+      return void response
+        .writeHead(200, { 'content-type': 'application/json' })
+        .end(JSON.stringify(listing));
 
     const text = await readBody(request);
     if (this.closing.signal.aborted) return void response.destroy();
+    const dialect = method === 'POST' ? dialectAt(path) : undefined;
     const clock = performance.now();
     const arrival = { number: ++this.counts.requests, method, path, startedAt: new Date().toISOString() };
-    const save = (
-      rest: Relayed & Pick<Exchange, 'request' | 'overrides' | 'forwarded' | 'auxiliary'>,
-    ): Exchange => {
-      const exchange = { ...arrival, durationMs: Math.round(performance.now() - clock), ...rest };
-      this.record.write(lineOf(exchange));
-      this.outlines.push(outlineOf(exchange));
-      return exchange;
+    const conclude = (outcome: Outcome, reply: Message | null): void => {
+      const durationMs = Math.round(performance.now() - clock);
+      this.save({ ...arrival, durationMs, request: text ?? '', ...outcome });
+      if (dialect && this.loops.isRefusedAgain({ ...arrival, durationMs, ...outcome }, reply))
+        onLimit('refusals');
     };
     const refuse = (status: number, error: string): void => {
-      sendError(response, status, error);
-      if (++this.counts.refusals > MAX_REFUSALS_RECORDED) return;
-      const unanswered = {
-        firstByteMs: null,
-        lastByteMs: null,
-        response: '',
-        closedBy: null,
-        finishReason: null,
-        usage: null,
-      };
-      save({
-        ...unanswered,
-        request: text ?? '',
-        overrides: {},
-        forwarded: false,
-        auxiliary: false,
-        status,
-        error,
-        engineFault: false,
-      });
+      sendError(response, dialect, status, error);
+      conclude({ ...NOT_FORWARDED, status, error }, null);
     };
 
-    if (route !== 'POST /v1/chat/completions') {
-      return refuse(404, 'The gateway serves only POST /v1/chat/completions and GET /v1/models');
-    }
+    if (!dialect) return refuse(404, SERVED);
     if (text === null)
       return refuse(413, `The request is over the limit of ${MAX_BODY_BYTES / 1024 ** 2} MiB`);
-    const asked = jsonObject.safeParse(parseJson(text)).data;
-    if (!asked) return refuse(400, 'The request is not a JSON object');
+    const asked = parseObject(text);
+    if (!asked) return refuse(400, 'The request is not a JSON object, or is nested too deeply');
     const target = auxiliary && asked.model === auxiliary.model.id ? auxiliary : main;
     const turns = target === main ? 1 : 0;
+    if (target === main && this.loops.isRepeating(dialect, asked)) {
+      onLimit('repeats');
+      return refuse(400, 'The same call has had the same result too often');
+    }
     if (this.counts.turns + this.counts.inFlight + turns > maxTurns) {
       onLimit('turns');
       return refuse(400, `The limit of ${maxTurns} turns is used up`);
     }
 
-    const { body, overrides } = withDeclaredSettings(asked, target);
+    const { body, overrides } = withDeclaredSettings(dialect, asked, target);
     this.counts.inFlight += turns;
-    const relayed = await relay({
+    const { reply, ...relayed } = await relay({
       upstream: target.upstream,
+      path: withoutQuery(path),
+      headers,
       body,
       declaredContext: target.model.context,
       agent: response,
       signal: this.closing.signal,
     }).finally(() => (this.counts.inFlight -= turns));
-    const sent = { request: text, overrides, forwarded: true, auxiliary: target !== main };
-    if (isTurn(save({ ...relayed, ...sent }))) this.counts.turns++;
+    conclude({ ...relayed, overrides, forwarded: true, auxiliary: target !== main }, reply.message);
     this.counts.faultsInARow = relayed.engineFault ? this.counts.faultsInARow + 1 : 0;
     if (this.counts.faultsInARow >= MAX_FAULTS_IN_A_ROW) onLimit('faults');
+  }
+
+  private save(exchange: Exchange): void {
+    if (exchange.forwarded) this.lastExchangeMs = performance.now();
+    else if (++this.counts.refusals > MAX_REFUSALS_RECORDED) return;
+    this.record.write(lineOf(exchange));
+    this.outlines.push(outlineOf(exchange));
+    if (isTurn(exchange)) this.counts.turns++;
   }
 }

@@ -2,31 +2,27 @@ import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { Exchange } from '#libs/protocol';
-import { parseJson } from './reply.js';
-
-export type ExchangeOutline = Omit<Exchange, 'request' | 'response'>;
-
-export function outlineOf({ request: _request, response: _response, ...outline }: Exchange): ExchangeOutline {
-  return outline;
-}
+import { type ExchangeOutline, parseJson, type Transcript, transcribe } from '#libs/wire';
 
 /** JSON leaves U+2028 and U+2029 raw, and some readers of lines, Node 24's among them, break there. */
 export function lineOf(exchange: Exchange): string {
   return `${JSON.stringify(exchange).replaceAll('\u2028', '\\u2028').replaceAll('\u2029', '\\u2029')}\n`;
 }
 
-/** A wire record without its bodies, in the order of arrival. A last line that a crash cut is passed over. */
-export async function readOutlines(record: Readable): Promise<ExchangeOutline[]> {
-  const outlines: ExchangeOutline[] = [];
+/** A last line that a crash cut is passed over. */
+async function* exchangesIn(record: Readable): AsyncIterable<Exchange> {
   for await (const line of createInterface({ input: record, crlfDelay: Infinity })) {
     const exchange = parseJson(line) as Exchange | undefined;
-    if (exchange) outlines.push(outlineOf(exchange));
+    if (exchange) yield exchange;
   }
-  return outlines.sort((a, b) => a.number - b.number);
 }
 
-export async function readOutlinesFrom(file: string): Promise<ExchangeOutline[]> {
-  return existsSync(file) ? readOutlines(createReadStream(file)) : [];
+export function readTranscript(record: Readable): Promise<Transcript> {
+  return transcribe(exchangesIn(record));
+}
+
+export function readTranscriptFrom(file: string): Promise<Transcript> {
+  return existsSync(file) ? readTranscript(createReadStream(file)) : transcribe([]);
 }
 
 /** A request that the arm's own model answered, even with a refusal. One that it failed costs the agent no turn. */

@@ -1,13 +1,15 @@
 import { once } from 'node:events';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Exchange } from '#libs/protocol';
 import { messageOf, openRequest } from '#libs/system';
+import { type Dialect, dialectAt, type Json, readReply, readSettings, type Reply } from '#libs/wire';
 import { isEngineFault } from './blame.js';
-import { outputLimitOf, type RequestBody } from './declared.js';
-import { readReply } from './reply.js';
 
 export const MAX_BODY_BYTES = 64 * 1024 ** 2;
 const PASSED_HEADERS = ['content-type', 'retry-after'];
+const FORWARDED_HEADERS = ['anthropic-version', 'anthropic-beta'];
+/** The first token is looked for in this much of a reply. */
+const OPENING_BYTES = 64 * 1024;
 
 /** An OpenAI-style server. */
 export interface Upstream {
@@ -19,7 +21,9 @@ export interface Upstream {
 export type Relayed = Pick<
   Exchange,
   | 'firstByteMs'
+  | 'firstTokenMs'
   | 'lastByteMs'
+  | 'whole'
   | 'status'
   | 'response'
   | 'closedBy'
@@ -31,7 +35,11 @@ export type Relayed = Pick<
 
 export interface RelayJob {
   upstream: Upstream;
-  body: RequestBody;
+  /** One on which a model answers, such as /v1/chat/completions. */
+  path: string;
+  /** The agent's. Few of them are passed on. */
+  headers: IncomingHttpHeaders;
+  body: Json;
   declaredContext: number | undefined;
   /** Where the reply goes as it arrives. Null for the farm's own requests. */
   agent: ServerResponse | null;
@@ -39,9 +47,52 @@ export interface RelayJob {
   signal: AbortSignal;
 }
 
-export function sendError(response: ServerResponse, status: number, message: string): void {
-  response.writeHead(status, { 'content-type': 'application/json' });
-  response.end(JSON.stringify({ error: { message, type: 'trialfarm_gateway', code: status } }));
+export function sendError(
+  response: ServerResponse,
+  dialect: Dialect | undefined,
+  status: number,
+  message: string,
+): void {
+  const error = dialect?.name === 'ollama' ? message : { message, type: 'trialfarm_gateway', code: status };
+  response
+    .writeHead(status, { 'content-type': 'application/json' })
+    .end(JSON.stringify({ type: 'error', error }));
+}
+
+/** A provider's base address need not end in /v1. Ollama's own API lies beside it. */
+function urlOf({ upstream, path }: RelayJob): URL {
+  const url = new URL(upstream.baseUrl);
+  const base = url.pathname.replace(/\/+$/, '');
+  url.pathname = path.startsWith('/v1/') ? base + path.slice('/v1'.length) : base.replace(/\/v1$/, '') + path;
+  return url;
+}
+
+function headersOf({ upstream: { apiKey }, headers }: RelayJob, dialect: Dialect): OutgoingHttpHeaders {
+  return {
+    ...Object.fromEntries(
+      FORWARDED_HEADERS.filter((name) => name in headers).map((name) => [name, headers[name]]),
+    ),
+    ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+    ...(apiKey && dialect.name === 'messages' && { 'x-api-key': apiKey }),
+    'content-type': 'application/json',
+    'accept-encoding': 'identity',
+  };
+}
+
+interface Arrival {
+  chunk: Buffer;
+  atMs: number;
+}
+
+/** Engines send a role, a ping or their progress first. A reply that is not streamed has no first token. */
+function firstTokenMs(dialect: Dialect, arrivals: Arrival[]): number | null {
+  let opening = '';
+  for (const { chunk, atMs } of arrivals) {
+    if (opening.length > OPENING_BYTES) break;
+    const { text, reasoning, calls } = readReply(dialect, 200, (opening += chunk.toString())).message;
+    if (text || reasoning || calls.length > 0) return atMs;
+  }
+  return null;
 }
 
 function passHeaders(from: IncomingMessage, to: ServerResponse): void {
@@ -50,8 +101,10 @@ function passHeaders(from: IncomingMessage, to: ServerResponse): void {
   to.flushHeaders();
 }
 
-/** Sends one chat completion to the engine. It waits for as long as the agent and the signal allow. */
-export async function relay({ upstream, body, declaredContext, agent, signal }: RelayJob): Promise<Relayed> {
+/** Sends one request to the engine. It waits for as long as the agent and the signal allow. */
+export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> {
+  const { upstream, body, declaredContext, agent, signal } = job;
+  const dialect = dialectAt(job.path) as Dialect;
   const closing = new AbortController();
   const close = (by: Exchange['closedBy']): void => closing.abort(by);
   const closeByFarm = (): void => close('farm');
@@ -63,26 +116,19 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
 
   const started = performance.now();
   const sent = JSON.stringify(body);
-  const chunks: Buffer[] = [];
+  const arrivals: Arrival[] = [];
   // A provider's error message may quote the key.
   const received = (): string => {
-    const text = Buffer.concat(chunks).toString();
+    const text = Buffer.concat(arrivals.map(({ chunk }) => chunk)).toString();
     return upstream.apiKey ? text.replaceAll(upstream.apiKey, '[key]') : text;
   };
   let status: number | null = null;
-  let firstByteMs: number | null = null;
-  let lastByteMs: number | null = null;
+
   let failure: string | null = null;
 
   try {
-    const url = new URL(upstream.baseUrl);
-    url.pathname = `${url.pathname.replace(/\/+$/, '')}/chat/completions`;
-    const authorization = upstream.apiKey ? { authorization: `Bearer ${upstream.apiKey}` } : {};
-    const { request, response } = openRequest(url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', 'accept-encoding': 'identity', ...authorization },
-      signal: closing.signal,
-    });
+    const options = { method: 'POST', headers: headersOf(job, dialect), signal: closing.signal };
+    const { request, response } = openRequest(urlOf(job), options);
     request.end(sent);
     const reply = await response;
     status = reply.statusCode ?? 502;
@@ -91,9 +137,7 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
 
     let bytes = 0;
     for await (const chunk of reply as AsyncIterable<Buffer>) {
-      lastByteMs = Math.round(performance.now() - started);
-      firstByteMs ??= lastByteMs;
-      chunks.push(chunk);
+      arrivals.push({ chunk, atMs: Math.round(performance.now() - started) });
       if (live && !live.write(chunk)) await once(live, 'drain', { signal: closing.signal });
       if ((bytes += chunk.length) > MAX_BODY_BYTES) closeByFarm();
     }
@@ -101,7 +145,7 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
   } catch (error) {
     close('engine');
     failure = messageOf(error);
-    if (agent && status === null) sendError(agent, 502, `The engine did not answer: ${failure}`);
+    if (agent && status === null) sendError(agent, dialect, 502, `The engine did not answer: ${failure}`);
     // The agent must see the cut too, after the bytes that came before it.
     else agent?.socket?.destroySoon();
   } finally {
@@ -110,24 +154,26 @@ export async function relay({ upstream, body, declaredContext, agent, signal }: 
   }
 
   const response = received();
-  const { whole, ...reply } = readReply(status ?? 0, response);
+  const reply = readReply(dialect, status ?? 0, response);
+  const { whole, finishReason, usage } = reply;
   const closedBy = failure === null || whole ? null : (closing.signal.reason as Exchange['closedBy']);
-  if (status === null && closedBy === 'engine') reply.error = failure;
   const outcome = {
     status,
-    error: reply.error,
-    closedBy,
     whole,
-    request: sent,
-    outputLimit: outputLimitOf(body),
-  };
-  return {
-    firstByteMs,
-    lastByteMs,
-    status,
-    response,
     closedBy,
-    ...reply,
-    engineFault: isEngineFault(outcome, declaredContext),
+    error: status === null && closedBy === 'engine' ? failure : reply.error,
+  };
+  const outputLimit = readSettings(dialect, body).outputLimit ?? 0;
+  const isStreamed = (body.stream ?? dialect.streamsLines) === true;
+  return {
+    ...outcome,
+    firstByteMs: arrivals[0]?.atMs ?? null,
+    firstTokenMs: isStreamed ? firstTokenMs(dialect, arrivals) : null,
+    lastByteMs: arrivals.at(-1)?.atMs ?? null,
+    response,
+    finishReason,
+    usage,
+    reply,
+    engineFault: isEngineFault({ ...outcome, request: sent, outputLimit }, declaredContext),
   };
 }

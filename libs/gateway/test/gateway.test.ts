@@ -1,61 +1,15 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { request } from 'node:http';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Gateway, usageOf } from '#libs/gateway';
-import { folderWith } from '../../../test/support/files.js';
-import { answer, event, sendJson, startMockEngine } from '../../../test/support/mock-engine.js';
+import { usageOf } from '#libs/gateway';
+import { answer, event, sendJson } from '../../../test/support/mock-engine.js';
 import { until } from '../../../test/support/until.js';
+import { start } from './support.js';
 
 const SSE = { 'content-type': 'text/event-stream' };
 const WORD = event({ choices: [{ delta: { content: 'é' } }] });
 const END = `${event({ choices: [{ finish_reason: 'stop' }], usage: { prompt_tokens: 5, completion_tokens: 1 } })}data: [DONE]\n\n`;
-
-async function start(handle, { model = {}, maxTurns = 100 } = {}) {
-  const mock = await startMockEngine(handle);
-  const recordFile = join(folderWith(), 'wire.jsonl');
-  const limits = [];
-  const upstream = { baseUrl: mock.url, apiKey: 'provider-key' };
-  const gateway = new Gateway({
-    main: { upstream, model: { id: 'arm', sampler: {}, ...model }, modelName: 'arm', defaults: {} },
-    auxiliary: null,
-    maxTurns,
-    recordFile,
-    onLimit: (limit) => limits.push(limit),
-  });
-  const door = createServer((socket) => gateway.accept(socket));
-  await once(door.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => (door.close(), mock.close()));
-  const send = (body = {}, path = '/v1/chat/completions') =>
-    request({
-      port: door.address().port,
-      host: '127.0.0.1',
-      path,
-      method: 'POST',
-      headers: { 'accept-encoding': 'gzip', authorization: 'Bearer x' },
-    })
-      .on('error', () => undefined)
-      .end(JSON.stringify(body));
-  const ask = async (...args) => {
-    const [response] = await once(send(...args), 'response');
-    let text = '';
-    response.setEncoding('utf8').on('data', (chunk) => (text += chunk));
-    await new Promise((resolve) => response.on('close', resolve));
-    return { status: response.statusCode, text, complete: response.complete };
-  };
-  const record = async () => {
-    await gateway.close();
-    return readFileSync(recordFile, 'utf8')
-      .split(/[\n\u2028\u2029]/)
-      .filter(Boolean)
-      .map((line) => JSON.parse(line));
-  };
-  return { mock, gateway, limits, send, ask, record };
-}
 
 test('each event goes out as it arrives, and the exchange is recorded whole', async () => {
   let upstream;
@@ -162,7 +116,7 @@ test("it sends the declared model, sampler and output limit, and the provider's 
   });
 });
 
-test("it lets only chat completions through, and an engine's failure costs no turn", async () => {
+test("it lets only inference through, and an engine's failure costs no turn", async () => {
   const { ask, mock, limits, record } = await start(
     (call, response) => (call.body.fail ? sendJson(response, 503, {}) : answer(response)),
     { maxTurns: 2 },

@@ -1,0 +1,104 @@
+import {
+  argumentsOf,
+  contentOf,
+  type Dialect,
+  type Message,
+  messageOf,
+  type Reply,
+  roleOf,
+  timingsOf,
+  type ToolCall,
+  toolsOf,
+  usageOf,
+} from '../dialect.js';
+import { amountOf, type Json, objectOf, objectsOf, textOf } from '../json.js';
+
+/** Also reads Ollama's own messages, and a streamed delta. */
+export function readChatMessage(given: Json): Message {
+  const { text, media } = contentOf(given.content);
+  return messageOf(roleOf(given.role), {
+    text,
+    media: media + (Array.isArray(given.images) ? given.images.length : 0),
+    reasoning: textOf(given.reasoning_content) || textOf(given.reasoning) || textOf(given.thinking),
+    callId: textOf(given.tool_call_id),
+    calls: objectsOf(given.tool_calls).map((call) => {
+      const { name, arguments: given = '' } = objectOf(call.function);
+      return { id: textOf(call.id), name: textOf(name), arguments: argumentsOf(given ?? '') };
+    }),
+  });
+}
+
+function readCounts(reply: Reply, event: Json): void {
+  const [usage, timings] = [objectOf(event.usage), objectOf(event.timings)];
+  // llama.cpp sends its timings even when the client did not ask for usage.
+  const [cached, fresh] = [amountOf(timings.cache_n), amountOf(timings.prompt_n)];
+  reply.usage =
+    usageOf(
+      usage.prompt_tokens,
+      usage.completion_tokens,
+      objectOf(usage.prompt_tokens_details).cached_tokens ?? cached,
+    ) ??
+    usageOf(fresh === null ? null : fresh + (cached ?? 0), timings.predicted_n, cached) ??
+    reply.usage;
+  reply.timings = timingsOf(timings.prompt_ms, timings.predicted_ms) ?? reply.timings;
+}
+
+/** OpenAI's Chat Completions. */
+export const chat: Dialect = {
+  name: 'chat',
+  settingsIn: null,
+  outputFields: ['max_tokens', 'max_completion_tokens'],
+  streamsLines: false,
+
+  readPrompt: ({ messages, tools }) => ({
+    messages: objectsOf(messages).map(readChatMessage),
+    tools: toolsOf(tools),
+  }),
+
+  replyReader(reply) {
+    const open = new Map<unknown, ToolCall>();
+    return (event) => {
+      const [choice = {}] = objectsOf(event.choices);
+      const part = objectOf(choice.delta ?? choice.message);
+      const { text, reasoning, calls } = readChatMessage(part);
+      reply.message.text += text;
+      reply.message.reasoning += reasoning;
+      const indices = objectsOf(part.tool_calls).map(({ index }) => index);
+      for (const [position, piece] of calls.entries()) {
+        const call = open.get(indices[position]);
+        // Some engines give every call the index 0, so a name with a new id starts a new one.
+        if (call && !(piece.name && piece.id !== call.id) && choice.delta) call.arguments += piece.arguments;
+        else {
+          open.set(indices[position], piece);
+          reply.message.calls.push(piece);
+        }
+      }
+      reply.finishReason = textOf(choice.finish_reason) || reply.finishReason;
+      reply.model = textOf(event.model) || reply.model;
+      readCounts(reply, event);
+    };
+  },
+
+  writeReply({ text, reasoning, calls }, { model, stream }) {
+    const message = {
+      role: 'assistant',
+      content: text,
+      reasoning_content: reasoning || undefined,
+      ...(calls.length > 0 && {
+        tool_calls: calls.map(({ id, ...call }, index) => ({ index, id, type: 'function', function: call })),
+      }),
+    };
+    const head = { id: 'stub', created: 0, model };
+    const end = { index: 0, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' };
+    const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+    if (!stream) return [{ ...head, object: 'chat.completion', choices: [{ ...end, message }], usage }];
+    return [
+      {
+        ...head,
+        object: 'chat.completion.chunk',
+        choices: [{ index: 0, delta: message, finish_reason: null }],
+      },
+      { ...head, object: 'chat.completion.chunk', choices: [{ ...end, delta: {} }], usage },
+    ];
+  },
+};

@@ -1,0 +1,11 @@
+export * from './conversation.js';
+export { type Dialect, type Message, messageOf, type Reply, type Tool, type ToolCall } from './dialect.js';
+export * from './errors.js';
+export * from './json.js';
+export * from './replays.js';
+export * from './reply.js';
+export * from './routes.js';
+export * from './settings.js';
+export * from './size.js';
+export * from './tool-uses.js';
+export * from './transcript.js';

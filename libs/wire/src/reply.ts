@@ -1,0 +1,79 @@
+import { createParser } from 'eventsource-parser';
+import { type Dialect, type Message, messageOf, type Reply } from './dialect.js';
+import { type Json, objectOf, parseJson, parseObject, textOf } from './json.js';
+
+const MAX_ERROR_CHARS = 1000;
+
+function errorText(error: unknown): string {
+  return (textOf(error) || textOf(objectOf(error).message) || JSON.stringify(error)).slice(
+    0,
+    MAX_ERROR_CHARS,
+  );
+}
+
+function errorIn(event: Json): unknown {
+  return event.error || objectOf(event.response).error || (event.type === 'error' && event);
+}
+
+export function readReply(dialect: Dialect, status: number, body: string): Reply {
+  const message = messageOf('assistant');
+  const reply: Reply = {
+    message,
+    model: null,
+    timings: null,
+    finishReason: null,
+    usage: null,
+    error: null,
+    whole: false,
+  };
+  const read = dialect.replyReader(reply);
+  const absorb = (json: string): boolean => {
+    const event = parseObject(json);
+    if (!event) return false;
+    read(event);
+    if (errorIn(event)) reply.error ??= errorText(errorIn(event));
+    return true;
+  };
+
+  if (status >= 300) {
+    reply.whole = absorb(body);
+    reply.error ??= errorText(body.trim() || 'no message');
+    return reply;
+  }
+  if (dialect.streamsLines) {
+    if (!absorb(body)) body.split('\n').forEach(absorb);
+  } else if (body.trimStart().startsWith('{')) reply.whole = absorb(body);
+  else {
+    createParser({
+      onEvent({ data }) {
+        if (data.trim() === '[DONE]') reply.whole = true;
+        else absorb(data);
+      },
+      // Older llama.cpp builds put an error in a field of that name, which SSE clients ignore.
+      onError({ field, value = '' }) {
+        if (field === 'error')
+          reply.error ??= errorText(parseObject(value) ?? (textOf(parseJson(value)) || value));
+      },
+    }).feed(`${body}\n\n`);
+  }
+  reply.whole ||= reply.finishReason !== null;
+  return reply;
+}
+
+/** The answer that an engine would give to this request, if its model had written this message. */
+export function writeReply(
+  dialect: Dialect,
+  request: Json,
+  message: Message,
+): { contentType: string; body: string } {
+  const stream = request.stream === true && !dialect.streamsLines;
+  const events = dialect.writeReply(message, { model: textOf(request.model), stream });
+  if (!stream) return { contentType: 'application/json', body: `${JSON.stringify(events[0])}\n` };
+  const lines = events.map(
+    (event) => `${event.type ? `event: ${textOf(event.type)}\n` : ''}data: ${JSON.stringify(event)}\n\n`,
+  );
+  return {
+    contentType: 'text/event-stream',
+    body: lines.join('') + (dialect.name === 'chat' ? 'data: [DONE]\n\n' : ''),
+  };
+}
