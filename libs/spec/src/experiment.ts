@@ -1,13 +1,17 @@
 import { z } from 'zod';
+import { decisions } from './decision.js';
+import { counters, severities } from './findings.js';
+import { modelSchema } from './model.js';
 import { section } from './parse.js';
 import {
   byKind,
   choice,
   command,
   distinctNames,
+  factorLabels,
   labels,
   name,
-  nodeName,
+  tokens,
   positiveDuration,
   share,
   size,
@@ -19,62 +23,7 @@ import {
 export const DEFAULT_OPENCODE_VERSION = '1.19.5';
 export const MAX_TASKS = 10_000;
 
-export const BUILT_IN_FACTORS = ['model', 'agent', 'variant', 'task', 'tag', 'node', 'hardware'] as const;
-
-const factorLabels = labels.refine(
-  (given) => !BUILT_IN_FACTORS.some((factor) => factor in given),
-  `a label cannot be named after a built-in factor (${BUILT_IN_FACTORS.join(', ')})`,
-);
-
-const modelId = text.min(1).max(1000).describe("The model's file or name, as that engine knows it.");
-const engineName = name.describe("An engine's name in a node file.");
-const engineArgs = z.array(word).describe("Added to the engine's command line.");
-
-const servingKeys = {
-  id: modelId,
-  context: z.int().positive().optional().describe('Tokens, for each slot.'),
-  maxOutput: z.int().positive().optional().describe('Tokens, for each reply.'),
-  sampler: section({
-    temperature: z.number().min(0).optional(),
-    top_p: z.number().min(0).max(1).optional(),
-    top_k: z.int().optional(),
-    min_p: z.number().min(0).max(1).optional(),
-    typical_p: z.number().min(0).max(1).optional(),
-    repeat_penalty: z.number().optional(),
-    repetition_penalty: z.number().optional(),
-    presence_penalty: z.number().optional(),
-    frequency_penalty: z.number().optional(),
-    seed: z.int().optional(),
-  }).default({}),
-  args: engineArgs.default([]),
-};
-
-const auxiliary = section({ engine: engineName.optional(), ...servingKeys }).describe(
-  "A second model, kept warm beside this one. Its engine defaults to this one's.",
-);
-
-const onOneNode = section({
-  engine: engineName.optional(),
-  id: modelId.optional(),
-  args: engineArgs.optional(),
-  auxiliary: auxiliary.optional(),
-});
-
-const model = section({
-  engine: engineName,
-  ...servingKeys,
-  auxiliary: auxiliary.optional(),
-  perNode: z.record(nodeName, onOneNode).default({}).describe('What differs on a node, by its name.'),
-  labels: factorLabels,
-}).refine(
-  (given) =>
-    [{}, ...Object.values(given.perNode)]
-      .map((differences) => ({ ...given, ...differences }))
-      .every(({ id, auxiliary }) => id !== auxiliary?.id),
-  { path: ['auxiliary', 'id'], error: "must differ from the model's id, since a request chooses by it" },
-);
-
-const agent = byKind(
+export const agentSchema = byKind(
   z.discriminatedUnion(
     'kind',
     [
@@ -92,7 +41,7 @@ const agent = byKind(
   ),
 );
 
-const variant = z.preprocess(
+export const variantSchema = z.preprocess(
   (value) => value ?? {},
   section({
     promptSuffix: text.max(100_000).optional().describe('Added to the prompt, after a blank line.'),
@@ -125,21 +74,42 @@ function named<Value extends z.ZodType>(value: Value): z.ZodRecord<typeof name, 
   return z.record(name, value).refine((entries) => Object.keys(entries).length > 0, 'name at least one');
 }
 
+export const limitsSchema = section({
+  wall: positiveDuration.prefault('20m'),
+  turns: z.int().positive().default(100).describe('Answered model requests.'),
+  memory: size.prefault('4GiB'),
+  idle: positiveDuration.prefault('5m').describe('With no output, CPU use, request or open tool call.'),
+  repeats: z.int().min(2).optional().describe('Identical calls in a row, with identical results.'),
+}).transform(({ wall, turns, memory, idle, repeats }) => ({
+  wallMs: wall,
+  turns,
+  memoryBytes: memory,
+  idleMs: idle,
+  repeats: repeats ?? null,
+}));
+
+const preflight = section({
+  context: choice(['stop', 'warn']).default('stop'),
+  agents: choice(['stop', 'warn', 'skip']).default('stop'),
+  tasks: choice(['stop', 'warn', 'skip']).default('stop'),
+}).describe('What a fatal problem does, for each kind of check.');
+
 export const experimentSchema = section({
   name,
   tasks: z.array(listedTask).min(1, 'name at least one task').max(MAX_TASKS),
-  models: named(model),
-  agents: named(agent),
-  variants: named(variant).prefault({ default: {} }),
+  models: named(modelSchema),
+  agents: named(agentSchema),
+  variants: named(variantSchema).prefault({ default: {} }),
   repetitions: z.int().min(1).default(1),
-  seed: z.int32().default(1).describe('Seeds the order of the trials in each block.'),
-  limits: section({
-    wall: positiveDuration.prefault('20m'),
-    turns: z.int().positive().default(100).describe('Answered model requests.'),
-    memory: size.prefault('4GiB'),
-  })
-    .transform(({ wall, turns, memory }) => ({ wallMs: wall, turns, memoryBytes: memory }))
-    .prefault({}),
+  seed: z.int32().default(1).describe('Seeds the order of the trials in each block, and the bootstrap.'),
+  limits: limitsSchema.prefault({}),
+  minContext: tokens.prefault('16k').describe('Preflight stops a model with less.'),
+  preflight: preflight.prefault({}),
+  findings: severities,
+  counters,
+  onLimit: choice(['reject', 'score'])
+    .default('reject')
+    .describe('Whether passing work left at a limit is accepted.'),
   retries: z
     .int()
     .min(0)
@@ -155,12 +125,11 @@ export const experimentSchema = section({
   tiers: tiers.default([]),
   patience: positiveDuration.prefault('30m').describe('How long work waits for a node that is away.'),
   review: unsupported('review'),
-  decisions: unsupported('decision rules'),
+  decisions,
 });
 
 export type ExperimentSpec = z.output<typeof experimentSchema>;
 export type InlineTask = z.output<typeof inlineTask>;
-export type ModelSpec = z.output<typeof model>;
-export type AgentSpec = z.output<typeof agent>;
+export type AgentSpec = z.output<typeof agentSchema>;
 export type Limits = ExperimentSpec['limits'];
 export type Tier = ExperimentSpec['tiers'][number];

@@ -6,6 +6,11 @@ export interface FrozenTask {
   name: string;
   hash: string;
   tags: string[];
+  selfGraded: boolean;
+  /** How long it takes a person. */
+  humanMinutes: number | null;
+  /** The sealed set that it belongs to. Its name is then an alias. */
+  sealedIn: string | null;
 }
 
 /** Pushed weights: one file, or the parts of a split one in order. */

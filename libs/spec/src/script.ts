@@ -4,11 +4,15 @@ import { choice, duration } from './values.js';
 
 const reply = section({
   text: z.string().optional(),
+  reasoning: z.string().optional(),
   tool: z.string().optional().describe('Calls this tool with `arguments`.'),
   arguments: z.record(z.string(), z.unknown()).default({}),
   finish: choice(['stop', 'length', 'tool_calls']).optional(),
   delay: duration.prefault('0s').describe('Silence before the reply, as in a prefill.'),
   error: section({ status: z.int().min(400).max(599), message: z.string() }).optional(),
+  cut: z.boolean().default(false).describe('The stream ends in mid-event.'),
+  promptTokens: z.int().min(0).optional().describe('Reported in place of the real count.'),
+  answersAs: z.string().optional().describe("Reported in place of the model's id."),
   crash: z.boolean().default(false).describe('The server exits instead of replying.'),
 });
 

@@ -1,22 +1,23 @@
-import type { ExperimentSpec, ModelSpec } from './experiment.js';
+import type { ExperimentSpec } from './experiment.js';
 import { entryOf, type FrozenSpec, hashOf, type Weights } from './freeze.js';
+import type { ModelSpec } from './model.js';
 
 /** One set of weights, as one engine of a node serves it. */
 export interface ServedModel extends Pick<
   ModelSpec,
-  'engine' | 'id' | 'context' | 'maxOutput' | 'sampler' | 'args'
+  'engine' | 'id' | 'context' | 'maxOutput' | 'sampler' | 'enforce' | 'args'
 > {
   weights: Weights | null;
 }
 
 /** All that an arm needs warm on a node. */
-export interface ArmModel extends ServedModel {
+export interface ArmModel extends ServedModel, Pick<ModelSpec, 'answersAs' | 'replayReasoning'> {
   auxiliary: ServedModel | null;
 }
 
 /** With no node, the model as nodes serve it that `perNode` does not name. */
 export function modelOn(spec: FrozenSpec, name: string, node: string | null): ArmModel {
-  const { perNode, labels: _labels, ...usual } = entryOf(spec.models, name);
+  const { perNode, labels: _labels, minContext: _minContext, ...usual } = entryOf(spec.models, name);
   const { auxiliary, ...own } = {
     ...usual,
     ...(node !== null && Object.hasOwn(perNode, node) && perNode[node]),
@@ -47,7 +48,7 @@ export function bytesOf({ files }: Weights): number {
 }
 
 /** Every id that some node may be asked to load. */
-export function modelIdsOf({ models }: ExperimentSpec): string[] {
+export function modelIdsOf({ models }: Pick<ExperimentSpec, 'models'>): string[] {
   return Object.values(models)
     .flatMap((model) => [model, ...Object.values(model.perNode)])
     .flatMap(({ id, auxiliary }) => [id, auxiliary?.id])

@@ -24,7 +24,7 @@ const check = section({
   visible: z.boolean().default(false).describe('Runs without hidden/ laid on top.'),
   tier: choice(['core', 'detail', 'info']).default('core'),
   report: section({
-    format: choice(['junit', 'tap']),
+    format: choice(['junit', 'tap', 'go-json', 'libtest']),
     path: insideRepository.optional().describe('Default: standard output.'),
   }).optional(),
   timeout: positiveDuration.prefault('300s'),
@@ -36,6 +36,24 @@ export const taskSchema = section({
   tags: z.array(word.pipe(name)).max(100).default([]),
   submit: patterns.min(1).default(['**']).describe('Only these paths reach grading.'),
   protected: patterns.default([]).describe('Restored for grading. Editing one taints the trial.'),
+  humanMinutes: z
+    .number()
+    .positive()
+    .optional()
+    .describe('How long it takes a person, for the time horizon.'),
+  asks: section({
+    changes: z.boolean().default(true),
+    commit: z.boolean().optional(),
+    readme: z.boolean().optional(),
+  })
+    .prefault({})
+    .describe('What the prompt asks for. A commit and a README are otherwise guessed from its words.'),
+  selfGraded: z
+    .boolean()
+    .optional()
+    .describe(
+      "Only the agent's own tests grade it. Default: it has no hidden/, solution/ or protected path.",
+    ),
   toolchain: z.array(text).max(0, 'this version of Trialfarm does not support toolchains').default([]),
   checks: z
     .array(check)
@@ -46,3 +64,4 @@ export const taskSchema = section({
 
 export type TaskSpec = z.output<typeof taskSchema>;
 export type CheckSpec = z.output<typeof check>;
+export type Asks = TaskSpec['asks'];

@@ -71,6 +71,19 @@ export const word = z
 
 export const labels = z.record(name, word).default({});
 
+export const BUILT_IN_FACTORS = ['model', 'agent', 'variant', 'task', 'tag', 'node', 'hardware'] as const;
+
+export const factorLabels = labels.refine(
+  (given) => !BUILT_IN_FACTORS.some((factor) => factor in given),
+  `a label cannot be named after a built-in factor (${BUILT_IN_FACTORS.join(', ')})`,
+);
+
+/** A number of tokens, or such as 16k for 16,384. */
+export const tokens = z.preprocess(
+  (given) => (typeof given === 'string' && /^\d+ ?k$/i.test(given) ? parseInt(given) * 1024 : given),
+  z.int({ error: 'expected a number of tokens, such as 16384 or 16k' }).min(0),
+);
+
 export const command = z.array(word, { error: 'expected a list, such as [sh, -c, "my command"]' }).min(1);
 
 export function choice<const Values extends readonly [string, ...string[]]>(

@@ -1,9 +1,8 @@
 import { ARTIFACT } from '#libs/protocol';
-import type { Audit } from '../audit.js';
+import { atExchange, type Audit } from '../audit.js';
 
 export const noModelRequest: Audit = {
   code: 'NO_MODEL_REQUEST',
-  severity: 'INVALID',
   check({ agent, end, exchanges }) {
     if (
       agent.kind === 'reference' ||
@@ -15,7 +14,7 @@ export const noModelRequest: Audit = {
     if (refused) {
       return {
         message: `The agent never reached the model. The gateway refused ${refused.method} ${refused.path.slice(0, 100)}: ${refused.error}.`,
-        evidence: `${ARTIFACT.wire}, exchange ${refused.number}`,
+        evidence: atExchange(refused.number),
       };
     }
     const how = end.exitCode === null ? `was stopped (${end.ending})` : `exited with code ${end.exitCode}`;

@@ -1,0 +1,1 @@
+grep -q '[0-9]' answer.txt

@@ -1,0 +1,19 @@
+import { atExchange, type Audit, counted, listed, type WireEvidence } from '../audit.js';
+
+export const streamCut: Audit<WireEvidence> = {
+  code: 'STREAM_CUT',
+  check({ turns }) {
+    const cut = turns.filter(
+      ({ status, whole, error, closedBy }) =>
+        status !== null && !whole && error === null && closedBy !== 'farm',
+    );
+    if (!cut[0]) return null;
+    const times = cut.map(
+      ({ durationMs, closedBy }) => `${(durationMs / 1000).toFixed(1)} s (by the ${closedBy ?? 'engine'})`,
+    );
+    return {
+      message: `${counted(cut.length, 'reply was', 'replies were')} cut off in mid-stream, after ${listed(times, 10)}. Equal times point to a timeout.`,
+      evidence: atExchange(cut[0].number),
+    };
+  },
+};

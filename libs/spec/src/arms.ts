@@ -1,0 +1,112 @@
+import type { ArmFilter } from './decision.js';
+import type { ExperimentSpec } from './experiment.js';
+import { entryOf } from './freeze.js';
+import { nearest } from './parse.js';
+
+export interface Arm {
+  model: string;
+  agent: string;
+  variant: string;
+}
+
+type Arms = Pick<ExperimentSpec, 'models' | 'agents' | 'variants'>;
+
+export const ARM_FACTORS = ['model', 'agent', 'variant'] as const;
+
+export function armsOf({ models, agents, variants }: Arms): Arm[] {
+  return Object.keys(models).flatMap((model) =>
+    Object.keys(agents).flatMap((agent) =>
+      Object.keys(variants).map((variant) => ({ model, agent, variant })),
+    ),
+  );
+}
+
+export function armKey({ model, agent, variant }: Arm): string {
+  return `${model}/${agent}/${variant}`;
+}
+
+/** Where a model and a variant have the same label, the variant's stands. */
+export function labelsOf(spec: Arms, { model, variant }: Omit<Arm, 'agent'>): Map<string, string> {
+  return new Map(
+    Object.entries({ ...entryOf(spec.models, model).labels, ...entryOf(spec.variants, variant).labels }),
+  );
+}
+
+export function selectArms(spec: Arms, filter: ArmFilter): Arm[] {
+  return armsOf(spec).filter(
+    (arm) =>
+      ARM_FACTORS.every((factor) => (filter[factor] ?? arm[factor]) === arm[factor]) &&
+      Object.entries(filter.labels).every(([label, value]) => labelsOf(spec, arm).get(label) === value),
+  );
+}
+
+function factorsNamed(filter: ArmFilter): string[] {
+  return [
+    ...ARM_FACTORS.filter((factor) => filter[factor] !== undefined),
+    ...Object.keys(filter.labels).sort(),
+  ];
+}
+
+/**
+ * Arms with one key are equal in every factor that the filter leaves open. Models or variants that it selects
+ * by label are told apart by their other labels.
+ */
+export function pairingKey(spec: Arms, filter: ArmFilter, arm: Arm): string {
+  const isSelector = (label: string): boolean => Object.hasOwn(filter.labels, label);
+  const keyOf = (factor: 'model' | 'variant'): unknown => {
+    if (filter[factor] !== undefined) return null;
+    const entries: Record<string, { labels: Record<string, string> }> = spec[`${factor}s`];
+    const own = Object.entries(entryOf(entries, arm[factor]).labels);
+    return own.some(([label]) => isSelector(label))
+      ? own.filter(([label]) => !isSelector(label)).sort()
+      : arm[factor];
+  };
+  return JSON.stringify([keyOf('model'), filter.agent === undefined ? arm.agent : null, keyOf('variant')]);
+}
+
+function sideProblem(spec: Arms, side: string, filter: ArmFilter): string | null {
+  for (const factor of ARM_FACTORS) {
+    const [given, known] = [filter[factor], Object.keys(spec[`${factor}s`])];
+    if (given !== undefined && !known.includes(given))
+      return `the ${side} names no ${factor} of this experiment: "${given}"; the nearest is "${nearest(given, known)}"`;
+  }
+  const arms = selectArms(spec, filter);
+  if (arms.length === 0) return `the ${side} selects no arm`;
+  const byKey = new Map<string, Arm>();
+  for (const arm of arms) {
+    const twin = byKey.get(pairingKey(spec, filter, arm));
+    if (twin)
+      return `in the ${side}, ${armKey(twin)} and ${armKey(arm)} cannot be told apart for pairing; give them another label`;
+    byKey.set(pairingKey(spec, filter, arm), arm);
+  }
+  return null;
+}
+
+interface Selection {
+  spec: Arms;
+  filter: ArmFilter;
+}
+
+/** Why the arms of two experiments make no comparison. Null if they do. */
+export function crossComparisonProblem(baseline: Selection, candidate: Selection): string | null {
+  const [left, right] = [factorsNamed(baseline.filter).join(', '), factorsNamed(candidate.filter).join(', ')];
+  if (left !== right) return `both sides must name the same factors, not "${left}" and "${right}"`;
+  const problem =
+    sideProblem(baseline.spec, 'baseline', baseline.filter) ??
+    sideProblem(candidate.spec, 'candidate', candidate.filter);
+  if (problem) return problem;
+  const keysOf = ({ spec, filter }: Selection): string[] =>
+    selectArms(spec, filter).map((arm) => pairingKey(spec, filter, arm));
+  const keys = new Set(keysOf(baseline));
+  return keysOf(candidate).some((key) => keys.has(key))
+    ? null
+    : 'no arm of the candidate equals one of the baseline in what the filters leave open';
+}
+
+/** The same, inside one experiment, where the sides must share no arm. */
+export function comparisonProblem(spec: Arms, baseline: ArmFilter, candidate: ArmFilter): string | null {
+  const taken = new Set(selectArms(spec, baseline).map(armKey));
+  const shared = selectArms(spec, candidate).find((arm) => taken.has(armKey(arm)));
+  const problem = crossComparisonProblem({ spec, filter: baseline }, { spec, filter: candidate });
+  return problem ?? (shared ? `both sides select the arm ${armKey(shared)}` : null);
+}

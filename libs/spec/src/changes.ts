@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { agentSchema, limitsSchema, variantSchema } from './experiment.js';
+import type { FrozenSpec } from './freeze.js';
+import { modelSchema } from './model.js';
+import { nearest, parseValue, section } from './parse.js';
+import { InputError } from './problems.js';
+
+const FILE = 'changes';
+const fields = z.record(z.string(), z.unknown());
+const byName = z.record(z.string(), fields).default({});
+const changesSchema = section({
+  limits: fields.default({}),
+  models: byName,
+  agents: byName,
+  variants: byName,
+});
+
+const changedSchema = z.object({
+  limits: limitsSchema,
+  models: z.record(z.string(), modelSchema),
+  agents: z.record(z.string(), agentSchema),
+  variants: z.record(z.string(), variantSchema),
+});
+
+function merged(part: string, entries: Record<string, object>, changes: Record<string, object>): object {
+  const unknown = Object.keys(changes).find((name) => !Object.hasOwn(entries, name));
+  if (unknown !== undefined) {
+    const cause = `the experiment has no such entry; the nearest is "${nearest(unknown, Object.keys(entries))}"`;
+    throw new InputError([{ file: FILE, path: `${part}.${unknown}`, cause }]);
+  }
+  return Object.fromEntries(
+    Object.entries(entries).map(([name, entry]) => [name, { ...entry, ...changes[name] }]),
+  );
+}
+
+/** A frozen spec with some keys of its limits, models, agents or variants replaced. They are written as in a spec. */
+export function withChanges(spec: FrozenSpec, given: unknown): FrozenSpec {
+  const changes = parseValue(changesSchema, given, FILE);
+  const { wallMs, idleMs, memoryBytes, turns, repeats } = spec.limits;
+  const limits = {
+    wall: `${wallMs}ms`,
+    idle: `${idleMs}ms`,
+    memory: `${memoryBytes / 1024}KiB`,
+    turns,
+    repeats: repeats ?? undefined,
+  };
+  const changed = {
+    limits: { ...limits, ...changes.limits },
+    models: merged('models', spec.models, changes.models),
+    agents: merged('agents', spec.agents, changes.agents),
+    variants: merged('variants', spec.variants, changes.variants),
+  };
+  return { ...spec, ...parseValue(changedSchema, changed, FILE) };
+}
