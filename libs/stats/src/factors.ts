@@ -1,26 +1,11 @@
-import type { TrialStatus } from '#libs/protocol';
 import { BUILT_IN_FACTORS, entryOf, type FrozenSpec, InputError, nearest } from '#libs/spec';
-
-/** Trials that are alike in everything that a matrix can tell apart. */
-export interface TrialGroup {
-  model: string;
-  agent: string;
-  variant: string;
-  task: string;
-  /** Of the scored attempt, or the node that the trial is planned for. */
-  node: string | null;
-  hardware: string | null;
-  scripted: boolean;
-  sharedEngine: boolean;
-  status: TrialStatus;
-  trials: number;
-}
+import type { TrialRow } from './rows.js';
 
 export const NO_LEVEL = '(none)';
 
 export interface Factor {
   /** A trial stands under each of its task's tags. Other factors give one level. */
-  levelsOf(group: TrialGroup): string[];
+  levelsOf(trial: TrialRow): string[];
   /** The levels that the spec names, in its order. */
   declared: string[];
 }
@@ -47,12 +32,12 @@ export function factorOf(spec: FrozenSpec, name: string): Factor {
     case 'model':
     case 'agent':
     case 'variant':
-      return { declared: Object.keys(spec[`${name}s`]), levelsOf: (group) => [group[name]] };
+      return { declared: Object.keys(spec[`${name}s`]), levelsOf: (trial) => [trial[name]] };
     case 'task':
       return { declared: spec.tasks.map((task) => task.name), levelsOf: ({ task }) => [task] };
     case 'node':
     case 'hardware':
-      return { declared: [], levelsOf: (group) => [group[name] ?? NO_LEVEL] };
+      return { declared: [], levelsOf: (trial) => [trial[name] ?? NO_LEVEL] };
     case 'tag': {
       const tags = new Map(
         spec.tasks.map((task) => [task.name, task.tags.length > 0 ? task.tags : [NO_LEVEL]]),

@@ -1,16 +1,14 @@
-import { type FrozenSpec, InputError } from '#libs/spec';
-import { type Factor, factorOf, type TrialGroup } from './factors.js';
-import { type Counts, countsOf, type Interval, rateOf, tierOf, wilson } from './rates.js';
-import { cellWarnings, hardwareMixOf, type Warning } from './warnings.js';
+import { InputError, nearest } from '#libs/spec';
+import { Cell } from './cell.js';
+import { type Factor, factorOf } from './factors.js';
+import { type Measure, type TrialRow, underMeasure } from './rows.js';
+import { type Context, hardwareMixOf } from './warnings.js';
 
-export interface Cell {
-  row: string[];
-  column: string[];
-  counts: Counts;
-  rate: number | null;
-  wilson: Interval | null;
-  tier: string | null;
-  warnings: Warning[];
+export interface MatrixQuery extends Partial<Measure> {
+  rows: string[];
+  columns: string[];
+  /** For each factor, the levels to keep. */
+  where?: Record<string, string[]>;
 }
 
 export interface Matrix {
@@ -22,10 +20,10 @@ export interface Matrix {
 
 type Order = (a: string[], b: string[]) => number;
 
-function headingsOf(group: TrialGroup, factors: Factor[]): string[][] {
+function headingsOf(trial: TrialRow, factors: Factor[]): string[][] {
   return factors.reduce<string[][]>(
     (headings, factor) =>
-      headings.flatMap((heading) => factor.levelsOf(group).map((level) => [...heading, level])),
+      headings.flatMap((heading) => factor.levelsOf(trial).map((level) => [...heading, level])),
     [[]],
   );
 }
@@ -50,46 +48,48 @@ function distinct(headings: string[][], order: Order): string[][] {
   return [...new Map(headings.map((heading) => [JSON.stringify(heading), heading])).values()].sort(order);
 }
 
-export function buildMatrix(
-  spec: FrozenSpec,
-  groups: TrialGroup[],
-  rows: string[],
-  columns: string[],
-): Matrix {
+function filtered({ spec }: Context, trials: TrialRow[], where: Record<string, string[]>): TrialRow[] {
+  return Object.entries(where).reduce((kept, [name, wanted]) => {
+    const factor = factorOf(spec, name);
+    const known = new Set([...factor.declared, ...trials.flatMap((trial) => factor.levelsOf(trial))]);
+    const unknown = wanted.find((level) => !known.has(level));
+    if (unknown !== undefined)
+      throw InputError.of(
+        'where',
+        `no trial has the ${name} "${unknown}"; the nearest is "${nearest(unknown, [...known])}"`,
+      );
+    return kept.filter((trial) => factor.levelsOf(trial).some((level) => wanted.includes(level)));
+  }, trials);
+}
+
+export function buildMatrix(context: Context, trials: TrialRow[], query: MatrixQuery): Matrix {
+  const { rows, columns, where = {}, measure = 'accepted', withinWallMs } = query;
   const names = [...rows, ...columns];
   if (new Set(names).size < names.length) throw InputError.of('matrix', 'a factor may be named only once');
-  const rowFactors = rows.map((name) => factorOf(spec, name));
-  const columnFactors = columns.map((name) => factorOf(spec, name));
+  const rowFactors = rows.map((name) => factorOf(context.spec, name));
+  const columnFactors = columns.map((name) => factorOf(context.spec, name));
 
-  const members = new Map<string, { row: string[]; column: string[]; groups: TrialGroup[] }>();
-  for (const group of groups) {
-    for (const row of headingsOf(group, rowFactors)) {
-      for (const column of headingsOf(group, columnFactors)) {
+  const members = new Map<string, { row: string[]; column: string[]; trials: TrialRow[] }>();
+  for (const trial of underMeasure(filtered(context, trials, where), { measure, withinWallMs })) {
+    for (const row of headingsOf(trial, rowFactors)) {
+      for (const column of headingsOf(trial, columnFactors)) {
         const key = JSON.stringify([row, column]);
-        const cell = members.get(key) ?? { row, column, groups: [] };
-        cell.groups.push(group);
+        const cell = members.get(key) ?? { row, column, trials: [] };
+        cell.trials.push(trial);
         members.set(key, cell);
       }
     }
   }
 
-  const mixes = new Set([...members.values()].map((cell) => hardwareMixOf(cell.groups)).filter(Boolean));
-  const mixesDiffer = mixes.size > 1 && !names.includes('hardware') && !names.includes('node');
+  const mixes = new Set([...members.values()].map((cell) => hardwareMixOf(cell.trials)).filter(Boolean));
+  const shared = {
+    ...context,
+    mixesDiffer: mixes.size > 1 && !names.includes('hardware') && !names.includes('node'),
+  };
   const [rowOrder, columnOrder] = [orderOf(rowFactors), orderOf(columnFactors)];
   const cells = [...members.values()]
     .sort((a, b) => rowOrder(a.row, b.row) || columnOrder(a.column, b.column))
-    .map(({ row, column, groups: inCell }): Cell => {
-      const counts = countsOf(inCell);
-      return {
-        row,
-        column,
-        counts,
-        rate: rateOf(counts),
-        wilson: wilson(counts.accepted, counts.accepted + counts.rejected),
-        tier: tierOf(counts, spec.tiers),
-        warnings: cellWarnings(spec, inCell, mixesDiffer),
-      };
-    });
+    .map((cell) => new Cell(cell.row, cell.column, cell.trials, shared));
   return {
     rows: distinct(
       cells.map(({ row }) => row),

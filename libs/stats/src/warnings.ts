@@ -1,57 +1,130 @@
 import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
-import type { TrialGroup } from './factors.js';
+import { driftIn } from './drift.js';
+import { byTask, isAccepted, isScored, type TrialRow } from './rows.js';
+
+export const ENOUGH_TASKS = 20;
 
 export interface Warning {
   code: string;
   message: string;
 }
 
-/** Each hardware's share of the trials that ran, as text. Empty if none did. */
-export function hardwareMixOf(groups: TrialGroup[]): string {
+/** A warning that the rows cannot give themselves, and the trials that it concerns. */
+export interface Caveat extends Warning {
+  concerns(row: TrialRow): boolean;
+}
+
+/** What is known of an experiment besides its rows. */
+export interface Context {
+  spec: FrozenSpec;
+  caveats: Caveat[];
+}
+
+type Rule = (rows: TrialRow[], spec: FrozenSpec) => string | null | false;
+
+export function percent(share: number): string {
+  return `${Number((100 * share).toFixed(1))}%`;
+}
+
+/** Each hardware's share of the trials that ran, as text. Empty if none did, or only against remote engines. */
+export function hardwareMixOf(rows: TrialRow[]): string {
+  const ran = rows.flatMap(({ hardware, traits }) => (hardware && !traits?.remote ? hardware : []));
   const counts = new Map<string, number>();
-  for (const { hardware, trials } of groups)
-    if (hardware) counts.set(hardware, (counts.get(hardware) ?? 0) + trials);
-  const total = [...counts.values()].reduce((sum, count) => sum + count, 0);
+  for (const hardware of ran) counts.set(hardware, (counts.get(hardware) ?? 0) + 1);
   return [...counts]
     .sort(([a], [b]) => a.localeCompare(b))
-    .map(([hardware, count]) => `${hardware} ${Number(((100 * count) / total).toFixed(1))}%`)
+    .map(([hardware, count]) => `${hardware} ${percent(count / ran.length)}`)
     .join(', ');
 }
 
-/** How each node that `perNode` names served its model. */
-function ownServings(spec: FrozenSpec, groups: TrialGroup[]): string[] {
-  const servings = groups.flatMap(({ model, node }) => {
+const servedDifferently: Rule = (rows, spec) => {
+  const servings = rows.flatMap(({ model, node }) => {
     if (node === null || !Object.hasOwn(entryOf(spec.models, model).perNode, node)) return [];
     const { engine, id, args } = modelOn(spec, model, node);
     return [`On ${node}, "${model}" was ${[id, ...args].join(' ')} on the engine "${engine}".`];
   });
-  return [...new Set(servings)].sort();
+  return [...new Set(servings)].sort().join(' ');
+};
+
+const retried: Rule = (rows) => {
+  const [again, scored] = [rows.filter((row) => row.retried), rows.filter(isScored)];
+  const lost = again.filter(({ status }) => status === 'ERRORED').length;
+  const rate = scored.filter((row) => isAccepted(row) && !row.retried).length / (scored.length + lost);
+  const effect = Number.isNaN(rate) ? '' : ` With those counted as rejected, the rate is ${percent(rate)}.`;
+  return (
+    again.length > 0 &&
+    `${again.length} of ${rows.length} trials were retried after a fault or an interruption.${effect}`
+  );
+};
+
+const selfGraded: Rule = (rows, spec) => {
+  const own = new Set(spec.tasks.filter((task) => task.selfGraded).map(({ name }) => name));
+  const count = byTask(rows.filter(({ task }) => own.has(task))).length;
+  return (
+    count > 0 &&
+    `Only the agent's own tests graded ${count} of the tasks. Passing them says little about the work.`
+  );
+};
+
+const protocolDrift: Rule = (rows) => {
+  const drift = driftIn(rows);
+  return drift.length > 0 && `Trials of one arm and task differ in ${drift.join('; ')}.`;
+};
+
+const RULES: Record<string, Rule> = {
+  SCRIPTED: (rows) =>
+    rows.some(({ scripted }) => scripted) &&
+    'A scripted model gave these replies. They show the farm at work, and say nothing of a real model.',
+  PROTOCOL_DRIFT: protocolDrift,
+  MIXED_PROTOCOL: (rows) => {
+    const count = rows.filter(({ rerun }) => rerun).length;
+    return (
+      count > 0 &&
+      `${count} of ${rows.length} trials were chosen afterwards and run again, perhaps under other settings.`
+    );
+  },
+  SERVED_DIFFERENTLY: servedDifferently,
+  SHARED_ENGINE: (rows) =>
+    rows.some(({ sharedEngine }) => sharedEngine) &&
+    'Attempts overlapped on one engine, so their times depend on each other.',
+  RETRIED: retried,
+  SELF_GRADED: selfGraded,
+};
+
+/** What is to be said of any set of trials. */
+export function trialWarnings(rows: TrialRow[], { spec, caveats }: Context): Warning[] {
+  return [
+    ...Object.entries(RULES).flatMap(([code, rule]) => {
+      const message = rule(rows, spec);
+      return message ? { code, message } : [];
+    }),
+    ...caveats
+      .filter((caveat) => rows.some((row) => caveat.concerns(row)))
+      .map(({ code, message }) => ({ code, message })),
+  ];
+}
+
+/** `values` has one for each task. */
+export function sampleWarnings(values: number[], hasWidth: boolean): Warning[] {
+  const few = `${values.length === 1 ? 'One task is' : `${values.length} tasks are`} too few to speak for other tasks. Under ${ENOUGH_TASKS}, a bootstrap interval is too narrow.`;
+  const flat =
+    'The interval over tasks has no width. That comes from too little variety among the tasks, and is no certainty.';
+  return [
+    ...(values.length > 0 && values.length < ENOUGH_TASKS ? [{ code: 'FEW_TASKS', message: few }] : []),
+    ...(values.length > 1 && !hasWidth ? [{ code: 'DEGENERATE_INTERVAL', message: flat }] : []),
+  ];
 }
 
 /** `mixesDiffer`: the cells that are shown together did not all run on one mix of hardware. */
-export function cellWarnings(spec: FrozenSpec, groups: TrialGroup[], mixesDiffer: boolean): Warning[] {
-  const warnings: Warning[] = [];
-  if (groups.some(({ scripted }) => scripted)) {
-    warnings.push({
-      code: 'SCRIPTED',
-      message:
-        'A scripted model gave these replies. They show the farm at work, and say nothing of a real model.',
-    });
-  }
-  const mix = hardwareMixOf(groups);
-  if (mixesDiffer && mix) {
-    warnings.push({
-      code: 'MIXED_HARDWARE',
-      message: `This cell ran on ${mix}, and others on another mix. Wall limits favour the faster machine.`,
-    });
-  }
-  const servings = ownServings(spec, groups);
-  if (servings.length > 0) warnings.push({ code: 'SERVED_DIFFERENTLY', message: servings.join(' ') });
-  if (groups.some(({ sharedEngine }) => sharedEngine)) {
-    warnings.push({
-      code: 'SHARED_ENGINE',
-      message: 'Attempts overlapped on one engine, so their times depend on each other.',
-    });
-  }
-  return warnings;
+export function cellWarnings(rows: TrialRow[], context: Context & { mixesDiffer: boolean }): Warning[] {
+  const mix = context.mixesDiffer && hardwareMixOf(rows);
+  const message = `This cell ran on ${mix}, and others on another mix. Wall limits favour the faster machine.`;
+  const rates = byTask(rows.filter(isScored)).map(
+    ([, scored]) => scored.filter(isAccepted).length / scored.length,
+  );
+  return [
+    ...trialWarnings(rows, context),
+    ...(mix ? [{ code: 'MIXED_HARDWARE', message }] : []),
+    ...sampleWarnings(rates, new Set(rates).size > 1),
+  ];
 }

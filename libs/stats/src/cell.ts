@@ -1,0 +1,140 @@
+import type { Ending, Grade, Severity } from '#libs/protocol';
+import { type FrozenSpec, InputError } from '#libs/spec';
+import { type Horizon, horizonOf } from './horizon.js';
+import { type Counts, countsOf, type Interval, rateOf, tierOf, wilson } from './rates.js';
+import { bootstrapRatio } from './resample.js';
+import { byTask, checksUnder, groupBy, isAccepted, isScored, sumOf, totalOf, type TrialRow } from './rows.js';
+import { cellWarnings, type Context, type Warning } from './warnings.js';
+
+const MS_PER_HOUR = 3_600_000;
+
+/** The chance that k trials, drawn from n without putting back, are all among some of them. */
+function allAmong(some: number, n: number, k: number): number {
+  let chance = 1;
+  for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, some - drawn) / (n - drawn);
+  return chance;
+}
+
+export function median(values: number[]): number | null {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? null : (low + high) / 2;
+}
+
+/** The trials under one row and column. Each figure is worked out when it is read. */
+export class Cell {
+  readonly counts: Counts;
+  private readonly scored: TrialRow[];
+
+  constructor(
+    readonly row: string[],
+    readonly column: string[],
+    readonly trials: TrialRow[],
+    private readonly context: Context & { mixesDiffer: boolean },
+  ) {
+    this.counts = countsOf(trials.map(({ status }) => ({ status, trials: 1 })));
+    this.scored = trials.filter(isScored);
+  }
+
+  private get spec(): FrozenSpec {
+    return this.context.spec;
+  }
+
+  get rate(): number | null {
+    return rateOf(this.counts);
+  }
+
+  get wilson(): Interval | null {
+    return wilson(this.counts.accepted, this.scored.length);
+  }
+
+  get tier(): string | null {
+    return tierOf(this.counts, this.spec.tiers);
+  }
+
+  /** Those that have a scored trial. */
+  get tasks(): number {
+    return byTask(this.scored).length;
+  }
+
+  get bootstrap(): Interval | null {
+    const tasks = byTask(this.scored).map(([, rows]) => rows);
+    if (tasks.length < 2) return null;
+    return bootstrapRatio(
+      tasks.map((rows) => rows.filter(isAccepted).length),
+      tasks.map(({ length }) => length),
+      this.spec.seed,
+    );
+  }
+
+  get warnings(): Warning[] {
+    return cellWarnings(this.trials, this.context);
+  }
+
+  passAtK(k: number): number | null {
+    return this.meanOverTasks(k, (accepted, n) => 1 - allAmong(n - accepted, n, k));
+  }
+
+  passPowK(k: number): number | null {
+    return this.meanOverTasks(k, (accepted, n) => allAmong(accepted, n, k));
+  }
+
+  /** Null unless every scored trial has a visible check. */
+  get visiblePasses(): number | null {
+    return totalOf(this.scored, (row) => {
+      const checks = checksUnder('visible', row);
+      return checks.length > 0 ? checks.every(({ passed }) => passed) : null;
+    });
+  }
+
+  get fullPasses(): number | null {
+    return totalOf(this.scored, ({ grade }) => grade && grade === 'PASS');
+  }
+
+  get outcomes(): { ending: Ending; grade: Grade | null; trials: number }[] {
+    const ended = this.trials.flatMap(({ ending, grade }) => (ending ? { ending, grade } : []));
+    const groups = [...groupBy(ended, ({ ending, grade }) => `${ending} ${grade}`)].sort(([a], [b]) =>
+      a < b ? -1 : 1,
+    );
+    return groups.flatMap(([, alike]) => (alike[0] ? { ...alike[0], trials: alike.length } : []));
+  }
+
+  get findings(): { code: string; severity: Severity; trials: number }[] {
+    const all = this.trials.flatMap(({ findings }) => findings);
+    const groups = [...groupBy(all, ({ code, severity }) => `${code} ${severity}`)].sort(([a], [b]) =>
+      a < b ? -1 : 1,
+    );
+    return groups.flatMap(([, alike]) => (alike[0] ? { ...alike[0], trials: alike.length } : []));
+  }
+
+  get falseCompletions(): number | null {
+    return totalOf(this.scored, ({ falseCompletion }) => falseCompletion);
+  }
+
+  /** Over the agents' wall time, failures included. */
+  get acceptedPerHour(): number | null {
+    const wallMs = totalOf(this.scored, (row) => row.wallMs);
+    return wallMs ? (this.counts.accepted * MS_PER_HOUR) / wallMs : null;
+  }
+
+  get promptTokensPerAccepted(): number | null {
+    const tokens = totalOf(this.scored, ({ promptTokens }) => promptTokens);
+    return tokens === null || this.counts.accepted === 0 ? null : tokens / this.counts.accepted;
+  }
+
+  get medianWallMs(): number | null {
+    return median(this.scored.flatMap(({ wallMs }) => wallMs ?? []));
+  }
+
+  get horizon(): Horizon | null {
+    return horizonOf(this.spec, this.scored);
+  }
+
+  /** Null if any task has fewer than k scored trials. */
+  private meanOverTasks(k: number, chance: (accepted: number, n: number) => number): number | null {
+    if (k < 1) throw InputError.of('k', 'must be 1 or more');
+    const tasks = byTask(this.trials).map(([, rows]) => rows.filter(isScored));
+    if (tasks.some(({ length }) => length < k)) return null;
+    return sumOf(tasks, (rows) => chance(rows.filter(isAccepted).length, rows.length)) / tasks.length;
+  }
+}

@@ -1,0 +1,144 @@
+import { armKey, type DecisionRule, InputError, selectArms } from '#libs/spec';
+import { compare, Comparison } from './comparison.js';
+import { Estimate } from './estimate.js';
+import { type Gate, gatesOf } from './gates.js';
+import { holm } from './intervals.js';
+import { keyedTrials, type Pair, type Side } from './pairs.js';
+import { isScored, type TrialRow } from './rows.js';
+import { type Context, percent } from './warnings.js';
+
+export const OUTCOMES = ['PENDING', 'MET', 'NOT_MET', 'INSUFFICIENT_DATA'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface Decision {
+  name: string;
+  rule: DecisionRule;
+  outcome: Outcome;
+  /** Why it is PENDING or INSUFFICIENT_DATA. */
+  reason: string | null;
+  comparison: Comparison;
+  gates: Gate[];
+  /** By Holm's method, among the rules and reruns that share its baseline. */
+  adjustedPValue: number | null;
+}
+
+/** One experiment in one revision. */
+export interface Results extends Context {
+  rows: TrialRow[];
+  cancelled: boolean;
+}
+
+type Verdict = Pick<Decision, 'outcome' | 'reason'>;
+
+function insufficient(reason: string): Verdict {
+  return { outcome: 'INSUFFICIENT_DATA', reason };
+}
+
+function verdictOf(
+  rule: DecisionRule,
+  { tasks, validPairs, invalidPairs, attrition }: Comparison,
+  gates: Gate[],
+): Verdict {
+  const { numerator, denominator } = rule.maxAttrition;
+  if (tasks < rule.minTasks)
+    return insufficient(`${tasks} tasks have a valid pair, and the rule needs ${rule.minTasks}.`);
+  if (invalidPairs * denominator > numerator * (validPairs + invalidPairs))
+    return insufficient(
+      `${percent(attrition)} of the planned pairs are invalid, and the rule allows ${percent(numerator / denominator)}.`,
+    );
+  if (gates.some(({ passed }) => passed === false)) return { outcome: 'NOT_MET', reason: null };
+  const unmeasured = gates.filter(({ passed }) => passed === null).map(({ name }) => name);
+  return unmeasured.length > 0
+    ? insufficient(`${unmeasured.join(' and ')} cannot be measured on these trials.`)
+    : { outcome: 'MET', reason: null };
+}
+
+/** The gates that would fail with the candidate's unscored trials rejected, and the baseline's accepted. */
+function failingAtWorst(rule: DecisionRule, { pairs, invalid }: Comparison, seed: number): string[] {
+  const asIf = (row: TrialRow | null, partner: TrialRow | null, status: TrialRow['status']): TrialRow =>
+    row && isScored(row)
+      ? row
+      : {
+          ...((row ?? partner) as TrialRow),
+          status,
+          wallMs: row?.wallMs ?? partner?.wallMs ?? 0,
+          falseCompletion: false,
+        };
+  const filled = invalid
+    .filter(({ baseline, candidate }) => ![baseline, candidate].every((row) => row && isScored(row)))
+    .map(({ baseline, candidate, ...pair }): Pair => ({
+      ...pair,
+      baseline: asIf(baseline, candidate, 'ACCEPTED'),
+      candidate: asIf(candidate, baseline, 'REJECTED'),
+    }));
+  if (filled.length === 0) return [];
+  const all = [...pairs, ...filled];
+  return gatesOf(rule, new Estimate(all, seed), all).flatMap(({ name, passed }) =>
+    passed === false ? name : [],
+  );
+}
+
+function decide(rule: DecisionRule, results: Results): Decision {
+  const sides: [Side, Side] = [
+    { ...results, filter: rule.baseline },
+    { ...results, filter: rule.candidate },
+  ];
+  const statuses = new Set(
+    sides.flatMap((side) => [...keyedTrials(side).values()].map(({ status }) => status)),
+  );
+  let [comparison, verdict] = [new Comparison(sides, [], []), null as Verdict | null];
+  try {
+    comparison = compare(...sides, {
+      measure: rule.measure,
+      withinWallMs: rule.withinWall,
+      mayDiffer: rule.mayDiffer,
+    });
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    verdict = insufficient(`${error.message}.`);
+  }
+  // So that nobody can stop while ahead.
+  if (results.cancelled && (statuses.has('PENDING') || statuses.has('SKIPPED')))
+    verdict = insufficient('The experiment was cancelled before these trials were done.');
+  else if (statuses.has('PENDING')) verdict = { outcome: 'PENDING', reason: 'Its trials are not all done.' };
+
+  const gates = gatesOf(rule, comparison, comparison.pairs);
+  verdict ??= verdictOf(rule, comparison, gates);
+  const fragile = verdict.outcome === 'MET' ? failingAtWorst(rule, comparison, results.spec.seed) : [];
+  if (fragile.length > 0) {
+    const message = `With the candidate's unscored trials rejected and the baseline's accepted, ${fragile.join(' and ')} would fail.`;
+    comparison.ownWarnings.push({ code: 'ATTRITION_SENSITIVE', message });
+  }
+  return { name: rule.name, rule, ...verdict, comparison, gates, adjustedPValue: null };
+}
+
+/** `twins` are the other experiments with an identical spec. Each is one more chance for a rule to be met by luck. */
+export function decideAll(results: Results, twins: Results[] = []): Decision[] {
+  const { spec } = results;
+  const [own = [], ...others] = [results, ...twins].map((each) =>
+    spec.decisions.map((rule) => decide(rule, each)),
+  );
+  const baselineOf = ({ rule }: Decision): Set<string> =>
+    new Set(selectArms(spec, rule.baseline).map(armKey));
+  return own.map((decision) => {
+    const arms = baselineOf(decision);
+    const family = [...own, ...others.flat()].filter((other) =>
+      [...baselineOf(other)].some((arm) => arms.has(arm)),
+    );
+    const { pValue } = decision.comparison;
+    const adjusted =
+      holm(family.map(({ comparison }) => comparison.pValue ?? 1))[family.indexOf(decision)] ?? 1;
+    if (family.length > 1) {
+      const reruns = twins.length > 0 ? `, in ${twins.length + 1} runs of this spec` : '';
+      const effect =
+        pValue === null
+          ? ''
+          : ` Holm's adjustment takes this one's p-value from ${pValue.toPrecision(2)} to ${adjusted.toPrecision(2)}.`;
+      decision.comparison.ownWarnings.push({
+        code: 'MULTIPLE_DECISIONS',
+        message: `${family.length} decisions share this baseline${reruns}.${effect}`,
+      });
+    }
+    return { ...decision, adjustedPValue: pValue === null ? null : adjusted };
+  });
+}

@@ -1,0 +1,118 @@
+import { newcombe, tInterval } from './intervals.js';
+import type { Pair } from './pairs.js';
+import type { Interval } from './rates.js';
+import { bootstrapRatio, signFlipP } from './resample.js';
+import { byTask, isAccepted, sumOf } from './rows.js';
+
+export interface TaskDifference {
+  task: string;
+  pairs: number;
+  /** Successes on each side. */
+  baseline: number;
+  candidate: number;
+  difference: number;
+}
+
+function gcd(a: number, b: number): number {
+  return b === 0 ? a : gcd(b, a % b);
+}
+
+/** Candidate minus baseline: the mean within each task, then over tasks. Resampling is done when first asked for. */
+export class Estimate {
+  readonly byTask: TaskDifference[];
+  /** The tasks' differences times `scale`, which makes them whole numbers if any safe one does. */
+  private readonly scaled: number[];
+  private readonly scale: number;
+  private resampled?: Interval;
+
+  constructor(
+    pairs: Pair[],
+    private readonly seed: number,
+  ) {
+    this.byTask = byTask(pairs).map(([task, own]) => {
+      const [baseline, candidate] = [
+        sumOf(own, (pair) => Number(isAccepted(pair.baseline))),
+        sumOf(own, (pair) => Number(isAccepted(pair.candidate))),
+      ];
+      return {
+        task,
+        pairs: own.length,
+        baseline,
+        candidate,
+        difference: (candidate - baseline) / own.length,
+      };
+    });
+    const common = this.byTask.reduce(
+      (multiple, { pairs: count }) =>
+        Number.isSafeInteger(multiple) ? (multiple / gcd(multiple, count)) * count : multiple,
+      1,
+    );
+    this.scale = Number.isSafeInteger(common * this.tasks) ? common : 1;
+    this.scaled = this.byTask.map(
+      ({ baseline, candidate, pairs: count }) => (candidate - baseline) * (this.scale / count),
+    );
+  }
+
+  get tasks(): number {
+    return this.byTask.length;
+  }
+
+  get difference(): number | null {
+    return this.tasks === 0 ? null : sumOf(this.scaled, (value) => value) / (this.scale * this.tasks);
+  }
+
+  get baselineRate(): number | null {
+    return this.tasks === 0
+      ? null
+      : sumOf(this.byTask, ({ baseline, pairs }) => baseline / pairs) / this.tasks;
+  }
+
+  get candidateRate(): number | null {
+    return this.tasks === 0
+      ? null
+      : sumOf(this.byTask, ({ candidate, pairs }) => candidate / pairs) / this.tasks;
+  }
+
+  get bootstrap(): Interval | null {
+    if (this.tasks < 2) return null;
+    return (this.resampled ??= bootstrapRatio(
+      this.scaled,
+      this.scaled.map(() => this.scale),
+      this.seed,
+    ));
+  }
+
+  get t(): Interval | null {
+    return tInterval(
+      this.byTask.map(({ difference }) => difference),
+      this.difference ?? 0,
+    );
+  }
+
+  /** Only with one task, and for that task only. */
+  get newcombe(): Interval | null {
+    const [only] = this.byTask;
+    return only && this.tasks === 1 ? newcombe(only.baseline, only.candidate, only.pairs) : null;
+  }
+
+  get pValue(): number | null {
+    return this.tasks === 0 ? null : signFlipP(this.scaled, this.seed);
+  }
+
+  /** Tasks on which the candidate did better. */
+  get wins(): number {
+    return this.scaled.filter((value) => value > 0).length;
+  }
+
+  get losses(): number {
+    return this.scaled.filter((value) => value < 0).length;
+  }
+
+  get ties(): number {
+    return this.tasks - this.wins - this.losses;
+  }
+
+  intervalBy(method: 'bootstrap' | 't'): Interval | null {
+    return this.newcombe ?? this[method];
+  }
+}

@@ -1,0 +1,111 @@
+import type { CheckResult, Ending, Finding, Grade, Traits, TrialStatus } from '#libs/protocol';
+import { type Arm, InputError, measureSchema, parseValue } from '#libs/spec';
+
+/** One trial in one revision. Null means not measured. */
+export interface TrialRow extends Arm {
+  id: string;
+  task: string;
+  repetition: number;
+  /** Under `placement: each`. */
+  plannedNode: string | null;
+  /** Of the scored attempt, or else the planned one. */
+  node: string | null;
+  hardware: string | null;
+  status: TrialStatus;
+  ending: Ending | null;
+  grade: Grade | null;
+  checks: CheckResult[] | null;
+  findings: Pick<Finding, 'code' | 'severity'>[];
+  traits: Traits | null;
+  wallMs: number | null;
+  promptTokens: number | null;
+  completionTokens: number | null;
+  falseCompletion: boolean | null;
+  scripted: boolean;
+  sharedEngine: boolean;
+  /** Another of its attempts had begun. */
+  retried: boolean;
+  /** An amendment ran it again. */
+  rerun: boolean;
+}
+
+/** What counts as a success. */
+export interface Measure {
+  measure: string;
+  withinWallMs?: number | null;
+}
+
+export function isScored({ status }: Pick<TrialRow, 'status'>): boolean {
+  return status === 'ACCEPTED' || status === 'REJECTED';
+}
+
+export function isAccepted({ status }: Pick<TrialRow, 'status'>): boolean {
+  return status === 'ACCEPTED';
+}
+
+export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** By code unit, so that neither the order of the rows nor a locale changes a result. */
+export function byTask<Item extends { task: string }>(items: Item[]): [string, Item[]][] {
+  return [...groupBy(items, ({ task }) => task)].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + valueOf(item), 0);
+}
+
+/** Null unless every item has a value: a partial sum would read as a total. */
+export function totalOf<Item>(
+  items: Item[],
+  valueOf: (item: Item) => number | boolean | null,
+): number | null {
+  return items.length === 0 || items.some((item) => valueOf(item) === null)
+    ? null
+    : sumOf(items, (item) => Number(valueOf(item)));
+}
+
+export function checksUnder(measure: string, { checks }: TrialRow): CheckResult[] {
+  return (checks ?? []).filter(({ name, tier, visible }) =>
+    measure === 'core'
+      ? tier === 'core'
+      : measure === 'visible'
+        ? visible && tier !== 'info'
+        : measure === `check:${name}`,
+  );
+}
+
+function succeeds(row: TrialRow, { measure, withinWallMs }: Measure): boolean {
+  const isInTime = (row.wallMs ?? 0) <= (withinWallMs ?? Infinity);
+  if (measure === 'accepted') return isInTime && isAccepted(row);
+  const isTainted = row.findings.some(({ severity }) => severity === 'TAINT');
+  return isInTime && !isTainted && checksUnder(measure, row).every(({ passed }) => passed);
+}
+
+/** The rows with each scored trial accepted or rejected by the measure. Tasks that lack its checks are left out. */
+export function underMeasure(rows: TrialRow[], asked: Measure): TrialRow[] {
+  const measure = parseValue(measureSchema, asked.measure, 'measure');
+  if (measure === 'accepted' && !asked.withinWallMs) return rows;
+  const scored = rows.filter(isScored);
+  if (asked.withinWallMs && scored.some(({ wallMs }) => wallMs === null))
+    throw InputError.of('withinWall', 'some trials have no wall time; import them with their seconds');
+  const lacking = new Set(
+    scored.flatMap((row) =>
+      measure !== 'accepted' && checksUnder(measure, row).length === 0 ? row.task : [],
+    ),
+  );
+  const kept = rows.filter(({ task }) => !lacking.has(task));
+  if (kept.length === 0 && rows.length > 0)
+    throw InputError.of('measure', `no trial has a check that counts as "${measure}"`);
+  return kept.map((row) =>
+    isScored(row) ? { ...row, status: succeeds(row, asked) ? 'ACCEPTED' : 'REJECTED' } : row,
+  );
+}

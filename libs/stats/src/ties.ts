@@ -1,0 +1,76 @@
+import { type Arm, armKey, armsOf } from '#libs/spec';
+import { Estimate } from './estimate.js';
+import { pairUp, type Side } from './pairs.js';
+import type { Interval } from './rates.js';
+import { groupBy, sumOf, type TrialRow } from './rows.js';
+import type { Context } from './warnings.js';
+
+export const MAX_ARMS_COMPARED = 60;
+
+/** How two arms did on one task or tag. */
+export interface Split {
+  name: string;
+  pairs: number;
+  first: number;
+  second: number;
+}
+
+/** Two arms that these trials cannot tell apart, and where they differ all the same. */
+export interface Tie {
+  first: Arm;
+  second: Arm;
+  /** The second minus the first. */
+  difference: number;
+  interval: Interval;
+  /** The tags on which one did better. The largest gap comes first, here and in `tasks`. */
+  tags: Split[];
+  tasks: Split[];
+}
+
+function uneven(splits: Split[]): Split[] {
+  const gap = ({ first, second, pairs }: Split): number => Math.abs(first - second) / pairs;
+  return splits
+    .filter((split) => gap(split) > 0)
+    .sort((a, b) => gap(b) - gap(a) || a.name.localeCompare(b.name));
+}
+
+function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string, TrialRow[]>): Tie[] {
+  const sideOf = (arm: Arm): Side => ({
+    ...context,
+    rows: rowsOf.get(armKey(arm)) ?? [],
+    filter: { ...arm, labels: {} },
+  });
+  const estimate = new Estimate(
+    pairUp([sideOf(first), sideOf(second)], ['hardware', 'tools']).valid,
+    context.spec.seed,
+  );
+  // The t interval, since the bootstrap's is too narrow with few tasks.
+  const [interval, { difference }] = [estimate.intervalBy('t'), estimate];
+  if (!interval || difference === null || interval.low > 0 || interval.high < 0) return [];
+  const tasks = estimate.byTask.map(({ task, pairs, baseline, candidate }) => ({
+    name: task,
+    pairs,
+    first: baseline,
+    second: candidate,
+  }));
+  const tagsOf = new Map(context.spec.tasks.map(({ name, tags }) => [name, [...new Set(tags)]]));
+  const tagged = tasks.flatMap((split) => (tagsOf.get(split.name) ?? []).map((name) => ({ ...split, name })));
+  const tags = [...groupBy(tagged, ({ name }) => name)].map(([name, splits]) => ({
+    name,
+    pairs: sumOf(splits, ({ pairs }) => pairs),
+    first: sumOf(splits, (split) => split.first),
+    second: sumOf(splits, (split) => split.second),
+  }));
+  return [{ first, second, difference, interval, tags: uneven(tags), tasks: uneven(tasks) }];
+}
+
+/** Every two arms whose paired 95% interval includes zero, the closest first. Null past the limit of arms. */
+export function tiesIn(context: Context, rows: TrialRow[]): Tie[] | null {
+  const rowsOf = groupBy(rows, armKey);
+  const arms = armsOf(context.spec).filter((arm) => rowsOf.has(armKey(arm)));
+  if (arms.length > MAX_ARMS_COMPARED) return null;
+  const ties = arms.flatMap((first, index) =>
+    arms.slice(index + 1).flatMap((second) => tieOf(context, [first, second], rowsOf)),
+  );
+  return ties.sort((a, b) => Math.abs(a.difference) - Math.abs(b.difference));
+}
