@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const PURE = ['spec', 'protocol', 'placement', 'audit', 'stats'];
+const PURE = ['spec', 'protocol', 'placement', 'wire', 'audit', 'stats'];
 
 const forbid = (message, regex, allowTypeImports = false) => ({ message, regex, allowTypeImports });
 const imports = (files, ...patterns) => ({
@@ -17,7 +17,7 @@ const upward = forbid(
 );
 
 export default defineConfig(
-  { ignores: ['dist', '.nx', 'examples/tasks', 'libs/ledger/src/generated'] },
+  { ignores: ['dist', '.nx', 'examples', 'libs/ledger/src/generated'] },
   js.configs.recommended,
   typescript.configs.strict,
   {

@@ -160,9 +160,9 @@ test(
     expect(cutShort.filter((attempt) => !isExplained(attempt))).toEqual([]);
 
     // The engines saw each attempt at most once, and no run that the ledger does not hold.
-    const seen = [...readFileSync(engineLog, 'utf8').matchAll(/^request with 1 messages "([\da-f-]{36})/gm)].map(
-      ([, run]) => run,
-    );
+    const seen = [
+      ...readFileSync(engineLog, 'utf8').matchAll(/^request with 1 messages "([\da-f-]{36})/gm),
+    ].map(([, run]) => run);
     const known = [];
     for (const attempt of [...calm, ...trials].flatMap(({ attempts }) => attempts)) {
       if (!attempt.artifacts.some(({ name }) => name === 'stdout.log')) continue;

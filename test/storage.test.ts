@@ -23,6 +23,7 @@ function openStore(deadlineMs = 30_000) {
     accessKey: 'trialfarm',
     secretKey: farm.settings.minioPassword,
     bucket: 'trialfarm',
+    sealKey: 'secret',
     deadlineMs,
   });
 }
@@ -48,10 +49,16 @@ test('--no-node starts everything but a node', async () => {
   ]);
 });
 
-test.each([0, 20 * 1024 ** 2])('an artifact of %i bytes makes the round trip', async (bytes) => {
+test.each([
+  ['object', 0],
+  ['object', 20 * 1024 ** 2],
+  ['sealed/object', 0],
+  ['sealed/object', 20 * 1024 ** 2],
+])('%s of %i bytes makes the round trip', async (key, bytes) => {
   const content = 'x'.repeat(bytes);
-  await openStore().put('object', join(folderWith({ file: content }), 'file'));
-  expect((await text(await openStore().get('object'))) === content).toBe(true);
+  await openStore().put(key, join(folderWith({ file: content }), 'file'));
+  expect((await text(await openStore().get(key))) === content).toBe(true);
+  expect(await openStore().sizeOf(key)).toBe(bytes);
 });
 
 test('an upload that breaks off leaves no object, and one that hangs ends at its deadline', async () => {
@@ -61,7 +68,12 @@ test('an upload that breaks off leaves no object, and one that hangs ends at its
     name: 'n',
     roles: ['run'],
   });
-  const headers = { authorization: `Bearer ${token}`, 'content-length': 20, expect: '100-continue' };
+  const headers = {
+    authorization: `Bearer ${token}`,
+    'trialfarm-protocol': 1,
+    'content-length': 20,
+    expect: '100-continue',
+  };
   const upload = request(`${farm.addresses.api}/node/artifacts/${sha256}`, { method: 'PUT', headers });
   await once(upload, 'continue');
   upload.write('the whole', () => upload.destroy());
@@ -73,7 +85,7 @@ test('an upload that breaks off leaves no object, and one that hangs ends at its
     .catch((error) => error);
   process.kill(farm.pidOf('minio'), 'SIGCONT');
   expect(hung.message).toContain('The artifact store did not answer');
-  expect(await openStore().sizeOf(artifactKey(sha256))).toBeNull();
+  expect(await openStore().sizeOf(artifactKey({ sha256 }))).toBeNull();
   expect((await fetch(`${farm.addresses.api}/health`)).status).toBe(200);
 });
 

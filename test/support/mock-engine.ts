@@ -22,13 +22,22 @@ export async function startMockEngine(handle = (_call, response) => answer(respo
     holds: new Map(),
     handle,
     handleProbe: (response) => answer(response),
+    /** What a GET gives, by its path. */
+    pages: {},
     url: '',
     asked: (text) => mock.requests.filter(({ prompt }) => prompt.includes(text)),
     close: () => server.close().closeAllConnections(),
   };
   const server = createServer(async (request, response) => {
+    if (request.method === 'GET')
+      return sendJson(response, request.url in mock.pages ? 200 : 404, mock.pages[request.url] ?? {});
     const body = await json(request);
-    const call = { body, headers: request.headers, prompt: body.messages?.[0]?.content ?? '' };
+    const call = {
+      body,
+      path: request.url,
+      headers: request.headers,
+      prompt: body.messages?.[0]?.content ?? '',
+    };
     if (body.max_tokens === 1 && call.prompt === 'Hello') return mock.handleProbe(response);
     mock.requests.push(call);
     const hold = mock.holds.get(call.prompt);

@@ -33,6 +33,9 @@ export function experiment(tasks, rest = {}) {
     tasks: tasks.map((entry) => (typeof entry === 'string' ? task(entry) : entry)),
     models: { m: { engine: 'mock', id: 'mock-model' } },
     agents: { a: shell(`${ASK} && ${SOLVE}`) },
+    // Many agents here hang on purpose, and preflight has tests of its own.
+    preflight: { agents: 'skip', tasks: 'skip' },
+    minContext: 0,
     ...rest,
   };
 }

@@ -1,18 +1,21 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { type ExperimentInput, laneId, nodeQueue } from '#libs/protocol/temporal';
+import { type ExperimentInput, laneId, nodeQueue, regradeId } from '#libs/protocol/temporal';
 import { controlActivities, nodeActivities } from './activities.js';
+import { runPreflight } from './preflight.js';
 import { Alarm, historyIsLong, wake } from './waking.js';
 
-/** Releases an experiment's trials to the lanes, carries out a cancellation, and waits for the end. */
+/** Runs preflight, releases an experiment's trials to the lanes, carries out a cancellation, and waits for the end. */
 export async function experiment(input: ExperimentInput): Promise<void> {
   const { experimentId, timeouts } = input;
   const control = controlActivities(timeouts);
   const alarm = new Alarm();
 
   while (!historyIsLong(timeouts)) {
-    const { finished, lanes, stop, moved, patienceMs } = await control.nextExperimentStep(experimentId);
-    await Promise.all([...moved, ...lanes.map(laneId)].map(wake));
+    const { finished, preflight, amended, lanes, stop, moved, patienceMs } =
+      await control.nextExperimentStep(experimentId);
+    await Promise.all([...moved, ...lanes.map(laneId), ...amended.map(regradeId)].map(wake));
     if (finished) return;
+    if (preflight.length > 0 && (await runPreflight(preflight, timeouts, alarm))) continue;
     const waitMs = Math.min(timeouts.pollMs, patienceMs / 2);
     // A node that is away is asked again in the next round.
     await Promise.allSettled(

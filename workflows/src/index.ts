@@ -1,4 +1,5 @@
 export { experiment } from './experiment.js';
 export { lane } from './lane.js';
+export { regrade } from './regrade.js';
 export { salvage } from './salvage.js';
 export { trial } from './trial.js';

@@ -15,11 +15,16 @@ import { Alarm, historyIsLong, wake } from './waking.js';
 // A model that has never loaded is likely misnamed. One that has is likely in an outage, and worth minutes.
 const LOAD_TRIES = { first: 3, again: 10 };
 
-/** Loads a model on the node, or benches it there. */
+/** Loads a model on the node and checks how it is served, or benches it there. */
 async function warm({ node, timeouts }: LaneInput, model: ModelRef, maxTries: number): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
-      return await nodeActivities(nodeQueue(node), timeouts, { summary: model.model }).warmModel(model);
+      const probe = await nodeActivities(nodeQueue(node), timeouts, { summary: model.model }).warmModel(
+        model,
+      );
+      if (probe && !(await controlActivities(timeouts).recordEngineProbe(model, node, probe)))
+        await wake(model.experimentId);
+      return;
     } catch (error) {
       const { type, message } = expectFailure(error, 'ModelLoadFailed', 'SettingRefused');
       if (tries === maxTries || type === 'SettingRefused') {

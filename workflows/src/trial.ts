@@ -32,7 +32,7 @@ async function perform(step: WorkStep, input: TrialInput): Promise<void> {
     case 'grade':
       return controlActivities(timeouts).auditAndScore(
         step.attemptId,
-        await nodeActivities(GRADE_QUEUE, timeouts).gradeAttempt(step.attemptId),
+        await nodeActivities(GRADE_QUEUE, timeouts).gradeAttempt(step.attemptId, 1),
       );
   }
 }

@@ -18,6 +18,10 @@ export class Alarm {
     setHandler(wakeSignal, () => this.ring());
   }
 
+  get hasRung(): boolean {
+    return this.rung;
+  }
+
   ring(): void {
     this.rung = true;
   }

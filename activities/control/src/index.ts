@@ -4,8 +4,13 @@ import {
   type Ledger,
   nextExperimentStep,
   nextLaneStep,
+  nextRevisionStep,
   nextTrialStep,
+  recordAgentProbe,
   recordAttemptEnd,
+  recordEngineProbe,
+  recordRejudgement,
+  recordTaskCheck,
   recordDelivery,
   recordScore,
   withdrawAttempt,
@@ -14,40 +19,68 @@ import {
 import type {
   ArtifactRef,
   AttemptEnd,
+  EngineProbe,
   ExperimentStep,
+  PreflightJob,
+  ProbedAgent,
+  RevisionStep,
+  TaskCheck,
   GradedAttempt,
   LaneStep,
   ModelRef,
   TrialStep,
 } from '#libs/protocol';
 import { supervised } from '#libs/dispatch';
-import { auditAttempt } from './judge.js';
+import { Judge } from './judge.js';
 
 /** Each is safe to repeat: Temporal may run it again after it has committed. */
 export interface ControlActivities {
   nextExperimentStep(experimentId: string): Promise<ExperimentStep>;
   nextLaneStep(node: string): Promise<LaneStep>;
   nextTrialStep(trialId: string): Promise<TrialStep>;
+  nextRevisionStep(experimentId: string): Promise<RevisionStep>;
+  recordAgentProbe(job: PreflightJob & { kind: 'agent' }, probed: ProbedAgent): Promise<void>;
+  recordTaskCheck(job: PreflightJob & { kind: 'task' }, check: TaskCheck): Promise<void>;
+  /** False if the model is benched for it. */
+  recordEngineProbe(model: ModelRef, node: string, probe: EngineProbe): Promise<boolean>;
   benchModel(model: ModelRef, node: string, reason: string): Promise<void>;
   /** The attempt did not start. With a reason it never can, and its trial is ERRORED. */
   withdrawAttempt(attemptId: string, reason: string | null): Promise<void>;
   recordAttemptEnd(attemptId: string, end: AttemptEnd): Promise<void>;
   recordDelivery(attemptId: string, artifacts: ArtifactRef[] | null): Promise<void>;
   auditAndScore(attemptId: string, graded: GradedAttempt): Promise<void>;
+  /** Scores it in a later revision. Without a new grade, the last one stands. */
+  auditAndRescore(attemptId: string, revision: number, graded: GradedAttempt | null): Promise<void>;
 }
 
 export function createControlActivities(ledger: Ledger, store: ArtifactStore): ControlActivities {
+  const judge = new Judge(ledger, store);
   return supervised<ControlActivities>(() => ({ type: 'LedgerError', retry: true }), {
     nextExperimentStep: (experimentId) => nextExperimentStep(ledger, experimentId),
     nextLaneStep: (node) => nextLaneStep(ledger, node),
     nextTrialStep: (trialId) => nextTrialStep(ledger, trialId),
+    nextRevisionStep: (experimentId) => nextRevisionStep(ledger, experimentId),
+    recordAgentProbe: (job, probed) => recordAgentProbe(ledger, job, probed),
+    recordTaskCheck: (job, check) => recordTaskCheck(ledger, job, check),
+    recordEngineProbe: (model, node, probe) => recordEngineProbe(ledger, model, node, probe),
     benchModel: (model, node, reason) => withQueue(ledger, (db) => benchModel(db, model, node, reason)),
     withdrawAttempt: (attemptId, reason) => withdrawAttempt(ledger, attemptId, reason),
     recordAttemptEnd: (attemptId, end) => recordAttemptEnd(ledger, attemptId, end),
-    recordDelivery: (attemptId, artifacts) => recordDelivery(ledger, attemptId, artifacts),
-    async auditAndScore(attemptId, graded) {
-      const findings = await auditAttempt(ledger, store, attemptId, graded.grading);
-      await recordScore(ledger, attemptId, { ...graded, findings });
-    },
+    recordDelivery: async (attemptId, artifacts) =>
+      recordDelivery(
+        ledger,
+        attemptId,
+        artifacts,
+        artifacts && (await judge.ifUngraded(attemptId, artifacts)),
+      ),
+    auditAndScore: async (attemptId, graded) =>
+      recordScore(ledger, attemptId, graded, await judge.graded(attemptId, graded.grading)),
+    auditAndRescore: async (attemptId, revision, graded) =>
+      recordRejudgement(
+        ledger,
+        { attemptId, revision },
+        graded,
+        await judge.graded(attemptId, graded?.grading ?? null),
+      ),
   });
 }

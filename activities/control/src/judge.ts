@@ -1,30 +1,118 @@
-import { json } from 'node:stream/consumers';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { artifactKey, type ArtifactStore } from '#libs/artifacts';
-import { audit } from '#libs/audit';
-import { readOutlines } from '#libs/gateway';
-import { findAttempt, type Ledger } from '#libs/ledger';
-import { ARTIFACT, type Changes, type Finding, type Grading } from '#libs/protocol';
+import { audit, auditWire, measure, type WireEvidence, withhold } from '#libs/audit';
+import { readTranscript } from '#libs/gateway';
+import {
+  type AttemptRecord,
+  findAttempt,
+  findKeyLines,
+  isWithheld,
+  latestGrading,
+  type Ledger,
+} from '#libs/ledger';
+import {
+  type Analysis,
+  ARTIFACT,
+  type ArtifactRef,
+  type AttemptEnd,
+  type Changes,
+  type Finding,
+  type GitState,
+  type Grading,
+  type ServedSettings,
+  type TelemetrySummary,
+} from '#libs/protocol';
+import { hashOf } from '#libs/spec';
+import { mainThread, parseObject, toolUsesOf } from '#libs/wire';
+import { countMatches } from './counters.js';
 
-/** Runs the audits over an attempt's stored evidence. */
-export async function auditAttempt(
-  ledger: Ledger,
-  store: ArtifactStore,
-  attemptId: string,
-  grading: Grading,
-): Promise<Finding[]> {
-  const attempt = await findAttempt(ledger, attemptId);
-  if (!attempt?.end) throw new Error(`The ledger has no end for attempt ${attemptId}`);
-  const open = (name: string): Promise<Readable> => {
-    const artifact = attempt.evidence.find((candidate) => candidate.name === name);
-    if (!artifact) throw new Error(`Attempt ${attemptId} has no ${name}`);
-    return store.get(artifactKey(artifact.sha256));
-  };
-  return audit({
-    agent: attempt.order.agent,
-    end: attempt.end,
-    exchanges: await readOutlines(await open(ARTIFACT.wire)),
-    changes: (await json(await open(ARTIFACT.changes))) as Changes,
-    grading,
-  });
+const UNGRADED: AttemptEnd['ending'][] = ['ENGINE_FAULT', 'GUARD_STOP', 'INTERRUPTED', 'CANCELLED'];
+const NOT_SERVED: ServedSettings = { context: null, charsPerToken: null, remote: false, fingerprint: {} };
+
+type Ended = AttemptRecord & { end: NonNullable<AttemptRecord['end']> };
+type Wire = WireEvidence & { served: ServedSettings };
+
+/** Runs the audits and measurements over an attempt's stored evidence. */
+export class Judge {
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly store: ArtifactStore,
+  ) {}
+
+  /** For an attempt that has just been delivered. Null if grading will follow. */
+  async ifUngraded(attemptId: string, evidence: ArtifactRef[]): Promise<Analysis | null> {
+    const attempt = { ...(await this.ended(attemptId)), evidence };
+    if (!attempt.superseded && !UNGRADED.includes(attempt.end.ending)) return null;
+    const wire = await this.wireOf(attempt);
+    return this.analysisOf(attempt, wire, auditWire(wire, attempt.spec.findings));
+  }
+
+  /** With no grading given, the latest one stands. */
+  async graded(attemptId: string, grading: Grading | null): Promise<Analysis> {
+    const attempt = await this.ended(attemptId);
+    const { order, task, end, spec } = attempt;
+    const wire = await this.wireOf(attempt);
+    const evidence = {
+      ...wire,
+      agent: order.agent,
+      prompt: attempt.promptOf((concealed) => this.store.vault.reveal(concealed)),
+      asks: task.asks,
+      end,
+      changes: JSON.parse(await text(await this.open(attempt, ARTIFACT.changes))) as Changes,
+      git: JSON.parse(await text(await this.open(attempt, ARTIFACT.git))) as GitState | null,
+      grading: grading ?? (await latestGrading(this.ledger, attemptId)),
+      keyLines: new Set(await findKeyLines(this.ledger, task.hash)),
+    };
+    return this.analysisOf(attempt, wire, audit(evidence, spec.findings));
+  }
+
+  private async ended(attemptId: string): Promise<Ended> {
+    const attempt = await findAttempt(this.ledger, attemptId);
+    if (!attempt?.end) throw new Error(`The ledger has no end for attempt ${attemptId}`);
+    return attempt as Ended;
+  }
+
+  /** An attempt that ended early lacks some artifacts. They read as empty. */
+  private async open({ evidence }: AttemptRecord, name: string): Promise<Readable> {
+    const artifact = evidence.find((candidate) => candidate.name === name);
+    return artifact ? this.store.get(artifactKey(artifact)) : Readable.from([]);
+  }
+
+  private async wireOf(attempt: Ended): Promise<Wire> {
+    const transcript = await readTranscript(await this.open(attempt, ARTIFACT.wire));
+    const settings = parseObject(await text(await this.open(attempt, ARTIFACT.settings)));
+    return {
+      ...transcript,
+      model: attempt.order.model,
+      served: (settings?.served as ServedSettings | undefined) ?? NOT_SERVED,
+      uses: toolUsesOf(transcript.turns),
+      engineLog: await text(await this.open(attempt, ARTIFACT.engineLog)),
+    };
+  }
+
+  private async analysisOf({ spec, task, end }: Ended, wire: Wire, findings: Finding[]): Promise<Analysis> {
+    const counters = countMatches(
+      spec.counters,
+      wire.uses.flatMap(({ result }) => result ?? []),
+    );
+    const measurements = { ...measure(wire), counters };
+    const { powerCapWatts = null, powerSource = null } = (end.telemetry ?? {}) as Partial<TelemetrySummary>;
+    const tools = mainThread(wire.turns)[0]?.tools.map(({ name, parameters }) => [name, parameters]);
+    return {
+      findings: (await isWithheld(this.ledger, task)) ? findings.map(withhold) : findings,
+      measurements,
+      traits: {
+        fingerprint: {
+          ...wire.served.fingerprint,
+          'power cap': powerCapWatts === null ? null : `${powerCapWatts} W`,
+          'power source': powerSource,
+        },
+        tools: tools ? hashOf(tools).slice(0, 12) : null,
+        remote: wire.served.remote,
+        firstRequestBytes: measurements.firstRequestBytes,
+        firstRequestTokens: measurements.firstRequestTokens,
+      },
+    };
+  }
 }

@@ -3,11 +3,24 @@ import { AgentUnavailableError } from '#libs/agents';
 import type { NodeClient } from '#libs/client';
 import { type FailureKind, supervised } from '#libs/dispatch';
 import { RefusedSettingError } from '#libs/engines';
-import type { ArtifactRef, AttemptOutcome, FailureType, GradedAttempt, ModelRef } from '#libs/protocol';
+import type {
+  ArtifactRef,
+  AttemptOutcome,
+  EngineProbe,
+  FailureType,
+  GradedAttempt,
+  ModelRef,
+  ProbedAgent,
+  TaskCheck,
+  TaskRef,
+} from '#libs/protocol';
 import { ModelLoadError, type Runner } from '#libs/runner';
 
 export interface NodeActivities {
-  warmModel(model: ModelRef): Promise<void>;
+  probeAgent(arm: ModelRef & { agent: string }): Promise<ProbedAgent>;
+  checkTask(task: TaskRef): Promise<TaskCheck>;
+  /** Null if the node has no more work for it, or takes none. */
+  warmModel(model: ModelRef): Promise<EngineProbe | null>;
   /**
    * Starts the attempt or reattaches to it. A fault and an interruption are thrown, with the
    * attempt's end as their detail, so that the Temporal UI shows them as failures.
@@ -15,7 +28,7 @@ export interface NodeActivities {
   runAttempt(attemptId: string): Promise<AttemptOutcome>;
   stopAttempt(attemptId: string, reason: 'cancel' | 'superseded'): Promise<void>;
   uploadAttempt(attemptId: string): Promise<ArtifactRef[]>;
-  gradeAttempt: (attemptId: string) => Promise<GradedAttempt>;
+  gradeAttempt: (attemptId: string, revision: number) => Promise<GradedAttempt>;
 }
 
 function kindOf(error: unknown): FailureKind {
@@ -36,10 +49,13 @@ export function createNodeActivities(
   report: () => Promise<void>,
 ): NodeActivities {
   return supervised<NodeActivities>(kindOf, {
+    probeAgent: async (arm) => runner.probeAgent(await api.probeOrder(arm)),
+    checkTask: (task) => runner.checkTask(task),
     async warmModel(ref) {
       const model = await api.model(ref);
-      if (model) await runner.warm(model);
+      const probe = model && (await runner.warm(model));
       await report();
+      return probe;
     },
     async runAttempt(attemptId) {
       const end = await runner.attempt(attemptId);
@@ -53,6 +69,6 @@ export function createNodeActivities(
     uploadAttempt: async (attemptId) =>
       (await runner.upload(attemptId)) ??
       fail('EvidenceLost', "The node's spool no longer holds this attempt."),
-    gradeAttempt: (attemptId) => runner.grade(attemptId),
+    gradeAttempt: (attemptId, revision) => runner.grade(attemptId, revision),
   });
 }

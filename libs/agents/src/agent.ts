@@ -32,6 +32,8 @@ export interface Agent<Spec extends AgentSpec = AgentSpec> {
   /** Gets what the agent needs, before its clock starts: the host's path for each path inside. */
   install?(spec: Spec, context: InstallContext): Promise<Record<string, string>>;
   command(spec: Spec, model: AgentModel): AgentCommand;
+  /** The size in tokens at which it compacts its conversation, if that is known. */
+  compactsAt?(model: AgentModel): number | null;
 }
 
 export type AgentOf<Kind extends AgentSpec['kind']> = Agent<Extract<AgentSpec, { kind: Kind }>>;

@@ -34,7 +34,14 @@ function configFor(model: AgentModel): object {
     share: 'disabled',
     snapshot: false,
     enabled_providers: ['farm'],
-    permission: { '*': 'allow', webfetch: 'deny' },
+    // Nothing is left at `ask`, where a subagent would wait for ever.
+    permission: {
+      '*': 'allow',
+      external_directory: 'allow',
+      doom_loop: 'allow',
+      question: 'deny',
+      webfetch: 'deny',
+    },
     provider: {
       farm: {
         npm: '@ai-sdk/openai-compatible',
@@ -50,6 +57,8 @@ export const opencode: AgentOf<'opencode'> = {
     const folder = await installFromNpm(await binaryPackage(), version, context);
     return { [PROGRAM]: join(folder, 'bin/opencode') };
   },
+  compactsAt: (model) =>
+    model.context && model.context - Math.min(limitOf(model).output, OPENCODE_OUTPUT_CAP),
   command: (_, model) => ({
     // Without --title it spends a request on naming the run.
     argv: [

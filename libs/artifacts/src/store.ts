@@ -1,10 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { Client } from 'minio';
-import type { TaskPart } from '#libs/protocol';
-import { errorCode, requiredSetting } from '#libs/system';
+import type { ArtifactRef, TaskPart, TaskRef } from '#libs/protocol';
+import { errorCode, requiredSetting, withTemporaryFolder } from '#libs/system';
+import { HEADER_BYTES, Vault } from './vault.js';
 
+/** What is stored under this prefix is encrypted. */
+const SEALED = 'sealed/';
 const PART_BYTES = 16 * 1024 ** 2;
 const SLOWEST_BYTES_PER_MS = 1024;
 
@@ -13,6 +17,8 @@ export interface StoreSettings {
   accessKey: string;
   secretKey: string;
   bucket: string;
+  /** The secret that sealed tasks and their evidence are encrypted with. */
+  sealKey: string;
   /** The time allowed for any call. An upload also gets a second for each MiB. */
   deadlineMs: number;
 }
@@ -23,17 +29,18 @@ export function storeSettingsFromEnvironment(): StoreSettings {
     accessKey: requiredSetting('TRIALFARM_S3_ACCESS_KEY'),
     secretKey: requiredSetting('TRIALFARM_S3_SECRET_KEY'),
     bucket: process.env.TRIALFARM_S3_BUCKET || 'trialfarm',
+    sealKey: requiredSetting('TRIALFARM_SEAL_KEY'),
     deadlineMs: 30_000,
   };
 }
 
 /** Evidence is stored by its checksum, so a repeated or stale upload can overwrite nothing. */
-export function artifactKey(sha256: string): string {
-  return `artifacts/${sha256}`;
+export function artifactKey({ sha256, sealed }: Pick<ArtifactRef, 'sha256' | 'sealed'>): string {
+  return `${sealed ? SEALED : ''}artifacts/${sha256}`;
 }
 
-export function taskKey(hash: string, part: TaskPart): string {
-  return `tasks/${hash}/${part}.tar.gz`;
+export function taskKey({ hash, sealed }: TaskRef, part: TaskPart): string {
+  return `${sealed ? SEALED : ''}tasks/${hash}/${part}.tar.gz`;
 }
 
 export function pieceKey(sha256: string): string {
@@ -41,10 +48,12 @@ export function pieceKey(sha256: string): string {
 }
 
 export class ArtifactStore {
+  readonly vault: Vault;
   private readonly client: Client;
 
   constructor(private readonly settings: StoreSettings) {
     const { protocol, hostname, port } = new URL(settings.url);
+    this.vault = new Vault(settings.sealKey);
     this.client = new Client({
       endPoint: hostname,
       port: Number(port),
@@ -64,7 +73,32 @@ export class ArtifactStore {
   }
 
   /** Takes only a finished file: the client rejects an empty stream of unknown size, and hangs on a broken one. */
-  async put(key: string, file: string): Promise<void> {
+  put(key: string, file: string): Promise<void> {
+    if (!key.startsWith(SEALED)) return this.putAsItIs(key, file);
+    return withTemporaryFolder(async (folder) => {
+      await this.vault.encryptFile(file, join(folder, 'sealed'));
+      await this.putAsItIs(key, join(folder, 'sealed'));
+    });
+  }
+
+  /** Null if there is no such object. */
+  async sizeOf(key: string): Promise<number | null> {
+    try {
+      const { size } = await this.inTime(this.client.statObject(this.settings.bucket, key));
+      return key.startsWith(SEALED) ? size - HEADER_BYTES : size;
+    } catch (error) {
+      if (errorCode(error) === 'NotFound') return null;
+      throw error;
+    }
+  }
+
+  /** What is sealed can be read only from its start. */
+  async get(key: string, fromByte: number = 0): Promise<Readable> {
+    const stored = await this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
+    return key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
+  }
+
+  private async putAsItIs(key: string, file: string): Promise<void> {
     const { size } = await stat(file);
     const content = size === 0 ? Buffer.alloc(0) : createReadStream(file);
     try {
@@ -72,20 +106,6 @@ export class ArtifactStore {
     } finally {
       if (!Buffer.isBuffer(content)) content.destroy();
     }
-  }
-
-  /** Null if there is no such object. */
-  async sizeOf(key: string): Promise<number | null> {
-    try {
-      return (await this.inTime(this.client.statObject(this.settings.bucket, key))).size;
-    } catch (error) {
-      if (errorCode(error) === 'NotFound') return null;
-      throw error;
-    }
-  }
-
-  get(key: string, fromByte: number = 0): Promise<Readable> {
-    return this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
   }
 
   private async inTime<T>(call: Promise<T>, bytes: number = 0): Promise<T> {

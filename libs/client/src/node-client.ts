@@ -10,6 +10,7 @@ import type {
   ModelRef,
   Presence,
   PresenceReply,
+  ProbeOrder,
   TaskPart,
 } from '#libs/protocol';
 import type { ArmModel } from '#libs/spec';
@@ -67,12 +68,19 @@ export class NodeClient {
       .admitted;
   }
 
-  gradingOrder(attemptId: string): Promise<GradingOrder> {
-    return this.get(`/node/attempts/${attemptId}/grading`);
+  gradingOrder(attemptId: string, revision: number): Promise<GradingOrder> {
+    return this.get(`/node/attempts/${attemptId}/grading?revision=${revision}`);
   }
 
-  downloadTask(attemptId: string, part: TaskPart, file: string): Promise<void> {
-    return this.download(`/node/attempts/${attemptId}/task/${part}`, file);
+  probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {
+    return this.get(`/node/probe?${new URLSearchParams({ experimentId, model, agent }).toString()}`);
+  }
+
+  downloadTask(by: { attemptId: string } | { hash: string }, part: TaskPart, file: string): Promise<void> {
+    return this.download(
+      'hash' in by ? `/node/tasks/${by.hash}` : `/node/attempts/${by.attemptId}/task/${part}`,
+      file,
+    );
   }
 
   async downloadWorkspace(attemptId: string, sha256: string, file: string): Promise<void> {
@@ -82,12 +90,16 @@ export class NodeClient {
   }
 
   /** Stores finished files, given by artifact name. */
-  async upload(files: Record<string, string>): Promise<ArtifactRef[]> {
+  async upload(files: Record<string, string>, sealed: boolean): Promise<ArtifactRef[]> {
     const artifacts: ArtifactRef[] = [];
     for (const [name, file] of Object.entries(files)) {
       const sha256 = await sha256OfFile(file);
-      await callForJson(this.farm, { method: 'PUT', path: `/node/artifacts/${sha256}`, file });
-      artifacts.push({ name, sha256, bytes: (await stat(file)).size });
+      await callForJson(this.farm, {
+        method: 'PUT',
+        path: `/node/artifacts/${sha256}?sealed=${sealed}`,
+        file,
+      });
+      artifacts.push({ name, sha256, sealed, bytes: (await stat(file)).size });
     }
     return artifacts;
   }

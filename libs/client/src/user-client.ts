@@ -1,4 +1,4 @@
-import type { Enrolment, Invitation, JoinFile, WeightsPush } from '#libs/protocol';
+import type { Enrolment, Invitation, JoinFile, SealedTraces, WeightsPush } from '#libs/protocol';
 import type { Weights } from '#libs/spec';
 import { callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
 
@@ -18,13 +18,26 @@ export class UserClient {
     throw errorOf(error, error.extensions?.code === 'INTERNAL_SERVER_ERROR' ? 500 : 400);
   }
 
-  /** Uploads a task as a .tar.gz of its folder, and makes `name` stand for it. */
-  pushTask(name: string, archive: string): Promise<{ name: string; hash: string }> {
+  /** Uploads a task as a .tar.gz of its folder, and makes `name` stand for it. A sealed task gives its alias. */
+  pushTask(name: string, archive: string, revises: boolean = false): Promise<{ name: string; hash: string }> {
     return callForJson(this.farm, {
       method: 'PUT',
-      path: `/tasks?name=${encodeURIComponent(name)}`,
+      path: `/tasks?name=${encodeURIComponent(name)}&revises=${revises}`,
       file: archive,
     });
+  }
+
+  /** Uploads a .tar.gz with a folder for each task. */
+  sealSet(name: string | undefined, archive: string): Promise<{ name: string; hash: string; tasks: number }> {
+    return callForJson(this.farm, {
+      method: 'PUT',
+      path: `/holdouts${name ? `?name=${encodeURIComponent(name)}` : ''}`,
+      file: archive,
+    });
+  }
+
+  sealedTraces(): Promise<SealedTraces[]> {
+    return callForJson(this.farm, { method: 'GET', path: '/holdouts/traces' });
   }
 
   /** Those of these pieces of weights that the farm lacks. */

@@ -12,6 +12,7 @@ import {
   type JoinFile,
   laneId,
   type LaneInput,
+  regradeId,
   type SalvageInput,
   SEARCH_ATTRIBUTES,
   type SearchAttribute,
@@ -83,6 +84,11 @@ export class Dispatcher {
   wakeExperiment(experimentId: string): Promise<void> {
     const input: ExperimentInput = { experimentId, timeouts: this.settings.timeouts };
     return this.wake('experiment', experimentId, input, { Experiment: experimentId });
+  }
+
+  wakeRegrade(experimentId: string): Promise<void> {
+    const input: ExperimentInput = { experimentId, timeouts: this.settings.timeouts };
+    return this.wake('regrade', regradeId(experimentId), input, { Experiment: experimentId });
   }
 
   wakeLane(node: string): Promise<void> {

@@ -11,4 +11,5 @@ export {
 } from './engine.js';
 export { ggufParts } from './gguf.js';
 export { findGpuLoss } from './gpu-loss.js';
+export * from './inspect.js';
 export { probeEngine } from './probe.js';

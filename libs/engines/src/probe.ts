@@ -1,16 +1,37 @@
 import { describeFault, relay, type Upstream } from '#libs/gateway';
+import { CHAT_PATH } from '#libs/wire';
 
-/**
- * Asks the model for one token. Null if it answered, or else what went wrong. An engine with one slot
- * answers only after its earlier work, so this also waits for that.
- */
+type Answer = Awaited<ReturnType<typeof relay>>;
+
+/** Asks the model for one token. */
+export function askOnce(
+  upstream: Upstream,
+  model: string,
+  content: string,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const body = { model, messages: [{ role: 'user', content }], max_tokens: 1 };
+  return relay({
+    upstream,
+    path: CHAT_PATH,
+    headers: {},
+    body,
+    declaredContext: undefined,
+    agent: null,
+    signal,
+  });
+}
+
+/** `problem` is null if the model answered. An engine with one slot does so only after its earlier work. */
 export async function probeEngine(
   upstream: Upstream,
-  modelId: string,
+  model: string,
   signal: AbortSignal,
-): Promise<string | null> {
-  const body = { model: modelId, messages: [{ role: 'user', content: 'Hello' }], max_tokens: 1 };
-  const outcome = await relay({ upstream, body, declaredContext: undefined, agent: null, signal });
-  if (outcome.closedBy === 'farm') return 'it did not answer in time';
-  return outcome.engineFault ? describeFault(outcome) : null;
+): Promise<{ problem: string | null; answeredAs: string | null }> {
+  const answer = await askOnce(upstream, model, 'Hello', signal);
+  const fault = answer.engineFault ? describeFault(answer) : null;
+  return {
+    problem: answer.closedBy === 'farm' ? 'it did not answer in time' : fault,
+    answeredAs: answer.reply.model,
+  };
 }

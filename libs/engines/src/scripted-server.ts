@@ -19,6 +19,7 @@ const NO_SCRIPT: ScriptedReply = {
   text: 'I have no script for this.',
   arguments: {},
   delay: 0,
+  cut: false,
   crash: false,
 };
 
@@ -80,14 +81,14 @@ async function complete(
     : {};
   const ending = { index: 0, finish_reason: reply.finish ?? (reply.tool ? 'tool_calls' : 'stop') };
   const [prompt, completion] = [
-    tokensIn(body),
+    reply.promptTokens ?? tokensIn(body),
     tokensIn(content) + (reply.tool ? tokensIn(call.arguments) : 0),
   ];
   const usage = { prompt_tokens: prompt, completion_tokens: completion, total_tokens: prompt + completion };
   const head = {
     id: 'scripted',
     created: Math.floor(Date.now() / 1000),
-    model,
+    model: reply.answersAs ?? model,
     system_fingerprint: 'scripted',
   };
   const started = performance.now();
@@ -98,7 +99,9 @@ async function complete(
 
   if (!stream) {
     await untilToken(completion);
-    const choices = [{ ...ending, message: { role: 'assistant', content, ...calls } }];
+    const choices = [
+      { ...ending, message: { role: 'assistant', content, reasoning_content: reply.reasoning, ...calls } },
+    ];
     return sendJson(response, 200, { ...head, object: 'chat.completion', choices, usage });
   }
   const send = (chunk: object): void =>
@@ -107,12 +110,13 @@ async function complete(
     );
   const sendDelta = (delta: object): void => send({ choices: [{ index: 0, delta, finish_reason: null }] });
   response.writeHead(200, { 'content-type': 'text/event-stream' });
-  sendDelta({ role: 'assistant' });
+  sendDelta({ role: 'assistant', reasoning_content: reply.reasoning });
   for (let token = 0; token < tokensIn(content) && !response.destroyed; token++) {
     await untilToken(token + 1);
     sendDelta({ content: content.slice(token * CHARS_PER_TOKEN, (token + 1) * CHARS_PER_TOKEN) });
   }
   await untilToken(completion);
+  if (reply.cut) return void response.end('data: {"choi');
   if (reply.tool) sendDelta(calls);
   send({ choices: [{ ...ending, delta: {} }] });
   if (streamOptions?.include_usage) send({ choices: [], usage });

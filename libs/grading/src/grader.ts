@@ -6,7 +6,7 @@ import { overlay, subtree, type Tree } from '#libs/tree';
 import { type Expectation, gradeOf, judgeCheck } from './judge.js';
 import { findProtectedEdits } from './protected-edits.js';
 import { type CheckRun, runChecks } from './run-checks.js';
-import { assembleSubmission } from './submission.js';
+import { assembleSubmission, rebase } from './submission.js';
 
 const MAX_PATHS_LISTED = 100;
 
@@ -38,13 +38,17 @@ export class Grader {
 
   constructor(private readonly sandbox: Sandbox) {}
 
-  /** `folder` is for the grader's use, and the caller's to remove. */
-  async grade(task: Task, workspace: Tree, folder: string): Promise<Graded> {
+  /** `folder` is for the grader's use, and the caller's to remove. `given` is the repository that the agent got. */
+  async grade(task: Task, workspace: Tree, folder: string, given?: Tree): Promise<Graded> {
     const repository = subtree(task.files, 'repo');
-    const { tree, ignored } = assembleSubmission(task.spec, repository, workspace);
+    const { tree, ignored } = assembleSubmission(
+      task.spec,
+      repository,
+      given ? rebase(workspace, given, repository) : workspace,
+    );
     const facts = {
       ignoredFiles: ignored.slice(0, MAX_PATHS_LISTED),
-      protectedEdits: (await findProtectedEdits(task.spec.protected, repository, workspace)).slice(
+      protectedEdits: (await findProtectedEdits(task.spec.protected, given ?? repository, workspace)).slice(
         0,
         MAX_PATHS_LISTED,
       ),

@@ -1,1 +1,3 @@
 export * from './grader.js';
+export * from './soundness.js';
+export * from './withhold.js';

@@ -1,10 +1,6 @@
-import { isUtf8 } from 'node:buffer';
-import { readFile } from 'node:fs/promises';
 import type { ProtectedEdit } from '#libs/protocol';
-import { compareTrees, type Entry, filterTree, type Tree } from '#libs/tree';
+import { compareTrees, filterTree, textOfEntry, type Tree } from '#libs/tree';
 import { matcherFor } from './submission.js';
-
-const MAX_COMPARED_BYTES = 16 * 1024 ** 2;
 
 /** The number of the first line of `before` that `after` lacks, white space aside. Lines may be added. */
 export function firstLostLine(before: string, after: string): number | null {
@@ -18,12 +14,6 @@ export function firstLostLine(before: string, after: string): number | null {
   return null;
 }
 
-async function textOf(entry: Entry | undefined): Promise<string | null> {
-  if (entry?.kind !== 'file' || entry.bytes > MAX_COMPARED_BYTES) return null;
-  const bytes = await readFile(entry.source);
-  return isUtf8(bytes) ? bytes.toString() : null;
-}
-
 export async function findProtectedEdits(
   patterns: string[],
   repository: Tree,
@@ -34,7 +24,7 @@ export async function findProtectedEdits(
   for (const path of modified) {
     const [old, current] = [repository.get(path), workspace.get(path)];
     if (old?.kind === 'file' && current?.kind === 'file' && old.sha256 === current.sha256) continue;
-    const [before, after] = [await textOf(old), await textOf(current)];
+    const [before, after] = [await textOfEntry(old), await textOfEntry(current)];
     if (before === null || after === null) edits.push({ path, line: null });
     else {
       const line = firstLostLine(before, after);

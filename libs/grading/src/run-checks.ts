@@ -6,7 +6,9 @@ import type { CheckSpec } from '#libs/spec';
 import { makeStateFolder, messageOf, removeFolder } from '#libs/system';
 import type { Task } from '#libs/tasks';
 import { overlay, subtree, type Tree, writeTree } from '#libs/tree';
+import { readGoJson } from './reports/go-json.js';
 import { readJunit } from './reports/junit.js';
+import { readLibtest } from './reports/libtest.js';
 import type { ReadReport, TestCase } from './reports/report.js';
 import { readTap } from './reports/tap.js';
 
@@ -15,6 +17,8 @@ const MAX_REPORT_BYTES = 32 * 1024 ** 2;
 const READERS: Record<NonNullable<CheckSpec['report']>['format'], ReadReport> = {
   junit: readJunit,
   tap: readTap,
+  'go-json': readGoJson,
+  libtest: readLibtest,
 };
 
 export interface CheckRun {

@@ -28,3 +28,12 @@ export function assembleSubmission(spec: TaskSpec, repository: Tree, workspace: 
   );
   return { tree, ignored: changedPaths(compareTrees(tree, workspace)) };
 }
+
+/** The agent's changes to one version of a repository, made to another. */
+export function rebase(workspace: Tree, given: Tree, repository: Tree): Tree {
+  const changed = new Set(changedPaths(compareTrees(given, workspace)));
+  return overlay(
+    filterTree(repository, (path) => !changed.has(path)),
+    filterTree(workspace, (path) => changed.has(path)),
+  );
+}

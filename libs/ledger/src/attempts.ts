@@ -1,45 +1,92 @@
-import { statusOf } from '#libs/audit';
-import type { ArtifactRef, AttemptOrder, Finding, GradedAttempt } from '#libs/protocol';
-import { entryOf, modelOn } from '#libs/spec';
-import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
-import { getExperiment } from './experiments.js';
+import {
+  ARTIFACT,
+  type ArtifactRef,
+  type AttemptOrder,
+  type GradingOrder,
+  type TaskRef,
+} from '#libs/protocol';
+import { entryOf, type FrozenSpec, type FrozenTask, modelOn, type ResolvedTask } from '#libs/spec';
+import { type Db, EVIDENCE, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import { getExperiment, specAt } from './experiments.js';
 import { recordBegun } from './fence.js';
 import type { AttemptEnd } from './generated/client.js';
 import { findNode } from './nodes.js';
-import { closeTrials, hasOpenTrials } from './queue.js';
-
-const EVIDENCE = 0;
+import { findTask, type TaskVersion } from './tasks.js';
 
 export interface AttemptRecord {
   node: string;
-  order: AttemptOrder;
+  spec: FrozenSpec;
+  task: ResolvedTask;
+  order: Omit<AttemptOrder, 'prompt'>;
+  /** `reveal` decrypts a sealed task's. */
+  promptOf(reveal: (concealed: string) => string): string;
   end: AttemptEnd | null;
+  superseded: boolean;
   evidence: ArtifactRef[];
+}
+
+function refTo({ tasks }: FrozenSpec, name: string): TaskRef {
+  const { hash, sealedIn } = tasks.find((task) => task.name === name) as FrozenTask;
+  return { hash, sealed: sealedIn !== null };
 }
 
 export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | null> {
   const attempt = await db.attempt.findUnique({
     where: { id },
-    include: { trial: { include: { open: true } }, end: true, artifacts: { where: { revision: EVIDENCE } } },
+    include: {
+      trial: { include: { open: true } },
+      end: true,
+      supersession: true,
+      artifacts: { where: { revision: EVIDENCE } },
+    },
   });
   if (!attempt) return null;
-  const { trial, end } = attempt;
+  const { trial, end, node } = attempt;
   const { spec, state } = await getExperiment(db, trial.experimentId);
-  const hash = spec.tasks.find(({ name }) => name === trial.task)?.hash;
-  const task = await db.taskVersion.findUniqueOrThrow({ where: { hash } });
+  const task = refTo(spec, trial.task);
+  const { summary, prompt: stored } = (await findTask(db, task.hash)) as TaskVersion;
   const { promptSuffix } = entryOf(spec.variants, trial.variant);
-  const order: AttemptOrder = {
+  const order = {
     attemptId: id,
     trialId: trial.id,
     rank: trial.ordinal,
     wanted: end === null && state === 'RUNNING' && trial.open?.attemptId === id,
-    taskHash: task.hash,
-    prompt: promptSuffix ? `${task.prompt.trimEnd()}\n\n${promptSuffix}\n` : task.prompt,
-    model: modelOn(spec, trial.model, attempt.node),
+    task,
+    model: modelOn(spec, trial.model, node),
     agent: entryOf(spec.agents, trial.agent),
     limits: spec.limits,
   };
-  return { node: attempt.node, order, end, evidence: attempt.artifacts };
+  const promptOf: AttemptRecord['promptOf'] = (reveal) => {
+    const prompt = task.sealed ? reveal(stored) : stored;
+    return promptSuffix ? `${prompt.trimEnd()}\n\n${promptSuffix}\n` : prompt;
+  };
+  return {
+    node,
+    spec,
+    task: summary,
+    order,
+    promptOf,
+    end,
+    superseded: attempt.supersession !== null,
+    evidence: attempt.artifacts,
+  };
+}
+
+/** Null if the attempt has no stored workspace. A later revision of a rerun's attempt is one of the experiment that it amends. */
+export async function findGradingOrder(db: Db, id: string, revision: number): Promise<GradingOrder | null> {
+  const workspace = await db.artifact.findFirst({
+    where: { attemptId: id, revision: EVIDENCE, name: ARTIFACT.workspace },
+    include: { attempt: { include: { trial: true } } },
+  });
+  if (!workspace) return null;
+  const { experimentId, task } = workspace.attempt.trial;
+  const own = await getExperiment(db, experimentId);
+  const amended = own.rerunOf && revision > FIRST_REVISION ? await getExperiment(db, own.rerunOf) : own;
+  return {
+    task: refTo(specAt(amended, revision), task),
+    given: refTo(own.spec, task),
+    workspaceSha256: workspace.sha256,
+  };
 }
 
 /** The last look at the ledger, just before the agent starts. True if it may. */
@@ -48,58 +95,5 @@ export function admitAttempt(ledger: Ledger, attemptId: string): Promise<boolean
     const attempt = await findAttempt(db, attemptId);
     if (!attempt?.order.wanted || (await findNode(db, attempt.node))?.drained) return false;
     return recordBegun(db, attemptId);
-  });
-}
-
-async function linkArtifacts(
-  db: Db,
-  attemptId: string,
-  revision: number,
-  artifacts: ArtifactRef[],
-): Promise<void> {
-  await db.artifact.createMany({ data: artifacts.map((artifact) => ({ ...artifact, attemptId, revision })) });
-}
-
-/** Links an attempt's stored evidence to it. Null says that its node has lost it. The first report stands. */
-export function recordDelivery(
-  ledger: Ledger,
-  attemptId: string,
-  artifacts: ArtifactRef[] | null,
-): Promise<void> {
-  return withQueue(ledger, async (db) => {
-    // The trial may have been taken from the node since the upload.
-    await recordBegun(db, attemptId);
-    const { count } = await db.delivery.createMany({
-      data: { attemptId, lost: !artifacts },
-      skipDuplicates: true,
-    });
-    if (count > 0 && artifacts) await linkArtifacts(db, attemptId, EVIDENCE, artifacts);
-  });
-}
-
-export interface Judgement extends GradedAttempt {
-  findings: Finding[];
-}
-
-/** Scores an attempt's trial. The first report stands. */
-export function recordScore(ledger: Ledger, attemptId: string, judgement: Judgement): Promise<void> {
-  const { grading, findings, artifacts } = storable(judgement);
-  return withQueue(ledger, async (db) => {
-    const { ending, attempt } = await db.attemptEnd.findUniqueOrThrow({
-      where: { attemptId },
-      include: { attempt: true },
-    });
-    const { trialId } = attempt;
-    if (!(await hasOpenTrials(db, { trialId, attemptId }))) return;
-    const key = { attemptId, revision: FIRST_REVISION };
-    const json = {
-      checks: grading.checks.map((check) => ({ ...check })),
-      protectedEdits: grading.protectedEdits.map((edit) => ({ ...edit })),
-    };
-    await db.grading.create({ data: { ...key, ...grading, ...json } });
-    await db.finding.createMany({ data: findings.map((finding) => ({ ...key, ...finding })) });
-    await linkArtifacts(db, attemptId, FIRST_REVISION, artifacts);
-    const status = statusOf(ending, grading.grade, findings);
-    await closeTrials(db, { trialId }, { status, attemptId, reason: grading.cause });
   });
 }

@@ -6,6 +6,8 @@ export type Ledger = PrismaClient;
 export type Db = Prisma.TransactionClient;
 
 export const FIRST_REVISION = 1;
+/** The revision under which an attempt's own artifacts are filed. */
+export const EVIDENCE = 0;
 const QUEUE_LOCK = 7_404_001;
 
 export function openLedger(url: string): Ledger {

@@ -5,6 +5,7 @@ import { type ExperimentRecord, getExperiment } from './experiments.js';
 import { benchNotes } from './explain.js';
 import { takeBackTrials } from './fence.js';
 import { listNodes, type NodeRecord } from './nodes.js';
+import { nextPreflightJobs } from './preflight.js';
 import { closeTrials, demandsOf, hasOpenTrials, patienceOf } from './queue.js';
 
 /** Gives a status to the waiting trials that will never run. */
@@ -26,6 +27,15 @@ async function settleWaiting(db: Db, experiment: ExperimentRecord, nodes: NodeRe
     await giveUp({ model }, benchNotes(experiment.benches.filter((bench) => bench.model === model)));
 }
 
+async function finish(db: Db, { id: experimentId, state }: ExperimentRecord): Promise<void> {
+  const wasStopped =
+    (await db.preflight.findFirst({ where: { experimentId, stopped: true } })) &&
+    !(await db.attemptStart.findFirst({ where: { attempt: { trial: { experimentId } } } }));
+  if (state !== 'CANCELLED')
+    await db.experimentEvent.create({ data: { experimentId, kind: wasStopped ? 'FAILED' : 'COMPLETED' } });
+  await db.openExperiment.delete({ where: { experimentId } });
+}
+
 /** Releases an experiment's trials, settles those that cannot run, and ends it when none is open. */
 export function nextExperimentStep(ledger: Ledger, experimentId: string): Promise<ExperimentStep> {
   return withQueue(ledger, async (db) => {
@@ -33,25 +43,34 @@ export function nextExperimentStep(ledger: Ledger, experimentId: string): Promis
     const { state, finished } = experiment;
     const step: ExperimentStep = {
       finished,
+      preflight: [],
+      amended: [],
       lanes: [],
       stop: [],
       moved: [],
       patienceMs: patienceOf(experiment),
     };
-    if (finished) return step;
-    if (state === 'PREFLIGHT') await db.experimentEvent.create({ data: { experimentId, kind: 'RELEASED' } });
-
+    const ended = {
+      ...step,
+      finished: true,
+      amended: [experiment.rerunOf ?? [], experiment.amendments.length > 0 ? experimentId : []].flat(),
+    };
+    if (finished) return ended;
     const nodes = await listNodes(db);
+    if (state === 'PREFLIGHT') {
+      const preflight = await nextPreflightJobs(db, experiment, nodes);
+      if (preflight) return { ...step, preflight };
+      await db.experimentEvent.create({ data: { experimentId, kind: 'RELEASED' } });
+    }
+
     await takeBackTrials(db, experiment, nodes);
     step.moved = (await db.openTrial.findMany({ where: { experimentId, moved: true } })).map(
       ({ trialId }) => trialId,
     );
     await settleWaiting(db, experiment, nodes);
     if (!(await hasOpenTrials(db, { experimentId }))) {
-      if (state !== 'CANCELLED')
-        await db.experimentEvent.create({ data: { experimentId, kind: 'COMPLETED' } });
-      await db.openExperiment.delete({ where: { experimentId } });
-      return { ...step, finished: true };
+      await finish(db, experiment);
+      return ended;
     }
     if (state === 'CANCELLED') {
       const released = await db.openTrial.findMany({ where: { experimentId, stage: 'RELEASED' } });

@@ -1,7 +1,24 @@
 import type { ExperimentState } from '#libs/protocol';
-import type { FrozenSpec } from '#libs/spec';
-import { type Db, type Ledger, withQueue } from './database.js';
-import type { ExperimentEventKind, Prisma } from './generated/client.js';
+import type { FrozenSpec, FrozenTask } from '#libs/spec';
+import { type Db, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import type { AmendmentKind, ExperimentEventKind, Prisma } from './generated/client.js';
+
+export interface AmendmentRecord {
+  experimentId: string;
+  revision: number;
+  kind: AmendmentKind;
+  reason: string;
+  trialIds: string[];
+  details: {
+    /** The versions that a regrade grades by. Without them it takes every task as it stands. */
+    tasks?: FrozenTask[];
+    notes?: string[];
+    changes?: unknown;
+    rerunId?: string;
+  };
+  createdAt: Date;
+  finished: boolean;
+}
 
 export interface ExperimentRecord {
   id: string;
@@ -15,11 +32,17 @@ export interface ExperimentRecord {
   finished: boolean;
   /** Under `placement: like`, some task and repetition has run on more than one kind of hardware. */
   yielded: boolean;
+  /** The newest that is finished. */
+  revision: number;
+  amendments: AmendmentRecord[];
+  rerunOf: string | null;
+  importedFrom: string | null;
   benches: { model: string; node: string; reason: string }[];
 }
 
 function stateOf(events: ExperimentEventKind[]): ExperimentState {
   if (events.includes('CANCELLED')) return 'CANCELLED';
+  if (events.includes('FAILED')) return 'FAILED';
   if (events.includes('COMPLETED')) return 'COMPLETED';
   if (events.lastIndexOf('PAUSED') > events.lastIndexOf('RESUMED')) return 'PAUSED';
   return events.includes('RELEASED') ? 'RUNNING' : 'PREFLIGHT';
@@ -29,13 +52,24 @@ async function findExperiments(
   db: Db,
   query: Pick<Prisma.ExperimentFindManyArgs, 'where' | 'orderBy' | 'take'>,
 ): Promise<ExperimentRecord[]> {
-  const include = { events: { orderBy: { id: 'asc' } }, benches: true, open: true } as const;
+  const include = {
+    events: { orderBy: { id: 'asc' } },
+    benches: true,
+    open: true,
+    amendments: { orderBy: { revision: 'asc' }, include: { end: true } },
+  } as const;
   const rows = await db.experiment.findMany({ ...query, include });
-  return rows.map(({ events, open, spec, ...row }) => ({
+  return rows.map(({ events, open, spec, amendments, ...row }) => ({
     ...row,
     spec: JSON.parse(spec) as FrozenSpec,
     state: stateOf(events.map(({ kind }) => kind)),
     finished: !open,
+    revision: amendments.findLast(({ end }) => end)?.revision ?? FIRST_REVISION,
+    amendments: amendments.map(({ end, details, ...amendment }) => ({
+      ...amendment,
+      details: details as AmendmentRecord['details'],
+      finished: end !== null,
+    })),
     yielded: events.some(({ kind }) => kind === 'YIELDED'),
   }));
 }
@@ -51,6 +85,20 @@ export async function getExperiment(db: Db, id: string): Promise<ExperimentRecor
   const experiment = await findExperiment(db, { id });
   if (!experiment) throw new Error(`The ledger has no experiment ${id}`);
   return experiment;
+}
+
+/** The spec, with the versions of its tasks that a revision grades by. */
+export function specAt({ spec, amendments }: ExperimentRecord, revision: number): FrozenSpec {
+  const later = amendments
+    .filter((amendment) => amendment.revision <= revision)
+    .flatMap(({ details }) => details.tasks ?? []);
+  const versions = new Map(later.map((task) => [task.name, task]));
+  return { ...spec, tasks: spec.tasks.map((task) => versions.get(task.name) ?? task) };
+}
+
+/** The experiments with an identical spec, this one too. Oldest first. */
+export function twinsOf(db: Db, { specHash }: ExperimentRecord): Promise<ExperimentRecord[]> {
+  return findExperiments(db, { where: { specHash, rerunOf: null }, orderBy: { sequence: 'asc' } });
 }
 
 /** Oldest first. */

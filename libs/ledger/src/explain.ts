@@ -2,9 +2,11 @@ import { isBenchedEverywhere, waitingFor } from '#libs/placement';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import { absenceOf, listNodes } from './nodes.js';
+import { listPreflight, preflightWait } from './preflight-report.js';
 import { hasOpenTrials } from './queue.js';
 import { readSituation } from './situation.js';
 
+const STOPS_SHOWN = 20;
 const YIELDED =
   'Placement "like" has yielded: the arms of some tasks ran on unlike hardware. Compare them by the factor "hardware".';
 
@@ -17,10 +19,16 @@ export function benchNotes(benches: ExperimentRecord['benches']): string {
 async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string | null)[]> {
   const experimentId = experiment.id;
   const nodes = await listNodes(db);
-  const situation = await readSituation(db, experiment.state === 'RUNNING' ? [experiment] : [], nodes);
+  const situation = await readSituation(
+    db,
+    ['PREFLIGHT', 'RUNNING'].includes(experiment.state) ? [experiment] : [],
+    nodes,
+  );
   const notes = situation.demands
     .filter((demand) => demand.pools.length > 0 && !isBenchedEverywhere(demand, situation.nodes))
     .map((demand) => waitingFor(demand, situation));
+
+  if (experiment.state === 'PREFLIGHT') notes.push(await preflightWait(db, experiment, nodes));
 
   const claims = await db.openTrial.groupBy({ by: ['node'], where: { experimentId, node: { not: null } } });
   for (const node of nodes.filter(({ name }) => claims.some((claim) => claim.node === name))) {
@@ -37,8 +45,14 @@ async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string 
 /** What holds an experiment up, and what did not go as it asked. Null if all is well. */
 export async function explainState(db: Db, experiment: ExperimentRecord): Promise<string | null> {
   const waits = experiment.finished ? [] : await waitNotes(db, experiment);
+  // An engine's stop shows as a bench.
+  const stops = (await listPreflight(db, experiment, { stopped: true, kind: { not: 'ENGINE' } })).map(
+    ({ subject, problems }) =>
+      `Preflight stopped ${subject}: ${problems.find(({ fatal }) => fatal)?.message}`,
+  );
   return (
-    [...waits, benchNotes(experiment.benches), experiment.yielded && YIELDED].filter(Boolean).join('\n') ||
-    null
+    [...stops.slice(0, STOPS_SHOWN), ...waits, benchNotes(experiment.benches), experiment.yielded && YIELDED]
+      .filter(Boolean)
+      .join('\n') || null
   );
 }

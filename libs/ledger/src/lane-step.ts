@@ -5,6 +5,7 @@ import { type Db, type Ledger, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment, openExperiments } from './experiments.js';
 import { type OpenTrial, Prisma } from './generated/client.js';
 import { listNodes, type NodeRecord } from './nodes.js';
+import { isEngineChecked } from './preflight.js';
 import { demandsOf, hasOpenTrials, releasedTrials, UNCLAIMED } from './queue.js';
 import { readSituation } from './situation.js';
 
@@ -117,8 +118,8 @@ async function advance(db: Db, name: string, holding: TrialRef[]): Promise<LaneS
   // The engine has failed under the trials that it holds. Give it no more until it is back.
   if (!isWarm && holding.length > 0) return { kind: 'wait' };
   if (trial.node === null) await claimBlock(lane, pick);
-  if (!isWarm) {
-    const { experimentId, model } = demand;
+  const { experimentId, model } = demand;
+  if (!isWarm || !(await isEngineChecked(db, demand, name))) {
     const earlier = await db.attemptStart.findFirst({
       where: { attempt: { node: name, trial: { experimentId, model } } },
     });

@@ -23,6 +23,7 @@ export interface NodeRecord extends NodeView, Omit<Report, 'clockMs'> {
 const NEVER_SEEN = {
   instance: '',
   hardware: 'unknown',
+  platform: 'unknown',
   labels: {},
   slots: 1,
   engines: [],

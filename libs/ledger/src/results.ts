@@ -4,14 +4,15 @@ import type {
   Ending,
   Finding,
   Grade,
+  Measurements,
   TelemetrySummary,
   TrialStatus,
 } from '#libs/protocol';
-import { modelOn } from '#libs/spec';
-import { type Counts, countsOf, type TrialGroup } from '#libs/stats';
-import type { Db } from './database.js';
+import { type FrozenSpec, modelOn } from '#libs/spec';
+import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
+import { listHoldouts } from './holdouts.js';
 
 export interface TrialResult {
   id: string;
@@ -24,6 +25,8 @@ export interface TrialResult {
   node: string | null;
   status: TrialStatus;
   statusReason: string | null;
+  /** Its task is sealed, so its attempts list no artifacts. */
+  withheld: boolean;
   attempts: AttemptResult[];
 }
 
@@ -52,124 +55,162 @@ export interface AttemptResult {
   checks: CheckResult[];
   ignoredFiles: string[];
   findings: Finding[];
+  measurements: Measurements | null;
   artifacts: ArtifactRef[];
 }
 
-export async function countTrials(
-  db: Db,
-  { id, planned }: ExperimentRecord,
+const ATTEMPT_PARTS = {
+  start: true,
+  supersession: true,
+  end: true,
+  gradings: true,
+  artifacts: true,
+  analyses: { include: { findings: true } },
+} as const;
+type AttemptRow = Prisma.AttemptGetPayload<{ include: typeof ATTEMPT_PARTS }>;
+
+/** With the newest grading and analysis that the revision has. */
+function attemptsAt(
   revision: number,
-): Promise<Counts> {
-  const rows = await db.score.groupBy({
-    by: ['status'],
-    where: { experimentId: id, revision },
-    _count: true,
-  });
-  return { ...countsOf(rows.map(({ status, _count }) => ({ status, trials: _count }))), planned };
+): Pick<Prisma.AttemptFindManyArgs, 'where' | 'orderBy'> & { include: typeof ATTEMPT_PARTS } {
+  const latest = { where: { revision: { lte: revision } }, orderBy: { revision: 'desc' }, take: 1 };
+  const include = {
+    ...ATTEMPT_PARTS,
+    gradings: latest,
+    artifacts: { orderBy: { name: 'asc' } },
+    analyses: { ...latest, include: { findings: { orderBy: { code: 'asc' } } } },
+  };
+  return {
+    // An attempt that was withdrawn before it began is only an id.
+    where: { OR: [{ start: { isNot: null } }, { end: { isNot: null } }] },
+    orderBy: { number: 'asc' },
+    include: include as unknown as typeof ATTEMPT_PARTS,
+  };
 }
 
-export function countOpenTrials(db: Db): Promise<number> {
-  return db.openTrial.count();
+function resultOf(attempt: AttemptRow, spec: FrozenSpec, model: string): Omit<AttemptResult, 'scored'> {
+  const {
+    id,
+    node,
+    hardware,
+    createdAt,
+    start,
+    end,
+    supersession,
+    gradings: [grading],
+    analyses: [analysis],
+  } = attempt;
+  const served = modelOn(spec, model, node);
+  return {
+    id,
+    node,
+    hardware,
+    superseded: supersession !== null,
+    scripted: end && end.engineKind === 'scripted',
+    engine: served.engine,
+    modelId: served.id,
+    engineBuild: end?.engineBuild ?? null,
+    context: end?.context ?? null,
+    telemetry: (end?.telemetry ?? null) as TelemetrySummary | null,
+    startedAt: end?.startedAt ?? start?.createdAt ?? createdAt,
+    endedAt: end?.endedAt ?? null,
+    ending: end?.ending ?? null,
+    cause: end?.cause ?? null,
+    exitCode: end?.exitCode ?? null,
+    wallMs: end?.wallMs ?? null,
+    turns: end?.turns ?? null,
+    promptTokens: end?.promptTokens ?? null,
+    completionTokens: end?.completionTokens ?? null,
+    grade: grading?.grade ?? null,
+    checks: (grading?.checks ?? []) as unknown as CheckResult[],
+    ignoredFiles: grading?.ignoredFiles ?? [],
+    findings: analysis?.findings ?? [],
+    measurements: (analysis?.measurements ?? null) as Measurements | null,
+    artifacts: attempt.artifacts.filter(
+      ({ revision }) => revision === EVIDENCE || revision === grading?.revision,
+    ),
+  };
 }
 
-export function groupTrials(db: Db, experimentId: string, revision: number): Promise<TrialGroup[]> {
-  return db.$queryRaw`
-    SELECT t.model, t.agent, t.variant, t.task, COALESCE(a.node, t.node) AS node, a.hardware,
-      COALESCE(e."engineKind" = 'scripted', false) AS scripted,
-      COALESCE(e."sharedEngine", false) AS "sharedEngine",
-      COALESCE(s.status::text, 'PENDING') AS status, count(*)::int AS trials
-    FROM "Trial" t
-    LEFT JOIN "Score" s ON s."trialId" = t.id AND s.revision = ${revision}
-    LEFT JOIN "Attempt" a ON a.id = s."attemptId"
-    LEFT JOIN "AttemptEnd" e ON e."attemptId" = a.id
-    WHERE t."experimentId" = ${experimentId}
-    GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9`;
+/** By the trial that they ran again: the attempts of the reruns that a revision has taken over. */
+async function rerunAttempts(
+  db: Db,
+  { amendments }: ExperimentRecord,
+  trialIds: string[],
+  revision: number,
+): Promise<Map<string | null, Omit<AttemptResult, 'scored'>[]>> {
+  const byTrial = new Map<string | null, Omit<AttemptResult, 'scored'>[]>();
+  for (const { details } of amendments.filter((amendment) => amendment.revision <= revision)) {
+    if (!details.rerunId) continue;
+    const { id: experimentId, spec } = await getExperiment(db, details.rerunId);
+    const trials = await db.trial.findMany({
+      where: { experimentId, replaces: { in: trialIds } },
+      include: { attempts: attemptsAt(revision) },
+    });
+    for (const { replaces, model, attempts } of trials)
+      byTrial.set(replaces, [
+        ...(byTrial.get(replaces) ?? []),
+        ...attempts.map((attempt) => resultOf(attempt, spec, model)),
+      ]);
+  }
+  return byTrial;
 }
 
-/** `where` keeps to one experiment. */
+async function withheldTasks(db: Db, { tasks }: FrozenSpec): Promise<Set<string>> {
+  const sealed = tasks.filter(({ sealedIn }) => sealedIn !== null);
+  const demoted =
+    sealed.length > 0
+      ? (await listHoldouts(db)).filter(({ demotion }) => demotion).map(({ name }) => name)
+      : [];
+  return new Set(sealed.filter(({ sealedIn }) => !demoted.includes(sealedIn ?? '')).map(({ name }) => name));
+}
+
 async function findTrials(
   db: Db,
+  experiment: ExperimentRecord,
   where: Prisma.TrialWhereInput,
   take: number,
   revision: number,
 ): Promise<TrialResult[]> {
   const trials = await db.trial.findMany({
-    where,
+    where: { experimentId: experiment.id, ...where },
     take,
     orderBy: { ordinal: 'asc' },
-    include: {
-      open: true,
-      scores: { where: { revision } },
-      attempts: {
-        // An attempt that was withdrawn before it began is only an id.
-        where: { OR: [{ start: { isNot: null } }, { end: { isNot: null } }] },
-        orderBy: { number: 'asc' },
-        include: {
-          start: true,
-          supersession: true,
-          end: true,
-          gradings: { where: { revision } },
-          findings: { where: { revision }, orderBy: { code: 'asc' } },
-          artifacts: { where: { revision: { in: [0, revision] } }, orderBy: { name: 'asc' } },
-        },
-      },
-    },
+    include: { open: true, scores: { where: { revision } }, attempts: attemptsAt(revision) },
   });
-  if (!trials[0]) return [];
-  const { spec } = await getExperiment(db, trials[0].experimentId);
+  const reruns = await rerunAttempts(
+    db,
+    experiment,
+    trials.map(({ id }) => id),
+    revision,
+  );
+  const withheld = await withheldTasks(db, experiment.spec);
   return trials.map(({ open, scores: [score], attempts, ...trial }) => ({
     ...trial,
     status: score?.status ?? (open?.startedAt ? 'RUNNING' : 'PENDING'),
     statusReason: score?.reason ?? null,
-    attempts: attempts.map(
-      ({
-        id,
-        node,
-        hardware,
-        createdAt,
-        start,
-        end,
-        supersession,
-        gradings: [grading],
-        findings,
-        artifacts,
-      }) => ({
-        id,
-        node,
-        hardware,
-        scored: score?.attemptId === id,
-        superseded: supersession !== null,
-        scripted: end && end.engineKind === 'scripted',
-        engine: modelOn(spec, trial.model, node).engine,
-        modelId: modelOn(spec, trial.model, node).id,
-        engineBuild: end?.engineBuild ?? null,
-        context: end?.context ?? null,
-        telemetry: (end?.telemetry ?? null) as TelemetrySummary | null,
-        startedAt: end?.startedAt ?? start?.createdAt ?? createdAt,
-        endedAt: end?.endedAt ?? null,
-        ending: end?.ending ?? null,
-        cause: end?.cause ?? null,
-        exitCode: end?.exitCode ?? null,
-        wallMs: end?.wallMs ?? null,
-        turns: end?.turns ?? null,
-        promptTokens: end?.promptTokens ?? null,
-        completionTokens: end?.completionTokens ?? null,
-        grade: grading?.grade ?? null,
-        checks: (grading?.checks ?? []) as unknown as CheckResult[],
-        ignoredFiles: grading?.ignoredFiles ?? [],
-        findings,
-        artifacts,
-      }),
-    ),
+    withheld: withheld.has(trial.task),
+    attempts: [
+      ...attempts.map((attempt) => resultOf(attempt, experiment.spec, trial.model)),
+      ...(reruns.get(trial.id) ?? []),
+    ].map((attempt) => ({
+      ...attempt,
+      scored: score?.attemptId === attempt.id,
+      artifacts: withheld.has(trial.task) ? [] : attempt.artifacts,
+    })),
   }));
 }
 
-export async function findTrial(db: Db, id: string, revision: number): Promise<TrialResult | null> {
-  return (await findTrials(db, { id }, 1, revision))[0] ?? null;
+export async function findTrial(
+  db: Db,
+  experiment: ExperimentRecord,
+  id: string,
+  revision: number,
+): Promise<TrialResult | null> {
+  return (await findTrials(db, experiment, { id }, 1, revision))[0] ?? null;
 }
 
 export interface TrialQuery {
-  experimentId: string;
   revision: number;
   take: number;
   after: string | null;
@@ -183,14 +224,21 @@ function withStatus({ status, revision }: TrialQuery): Prisma.TrialWhereInput {
 }
 
 /** In running order. Null if `after` names no trial of the experiment. */
-export async function listTrials(db: Db, query: TrialQuery): Promise<TrialResult[] | null> {
-  const { experimentId, after, take, revision } = query;
+export async function listTrials(
+  db: Db,
+  experiment: ExperimentRecord,
+  query: TrialQuery,
+): Promise<TrialResult[] | null> {
+  const { after, take, revision } = query;
   const cursor =
-    after === null ? undefined : await db.trial.findFirst({ where: { id: after, experimentId } });
+    after === null
+      ? undefined
+      : await db.trial.findFirst({ where: { id: after, experimentId: experiment.id } });
   if (cursor === null) return null;
   return findTrials(
     db,
-    { experimentId, ordinal: { gt: cursor?.ordinal }, ...withStatus(query) },
+    experiment,
+    { ordinal: { gt: cursor?.ordinal }, ...withStatus(query) },
     take,
     revision,
   );

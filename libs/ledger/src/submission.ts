@@ -1,21 +1,26 @@
 import { randomBytes } from 'node:crypto';
 import { matches } from '#libs/placement';
-import { type FrozenSpec, hashOf, InputError, planTrials } from '#libs/spec';
-import type { Ledger } from './database.js';
+import { type FrozenSpec, hashOf, InputError, type PlannedTrial, planTrials } from '#libs/spec';
+import type { Db, Ledger } from './database.js';
 import { type ExperimentRecord, findExperiment, getExperiment } from './experiments.js';
 import { listNodes } from './nodes.js';
 import { demandsOf } from './queue.js';
 
 const ROWS_PER_INSERT = 2000;
 
-function newId(name: string): string {
+export async function inBatches<Row>(rows: Row[], insert: (data: Row[]) => Promise<unknown>): Promise<void> {
+  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT)
+    await insert(rows.slice(start, start + ROWS_PER_INSERT));
+}
+
+export function newId(name: string): string {
   const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ['experiment'];
   return `${words.join('-').slice(0, 40)}-${randomBytes(4).toString('hex')}`;
 }
 
 /** Under `placement: each`: the nodes that the spec names, or else those that match a model now. */
-async function everyNodeOf(
-  ledger: Ledger,
+export async function everyNodeOf(
+  ledger: Db,
   id: string,
   spec: FrozenSpec,
 ): Promise<(model: string) => string[]> {
@@ -32,6 +37,53 @@ async function everyNodeOf(
   };
 }
 
+export function trialIdOf(
+  experimentId: string,
+  { model, agent, variant, task, repetition, node }: PlannedTrial,
+): string {
+  return [experimentId, model, agent, variant, task, repetition, node ?? []].flat().join('/');
+}
+
+export interface NewExperiment {
+  id: string;
+  spec: FrozenSpec;
+  trials: (PlannedTrial & { replaces?: string })[];
+  requestId?: string | null;
+  rerunOf?: string;
+  importedFrom?: string;
+}
+
+/** False if its `requestId` is known. Call it in a transaction. */
+export async function insertExperiment(db: Db, { spec, trials, ...given }: NewExperiment): Promise<boolean> {
+  const { id: experimentId, requestId } = given;
+  const data = {
+    ...given,
+    name: spec.name,
+    spec: JSON.stringify(spec),
+    specHash: hashOf(spec),
+    planned: trials.length,
+  };
+  if ((await db.experiment.createMany({ data, skipDuplicates: Boolean(requestId) })).count === 0)
+    return false;
+  const rows = trials.map((trial, ordinal) => ({
+    ...trial,
+    id: trialIdOf(experimentId, trial),
+    experimentId,
+    ordinal,
+  }));
+  await inBatches(rows, (batch) => db.trial.createMany({ data: batch }));
+  const sets = new Set(spec.tasks.flatMap(({ sealedIn }) => sealedIn ?? []));
+  await db.sealedUse.createMany({ data: [...sets].map((setName) => ({ setName, experimentId })) });
+  return true;
+}
+
+export async function queueExperiment(db: Db, id: string): Promise<void> {
+  await db.$executeRaw`
+    INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition, "onlyNode")
+    SELECT id, "experimentId", ordinal, model, task, repetition, node FROM "Trial" WHERE "experimentId" = ${id}`;
+  await db.openExperiment.create({ data: { experimentId: id } });
+}
+
 /** Stores the spec and plans its trials, all or nothing. A known `requestId` gives the earlier experiment. */
 export async function createExperiment(
   ledger: Ledger,
@@ -39,35 +91,12 @@ export async function createExperiment(
   requestId: string | null,
 ): Promise<ExperimentRecord> {
   const id = newId(spec.name);
-  const nodesOf = spec.placement === 'each' ? await everyNodeOf(ledger, id, spec) : undefined;
-  const planned = planTrials(spec, nodesOf).map((trial, ordinal) => ({
-    ...trial,
-    id: [id, trial.model, trial.agent, trial.variant, trial.task, trial.repetition, trial.node ?? []]
-      .flat()
-      .join('/'),
-    experimentId: id,
-    ordinal,
-  }));
+  const trials = planTrials(
+    spec,
+    spec.placement === 'each' ? await everyNodeOf(ledger, id, spec) : undefined,
+  );
   return ledger.$transaction(async (db) => {
-    const data = {
-      id,
-      name: spec.name,
-      spec: JSON.stringify(spec),
-      specHash: hashOf(spec),
-      planned: planned.length,
-      requestId,
-    };
-    const { count } = await db.experiment.createMany({ data, skipDuplicates: requestId !== null });
-    const earlier = count === 0 && requestId !== null ? await findExperiment(db, { requestId }) : null;
-    if (earlier) return earlier;
-
-    for (let start = 0; start < planned.length; start += ROWS_PER_INSERT) {
-      await db.trial.createMany({ data: planned.slice(start, start + ROWS_PER_INSERT) });
-    }
-    await db.$executeRaw`
-      INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition, "onlyNode")
-      SELECT id, "experimentId", ordinal, model, task, repetition, node FROM "Trial" WHERE "experimentId" = ${id}`;
-    await db.openExperiment.create({ data: { experimentId: id } });
-    return getExperiment(db, id);
+    if (await insertExperiment(db, { id, spec, trials, requestId })) await queueExperiment(db, id);
+    return (requestId && (await findExperiment(db, { requestId }))) || getExperiment(db, id);
   });
 }

@@ -1,16 +1,23 @@
-import type { TaskSpec } from '#libs/spec';
+import type { ResolvedTask } from '#libs/spec';
 import type { Db } from './database.js';
 
 export interface TaskVersion {
-  hash: string;
-  spec: TaskSpec;
+  /** Its name is the first that it had. */
+  summary: ResolvedTask;
+  /** Encrypted, for a sealed task. */
   prompt: string;
-  hasSolution: boolean;
 }
 
 /** Call it once the task's files are in the artifact store. */
-export async function recordTask(db: Db, version: TaskVersion): Promise<void> {
-  await db.taskVersion.createMany({ data: version, skipDuplicates: true });
+export async function recordTask(
+  db: Db,
+  { summary, prompt }: TaskVersion,
+  keyLines: string[],
+): Promise<void> {
+  await db.taskVersion.createMany({
+    data: { hash: summary.hash, summary: { ...summary }, prompt, keyLines },
+    skipDuplicates: true,
+  });
 }
 
 export async function nameTask(db: Db, name: string, hash: string): Promise<void> {
@@ -18,12 +25,17 @@ export async function nameTask(db: Db, name: string, hash: string): Promise<void
 }
 
 export async function findTask(db: Db, hash: string): Promise<TaskVersion | null> {
-  const row = await db.taskVersion.findUnique({ where: { hash } });
-  return row && { ...row, spec: row.spec as TaskSpec };
+  const row = await db.taskVersion.findUnique({ where: { hash }, select: { summary: true, prompt: true } });
+  return row as TaskVersion | null;
+}
+
+export async function findKeyLines(db: Db, hash: string): Promise<string[]> {
+  return (await db.taskVersion.findUniqueOrThrow({ where: { hash }, select: { keyLines: true } })).keyLines;
 }
 
 /** The version last pushed under a name, or else the one with this hash. */
-export async function findTaskByName(db: Db, name: string, hash?: string): Promise<TaskVersion | null> {
+export async function findTaskByName(db: Db, name: string, hash?: string): Promise<ResolvedTask | null> {
   const push = await db.taskPush.findFirst({ where: { name, hash }, orderBy: { id: 'desc' } });
-  return push && findTask(db, push.hash);
+  const version = push && (await findTask(db, push.hash));
+  return version && { ...version.summary, name };
 }

@@ -4,15 +4,18 @@ export function servingOn({ serving, perNode }: Demand, nodeName: string): Servi
   return (Object.hasOwn(perNode, nodeName) ? perNode[nodeName] : undefined) ?? serving;
 }
 
-/** Whether the node has what the demand asks for, benched or not. */
-export function matches(node: NodeView, demand: Demand): boolean {
-  const { names, labels } = demand.spec.nodes;
+/** Whether an experiment's `nodes` lets its agents run on the node. */
+export function isSelected(node: NodeView, { names, labels }: Demand['spec']['nodes']): boolean {
   return (
     node.roles.includes('run') &&
-    node.engines.includes(servingOn(demand, node.name).engine) &&
     (names?.includes(node.name) ?? true) &&
     Object.keys(labels).every((label) => node.labels[label] === labels[label])
   );
+}
+
+/** Whether the node has what the demand asks for, benched or not. */
+export function matches(node: NodeView, demand: Demand): boolean {
+  return isSelected(node, demand.spec.nodes) && node.engines.includes(servingOn(demand, node.name).engine);
 }
 
 export function canServe(node: NodeView, demand: Demand): boolean {

@@ -1,4 +1,4 @@
-export { canServe, isBenchedEverywhere, matches, servingOn } from './eligibility.js';
+export { canServe, isBenchedEverywhere, isSelected, matches, servingOn } from './eligibility.js';
 export * from './place.js';
 export * from './simulator/baseline.js';
 export type { Outcome, Policy, Scenario, SimulatedModel, SimulatedNode } from './simulator/scenario.js';

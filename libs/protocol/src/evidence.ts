@@ -6,6 +6,8 @@ export interface Exchange {
   path: string;
   startedAt: string;
   firstByteMs: number | null;
+  /** Null unless the reply was streamed. */
+  firstTokenMs: number | null;
   lastByteMs: number | null;
   durationMs: number;
   /** The request's body as the agent sent it. */
@@ -19,10 +21,14 @@ export interface Exchange {
   status: number | null;
   /** The response's body as the engine sent it. */
   response: string;
+  /** False if the response stops before its end. */
+  whole: boolean;
   /** Who closed the exchange before its end. */
   closedBy: 'agent' | 'engine' | 'farm' | null;
+  /** In the words of Chat Completions, whatever the dialect. */
   finishReason: string | null;
-  usage: { promptTokens: number; completionTokens: number } | null;
+  /** `promptTokens` includes the cached ones. */
+  usage: { promptTokens: number; cachedTokens: number | null; completionTokens: number } | null;
   error: string | null;
   engineFault: boolean;
 }
@@ -34,4 +40,28 @@ export interface Changes {
   deleted: string[];
   /** Paths that are not in the workspace snapshot, and why. */
   leftOut: { path: string; reason: string }[];
+}
+
+/** The workspace as git sees it. */
+export interface GitState {
+  /** Those after the one that the agent was given. */
+  commits: number;
+  /** Files of the last commit that differ from it. Like the next list, it is cut at 100. */
+  uncommitted: string[];
+  /** Neither committed nor ignored. A folder stands for all that it holds. */
+  untracked: string[];
+}
+
+/** What should be the same in every trial of one arm and task. Null means not measured. */
+export type Fingerprint = Record<string, string | null>;
+
+/** What the audits read from an attempt's settings.json. */
+export interface ServedSettings {
+  /** Tokens for each slot, as the engine reported them. */
+  context: number | null;
+  /** Measured only on an engine whose context is smaller than the declared one. */
+  charsPerToken: number | null;
+  /** The engine is on another machine than the node. */
+  remote: boolean;
+  fingerprint: Fingerprint;
 }

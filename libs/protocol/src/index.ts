@@ -1,7 +1,9 @@
 export type * from './evidence.js';
 export * from './joining.js';
 export * from './node-api.js';
+export type * from './preflight.js';
 export * from './results.js';
+export * from './sealing.js';
 export type * from './steps.js';
 export * from './telemetry.js';
 export * from './temporal.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type AgentSpec, type ArmModel, type Limits, nameSchema, nodeName, roles } from '#libs/spec';
+import type { TaskRef } from './preflight.js';
 import { telemetrySchema } from './telemetry.js';
 
 /** Raise it with any change that a node or a farm of the version before would misread. */
@@ -26,6 +27,8 @@ export const presenceSchema = z.object({
   instance: z.string(),
   clockMs: z.number(),
   hardware: nameSchema,
+  /** What a task's checks depend on: system, processor and Node.js. */
+  platform: z.string().max(100),
   labels: z.record(z.string(), z.string()),
   roles,
   slots: z.int().min(1),
@@ -65,7 +68,7 @@ export interface AttemptOrder {
   rank: number;
   /** False if it has ended, its trial has gone to another node, or its experiment is paused or cancelled. */
   wanted: boolean;
-  taskHash: string;
+  task: TaskRef;
   prompt: string;
   model: ArmModel;
   agent: AgentSpec;
@@ -77,6 +80,9 @@ export const TASK_PARTS = ['repo', 'solution', 'whole'] as const;
 export type TaskPart = (typeof TASK_PARTS)[number];
 
 export interface GradingOrder {
-  taskHash: string;
+  /** The version to grade by. */
+  task: TaskRef;
+  /** The version that the agent worked on. */
+  given: TaskRef;
   workspaceSha256: string;
 }

@@ -1,3 +1,4 @@
+import type { Fingerprint } from './evidence.js';
 import type { TelemetrySummary } from './telemetry.js';
 
 export const ENDINGS = [
@@ -59,6 +60,8 @@ export interface ArtifactRef {
   name: string;
   sha256: string;
   bytes: number;
+  /** It is stored encrypted. */
+  sealed: boolean;
 }
 
 /** The names of an attempt's evidence. */
@@ -66,6 +69,8 @@ export const ARTIFACT = {
   wire: 'wire.jsonl',
   workspace: 'workspace.tar.gz',
   changes: 'changes.json',
+  git: 'git.json',
+  commands: 'commands.json',
   diff: 'diff.patch',
   stdout: 'stdout.log',
   stderr: 'stderr.log',
@@ -107,4 +112,53 @@ export interface Finding {
   message: string;
   /** The artifact to look at, and where in it. */
   evidence: string;
+}
+
+/** One reply's speed, in tokens, beside the size of its prompt. */
+export interface TurnSpeed {
+  exchange: number;
+  depthTokens: number;
+  firstTokenMs: number | null;
+  prefillPerSecond: number | null;
+  decodePerSecond: number | null;
+}
+
+/** What the wire shows of an attempt, alike for every agent. Null means not measured. */
+export interface Measurements {
+  requests: number;
+  promptTokens: number | null;
+  cachedTokens: number | null;
+  newTokens: number | null;
+  completionTokens: number | null;
+  firstRequestBytes: number | null;
+  firstRequestTokens: number | null;
+  /** The median. */
+  firstTokenMs: number | null;
+  speeds: TurnSpeed[];
+  modelMs: number;
+  toolMs: number;
+  toolCalls: number;
+  /** Null if it never wrote. */
+  toolCallsBeforeFirstWrite: number | null;
+  toolOutputChars: number;
+  /** Estimated from the characters. */
+  toolOutputTokens: number;
+  counters: { name: string; count: number | null }[];
+}
+
+/** What statistics need to know of how an attempt was served. */
+export interface Traits {
+  fingerprint: Fingerprint;
+  /** A hash of the tools that the agent offered first. */
+  tools: string | null;
+  remote: boolean;
+  firstRequestBytes: number | null;
+  firstRequestTokens: number | null;
+}
+
+/** What the audits make of an attempt's evidence. */
+export interface Analysis {
+  findings: Finding[];
+  measurements: Measurements;
+  traits: Traits;
 }

@@ -1,3 +1,4 @@
+import type { PreflightJob } from './preflight.js';
 import type { ArtifactRef, AttemptEnd, Grading } from './results.js';
 import type { TrialRef } from './temporal.js';
 
@@ -26,6 +27,10 @@ export type TrialStep =
 
 export interface ExperimentStep {
   finished: boolean;
+  /** Checks to run now, before any trial is released. */
+  preflight: PreflightJob[];
+  /** Experiments whose amendments waited for this one to finish. */
+  amended: string[];
   /** Nodes whose lanes may find work here. */
   lanes: string[];
   /** Attempts that a cancellation has yet to stop. */
@@ -35,6 +40,10 @@ export interface ExperimentStep {
   /** The experiment's patience, which bounds how long it may sleep. */
   patienceMs: number;
 }
+
+export type RevisionStep =
+  | { kind: 'done' | 'again' | 'wait' }
+  | { kind: 'judge'; revision: number; regrade: boolean; attemptIds: string[] };
 
 /** Null if the attempt did not start, because it is no longer wanted or its node is paused. */
 export type AttemptOutcome = AttemptEnd | null;

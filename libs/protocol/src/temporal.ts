@@ -12,6 +12,10 @@ export function laneId(node: string): string {
   return `lane/${node}`;
 }
 
+export function regradeId(experimentId: string): string {
+  return `${experimentId}/revisions`;
+}
+
 export const WAKE_SIGNAL = 'wake';
 export const SEARCH_ATTRIBUTES = ['Experiment', 'Model', 'Agent', 'Task', 'Node'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];

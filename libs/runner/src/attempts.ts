@@ -15,6 +15,7 @@ import { runAgent } from './run-agent.js';
 import type { Slots } from './slots.js';
 import { SpoolEntry } from './spool.js';
 import type { TaskCache } from './task-cache.js';
+import { withholdCause, withholdingErrors } from './withhold.js';
 
 /** What an attempt needs of its node. */
 export interface Station {
@@ -50,7 +51,7 @@ export async function paperwork<T>({ node, slots }: Station, job: () => Promise<
 }
 
 async function capture({ sandbox }: Station, entry: SpoolEntry, end: AttemptEnd): Promise<void> {
-  await captureEvidence(sandbox, entry);
+  await withholdingErrors({ sealed: entry.isSealed() }, captureEvidence(sandbox, entry));
   await entry.write({ stage: 'captured', end });
 }
 
@@ -105,17 +106,12 @@ async function runInSlot(
 }
 
 async function runFresh(station: Station, attemptId: string, stop: AbortController): Promise<AttemptOutcome> {
-  const { node, api, sandbox, cache, progress, slots, engines, tasks } = station;
+  const { node, api, slots, engines } = station;
   const entry = spoolEntryOf(station, attemptId);
   const order = await api.order(attemptId);
   // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
   if (!order.wanted) return null;
-  const ready = prepareAttempt(order, entry, {
-    sandbox,
-    cache,
-    progress,
-    taskFolder: (part) => tasks.folderOf(attemptId, order.taskHash, part),
-  });
+  const ready = withholdingErrors(order.task, prepareAttempt(order, entry, station));
   const ticket = {
     rank: order.rank,
     ready,
@@ -123,7 +119,8 @@ async function runFresh(station: Station, attemptId: string, stop: AbortControll
     canShare: (): boolean => engines.isWarm(order.model),
   };
   return slots.run(ticket, async () => {
-    const end = await runInSlot(station, order, await ready, stop);
+    const outcome = await runInSlot(station, order, await ready, stop);
+    const end = outcome && withholdCause(order.task, outcome);
     if (end) await entry.write({ stage: 'ended', end, bootId: bootId() });
     // Otherwise it would wait, unsynced, for the whole of the next attempt.
     if (end && !node.gradeAlongside) await capture(station, entry, end);

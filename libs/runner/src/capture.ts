@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { appendFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readTranscriptFrom } from '#libs/gateway';
 import { ARTIFACT, type Changes } from '#libs/protocol';
 import { runHelper, type Sandbox, SandboxError } from '#libs/sandbox';
 import { removeFolder, syncToDisk } from '#libs/system';
@@ -15,6 +16,8 @@ import {
   WORKSPACE_LIMITS,
   writeTree,
 } from '#libs/tree';
+import { shellCommandsOf, toolUsesOf } from '#libs/wire';
+import { readGitState } from './git-state.js';
 import type { SpoolEntry } from './spool.js';
 
 const DIFF_LIMITS = { files: 2000, fileBytes: 1024 ** 2 };
@@ -55,7 +58,7 @@ async function writeDiff(
     join(folder, 'b'),
   );
   // Nothing that an agent leaves may keep its attempt from being delivered.
-  await runHelper(sandbox, folder, DIFF, file).catch((error: unknown) => {
+  await runHelper(sandbox, folder, DIFF, { stdoutFile: file }).catch((error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
     return appendFile(file, `\n[trialfarm: this diff is not whole. ${error.message}]\n`);
   });
@@ -67,7 +70,14 @@ export async function captureEvidence(sandbox: Sandbox, entry: SpoolEntry): Prom
   const { tree: after, leftOut } = await scan(entry.workspace);
   const changes: Changes = { ...compareTrees(before, after), leftOut };
   await packTree(after, entry.artifact(ARTIFACT.workspace));
-  await writeFile(entry.artifact(ARTIFACT.changes), `${JSON.stringify(changes, null, 2)}\n`);
+  const { turns } = await readTranscriptFrom(entry.artifact(ARTIFACT.wire));
+  const summaries = {
+    [ARTIFACT.changes]: changes,
+    [ARTIFACT.commands]: shellCommandsOf(toolUsesOf(turns)),
+    [ARTIFACT.git]: existsSync(entry.workspace) ? await readGitState(sandbox, entry) : null,
+  };
+  for (const [name, value] of Object.entries(summaries))
+    await writeFile(entry.artifact(name), `${JSON.stringify(value, null, 2)}\n`);
   await writeDiff(sandbox, entry, before, after, changedPaths(changes));
   await Promise.all([entry.evidence, ...Object.values(await entry.artifacts())].map(syncToDisk));
 }

@@ -1,12 +1,12 @@
-import { describeFault, type ExchangeOutline } from '#libs/gateway';
+import { describeFault, type GatewayLimit, REFUSALS_IN_A_LOOP } from '#libs/gateway';
 import type { MachineStop } from '#libs/guard';
 import type { AttemptEnd } from '#libs/protocol';
 import type { SandboxExit } from '#libs/sandbox';
 import type { Limits } from '#libs/spec';
+import type { ExchangeOutline } from '#libs/wire';
 
 /** Why the farm stopped a sandbox, besides the limits that the sandbox keeps itself. */
-export type StopReason =
-  'cancel' | 'superseded' | 'shutdown' | 'turns' | 'faults' | 'engine-died' | 'machine';
+export type StopReason = 'cancel' | 'superseded' | 'shutdown' | GatewayLimit | 'engine-died' | 'machine';
 
 export interface Observation {
   stoppedBy: Exclude<SandboxExit['stoppedBy'], 'signal'> | StopReason;
@@ -59,6 +59,18 @@ export function endingOf({ stoppedBy, exchanges, engineFailure, machine, limits 
       );
     case 'turns':
       return verdict('TURN_LIMIT', `The agent asked for more than ${limits.turns} turns.`);
+    case 'idle':
+      return verdict(
+        'STALLED',
+        `For ${limits.idleMs / 1000} s the agent printed nothing, used no CPU, and waited for neither the model nor a tool.`,
+      );
+    case 'refusals':
+      return verdict('LOOPED', `${REFUSALS_IN_A_LOOP} requests were refused, with no progress between them.`);
+    case 'repeats':
+      return verdict(
+        'LOOPED',
+        `The model made the same call ${limits.repeats} times in a row, with the same result.`,
+      );
     default:
       return verdict('EXITED', null);
   }

@@ -2,9 +2,9 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { findGpuLoss, probeEngine } from '#libs/engines';
-import type { ExchangeOutline } from '#libs/gateway';
 import { ARTIFACT } from '#libs/protocol';
 import { withDeadline } from '#libs/system';
+import type { ExchangeOutline } from '#libs/wire';
 import type { ReadyEngine } from './engine-keeper.js';
 import type { SpoolEntry } from './spool.js';
 
@@ -36,7 +36,7 @@ export async function settleEngine(
 ): Promise<string | null> {
   const last = exchanges.findLast(({ forwarded }) => forwarded);
   if (last?.closedBy !== 'agent' && last?.closedBy !== 'farm') return null;
-  const problem = await withDeadline(spec.probeTimeout, shutdown, (signal) =>
+  const { problem } = await withDeadline(spec.probeTimeout, shutdown, (signal) =>
     probeEngine(running, route.modelName, signal),
   );
   // A model that was still writing when it was cut off earns no retry, whatever the probe meets.

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { refusalOf, RefusedSettingError } from '#libs/engines';
 import { listenerOf } from '#libs/machine';
-import type { Presence } from '#libs/protocol';
+import type { EngineProbe, Presence } from '#libs/protocol';
 import {
   type ArmModel,
   type EngineSpec,
@@ -58,6 +58,11 @@ export class EngineKeeper {
 
   get warm(): Presence['warm'] {
     return this.loaded.some(({ running }) => running.died.aborted) ? null : this.current;
+  }
+
+  /** Of the arm's own model. */
+  get probe(): EngineProbe | null {
+    return this.loaded[0]?.probe ?? null;
   }
 
   get holdsMemory(): boolean {

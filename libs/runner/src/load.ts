@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import {
+  askContext,
   endRecordedEngine,
+  measureCharsPerToken,
   type EngineHost,
   probeEngine,
   type RunningEngine,
@@ -8,6 +10,7 @@ import {
 } from '#libs/engines';
 import type { Route } from '#libs/gateway';
 import { listenerOf } from '#libs/machine';
+import type { EngineProbe } from '#libs/protocol';
 import type { EngineSpec, ServedModel } from '#libs/spec';
 import { tailOf, withDeadline } from '#libs/system';
 
@@ -20,6 +23,9 @@ export interface Loaded {
   /** Who listened on the engine's port when the model was loaded. */
   listener: string | null;
   loadLog: string;
+  probe: EngineProbe;
+  /** Measured only where the context is too small, to tell which prompts were cut. */
+  charsPerToken: number | null;
 }
 
 /** The state folders of an arm's engines: its own model's, then its auxiliary's. */
@@ -52,10 +58,19 @@ export function load(spec: EngineSpec, model: ServedModel, host: EngineHost): Pr
     try {
       const { modelName } = await routeTo({ spec, running }, model, { alone: false, signal });
       // Some servers load the weights only on the first request, which must not be an agent's.
-      const problem = await probeEngine(running, modelName, signal);
+      const { problem, answeredAs } = await probeEngine(running, modelName, signal);
       if (problem !== null) throw new Error(problem);
       const loadLog = running.logFile ? await tailOf(running.logFile, MAX_LOAD_LOG_BYTES) : '';
-      return { spec, running, listener: await listenerOf(running.baseUrl), loadLog };
+      const context = running.context ?? (await askContext(running, modelName));
+      const isTooSmall = context !== null && context < (model.context ?? 0);
+      return {
+        spec,
+        running: { ...running, context },
+        listener: await listenerOf(running.baseUrl),
+        loadLog,
+        probe: { context, askedAs: modelName, answeredAs },
+        charsPerToken: isTooSmall ? await measureCharsPerToken(running, modelName, signal) : null,
+      };
     } catch (error) {
       await running.stop();
       throw error;

@@ -1,5 +1,5 @@
 import { stat } from 'node:fs/promises';
-import { readOutlinesFrom, usageOf } from '#libs/gateway';
+import { readTranscriptFrom, usageOf } from '#libs/gateway';
 import { ARTIFACT, type AttemptEnd } from '#libs/protocol';
 import { bootId } from '#libs/system';
 import { UNMEASURED, verdict } from './ending.js';
@@ -20,7 +20,7 @@ export async function recoveredEnd(entry: SpoolEntry, state: SpoolState): Promis
   return {
     ...verdict('INTERRUPTED', 'The node died during the attempt.'),
     ...UNMEASURED,
-    ...usageOf(await readOutlinesFrom(entry.artifact(ARTIFACT.wire))),
+    ...usageOf((await readTranscriptFrom(entry.artifact(ARTIFACT.wire))).exchanges),
     startedAt: state.startedAt,
     endedAt: new Date(lastSignMs).toISOString(),
     engineKind: state.engineKind,

@@ -1,17 +1,18 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { type AgentCommand, agentFor } from '#libs/agents';
-import { type ExchangeOutline, Gateway, usageOf } from '#libs/gateway';
+import { Gateway, usageOf } from '#libs/gateway';
 import type { Guard } from '#libs/guard';
 import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
-import { INSIDE, type Sandbox, type SandboxExit } from '#libs/sandbox';
+import { type Sandbox, type SandboxExit } from '#libs/sandbox';
 import { pause } from '#libs/system';
+import type { ExchangeOutline } from '#libs/wire';
 import { endingOf, type Observation, type StopReason } from './ending.js';
 import { followLog, gpuLossIn, settleEngine } from './engine-health.js';
 import type { ReadyEngine } from './engine-keeper.js';
+import { agentJob, agentModelOf } from './launch.js';
+import { saveSettings } from './settings.js';
 import type { SpoolEntry } from './spool.js';
 
-const PROMPT_FILE = '/opt/prompt.md';
+const AT_A_REFUSAL: unknown[] = ['turns', 'refusals', 'repeats'];
 /** SIGHUP, SIGKILL and SIGTERM, as a shell reports them. */
 const KILLED_EXIT_CODES = [129, 137, 143];
 const DYING_NODE_GRACE_MS = 2000;
@@ -34,24 +35,13 @@ function enginesOf({ engine, auxiliary }: AgentRun): ReadyEngine[] {
   return auxiliary ? [engine, auxiliary] : [engine];
 }
 
-async function saveSettings(run: AgentRun, command: AgentCommand): Promise<void> {
-  const { trialId, taskHash, prompt, model, agent, limits } = run.order;
-  const [engine, auxiliaryEngine] = enginesOf(run).map(({ spec, running, route }) => {
-    const { context, build, argv, flags } = running;
-    return { kind: spec.kind, context, build, argv, flags, cacheCleared: route.cacheCleared };
-  });
-  const served = { engine, auxiliaryEngine, slots: run.slots, node: process.version };
-  const settings = { trialId, taskHash, prompt, model, agent, command, limits, ...served };
-  await writeFile(run.entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
-}
-
 async function whatStopped(
   exit: SandboxExit,
   { stop, shutdown }: AgentRun,
 ): Promise<Observation['stoppedBy']> {
   const reason = (stop.signal.reason ?? null) as StopReason | null;
-  // An agent that exits at once on the refusal has reached the turn limit all the same.
-  if (exit.stoppedBy === 'signal' || reason === 'turns') return reason;
+  // An agent that exits at once on the refusal has reached the limit all the same.
+  if (exit.stoppedBy === 'signal' || AT_A_REFUSAL.includes(reason)) return reason;
   if (exit.exitCode === null || !KILLED_EXIT_CODES.includes(exit.exitCode)) return exit.stoppedBy;
   // A machine that goes down may kill the agent just before the node, which is not the model's failure.
   await pause(DYING_NODE_GRACE_MS, shutdown);
@@ -77,6 +67,7 @@ async function runBehindGateway(
     main: engine.route,
     auxiliary: auxiliary?.route ?? null,
     maxTurns: limits.turns,
+    maxRepeats: limits.repeats,
     recordFile: entry.artifact(ARTIFACT.wire),
     onLimit: halt,
   });
@@ -84,20 +75,11 @@ async function runBehindGateway(
   try {
     const exit = await sandbox
       .run({
-        argv: command.argv,
-        env: { ...command.env, TRIALFARM_PROMPT_FILE: PROMPT_FILE },
-        files: command.files,
-        workspace: entry.workspace,
-        scratch: join(entry.box, 'scratch'),
-        readOnly: { ...readOnly, [PROMPT_FILE]: entry.promptFile },
-        stdinFile: entry.promptFile,
-        stdoutFile: entry.artifact(ARTIFACT.stdout),
-        stderrFile: entry.artifact(ARTIFACT.stderr),
+        ...agentJob(command, { entry, gateway, readOnly }),
         wallMs: limits.wallMs,
         memoryBytes: limits.memoryBytes,
+        idle: { ms: limits.idleMs, lastBusyMs: () => gateway.lastBusyMs },
         signal: stop.signal,
-        onConnection: (socket) => gateway.accept(socket),
-        onStop: () => gateway.cutOff(),
       })
       .catch(async (error: unknown) => {
         await gateway.close();
@@ -130,13 +112,7 @@ async function reviewEngines(
 export async function runAgent(run: AgentRun): Promise<Omit<AttemptEnd, 'sharedEngine'>> {
   const { order, entry, engine, guard, stop } = run;
   const { model, limits } = order;
-  const command = agentFor(order.agent).command(order.agent, {
-    id: model.id,
-    baseUrl: `http://127.0.0.1:${INSIDE.gatewayPort}/v1`,
-    context: model.context ?? engine.running.context,
-    maxOutput: model.maxOutput ?? null,
-    auxiliaryId: model.auxiliary?.id ?? null,
-  });
+  const command = agentFor(order.agent).command(order.agent, agentModelOf(model, engine.running.context));
   await saveSettings(run, command);
   const logs = await Promise.all(
     enginesOf(run).map((one) => followLog(one, entry, one === engine ? '' : 'auxiliary-')),

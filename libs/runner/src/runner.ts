@@ -1,15 +1,27 @@
 import { join } from 'node:path';
 import { RefusedSettingError } from '#libs/engines';
 import { Grader } from '#libs/grading';
-import type { ArtifactRef, AttemptOutcome, GradedAttempt, Presence, PresenceReply } from '#libs/protocol';
-import type { ArmModel } from '#libs/spec';
+import type {
+  ArtifactRef,
+  AttemptOutcome,
+  EngineProbe,
+  GradedAttempt,
+  Presence,
+  PresenceReply,
+  ProbedAgent,
+  ProbeOrder,
+  TaskCheck,
+  TaskRef,
+} from '#libs/protocol';
+import { type ArmModel, hashOf } from '#libs/spec';
 import { listFolder, messageOf, singleFlight } from '#libs/system';
 import { WeightsCache } from '#libs/weights';
 import { conductAttempt, paperwork, spoolEntryOf, type Station } from './attempts.js';
 import type { StopReason } from './ending.js';
 import { EngineKeeper } from './engine-keeper.js';
 import { Fetcher, type Part } from './fetcher.js';
-import { gradeStoredAttempt } from './grade.js';
+import { checkStoredTask, type GradeContext, gradeStoredAttempt } from './grade.js';
+import { probeAgent } from './probe-agent.js';
 import { Slots } from './slots.js';
 import { TaskCache } from './task-cache.js';
 
@@ -29,10 +41,10 @@ const PROBLEM_SHOWN_MS = 15_000;
 export class Runner {
   private readonly station: Station;
   private readonly fetcher: Fetcher;
-  private readonly grader: Grader;
+  private readonly grading: GradeContext;
   private readonly shutdown = new AbortController();
   private readonly live = new Map<string, { stop: AbortController; outcome: Promise<AttemptOutcome> }>();
-  private readonly gradeOnce = singleFlight<GradedAttempt>();
+  private readonly once = singleFlight<unknown>();
   private problem: { message: string; untilMs: number } | null = null;
   private drained = false;
 
@@ -44,12 +56,19 @@ export class Runner {
       spareBytes: node.guard.minFreeDisk,
     };
     this.fetcher = new Fetcher(new WeightsCache(room, api), log);
-    this.grader = new Grader(sandbox);
+    const tasks = new TaskCache(join(folder, 'temporary/tasks'), api);
+    this.grading = {
+      api,
+      tasks,
+      sandbox,
+      grader: new Grader(sandbox),
+      folder: join(folder, 'temporary/grading'),
+    };
     this.station = {
       ...options,
       slots: new Slots(node.slots),
       engines: new EngineKeeper({ node, folder, fetcher: this.fetcher, log }),
-      tasks: new TaskCache(join(folder, 'temporary/tasks'), api),
+      tasks,
       shutdown: this.shutdown.signal,
       isHeld: (): boolean => this.drained || guard.hold() !== null,
       overlaps: new Set(),
@@ -92,12 +111,18 @@ export class Runner {
       await slots.run({ rank: Infinity }, () => engines.stop());
   }
 
-  async warm(model: ArmModel): Promise<void> {
+  /** Gives what the engine said of the model. Null if the node takes no work. */
+  async warm(model: ArmModel): Promise<EngineProbe | null> {
     const { slots, engines, isHeld, shutdown: signal } = this.station;
-    const loading = slots.run({ rank: Infinity, signal }, async () =>
-      isHeld() ? undefined : engines.ensure(model, signal),
-    );
-    await this.unlessShutDown(this.noteProblems(loading));
+    if (slots.busy > 0 && engines.isWarm(model)) return engines.probe;
+    const loading = slots.run({ rank: Infinity, signal }, async () => {
+      if (isHeld()) return null;
+      // Its owner may have changed it since, and asking again loads nothing.
+      if (engines.specOf(model)?.kind === 'openai') engines.markFaulted();
+      await engines.ensure(model, signal);
+      return engines.probe;
+    });
+    return this.unlessShutDown(this.noteProblems(loading));
   }
 
   /** Starts the attempt, joins it if it is running, or gives its result if it has one. */
@@ -121,17 +146,21 @@ export class Runner {
   async upload(attemptId: string): Promise<ArtifactRef[] | null> {
     const entry = spoolEntryOf(this.station, attemptId);
     if ((await entry.read())?.stage !== 'captured') return null;
-    return this.noteProblems(this.station.api.upload(await entry.artifacts()));
+    return this.noteProblems(this.station.api.upload(await entry.artifacts(), entry.isSealed()));
   }
 
-  grade(attemptId: string): Promise<GradedAttempt> {
-    const { api, folder, tasks } = this.station;
-    const context = { api, tasks, grader: this.grader, folder: join(folder, 'temporary/grading') };
-    return this.gradeOnce(attemptId, () =>
-      this.unlessShutDown(
-        this.noteProblems(paperwork(this.station, () => gradeStoredAttempt(attemptId, context))),
-      ),
+  grade(attemptId: string, revision: number): Promise<GradedAttempt> {
+    return this.asPaperwork(`grade ${attemptId} ${revision}`, () =>
+      gradeStoredAttempt(attemptId, revision, this.grading),
     );
+  }
+
+  checkTask(task: TaskRef): Promise<TaskCheck> {
+    return this.asPaperwork(`check ${task.hash}`, () => checkStoredTask(task, this.grading));
+  }
+
+  probeAgent(order: ProbeOrder): Promise<ProbedAgent> {
+    return this.asPaperwork(`probe ${hashOf(order)}`, () => probeAgent(this.station, order));
   }
 
   /** Starts nothing more, and returns once every attempt that has begun is safe in the spool. */
@@ -156,6 +185,13 @@ export class Runner {
       if (error instanceof RefusedSettingError) return [];
       throw error;
     }
+  }
+
+  /** Asking again, under the same key, joins the job. */
+  private asPaperwork<T>(key: string, job: () => Promise<T>): Promise<T> {
+    return this.once(key, () =>
+      this.unlessShutDown(this.noteProblems(paperwork(this.station, job))),
+    ) as Promise<T>;
   }
 
   private async noteProblems<T>(work: Promise<T>): Promise<T> {

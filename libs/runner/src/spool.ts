@@ -50,15 +50,21 @@ export class SpoolEntry {
     return Object.fromEntries((await listFolder(this.evidence)).map((name) => [name, this.artifact(name)]));
   }
 
-  async reset(): Promise<void> {
+  async reset(sealed: boolean): Promise<void> {
     await this.remove();
     await makeStateFolder(this.box);
     await mkdir(this.evidence, { mode: 0o700 });
+    if (sealed) await mkdir(join(this.folder, 'sealed'));
     await syncToDisk(dirname(this.folder));
   }
 
   remove(): Promise<void> {
     return removeFolder(this.folder);
+  }
+
+  /** Its evidence is of a sealed task. */
+  isSealed(): boolean {
+    return existsSync(join(this.folder, 'sealed'));
   }
 
   hasBegun(): boolean {

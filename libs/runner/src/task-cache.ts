@@ -2,35 +2,57 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { NodeClient } from '#libs/client';
-import type { TaskPart } from '#libs/protocol';
+import type { TaskPart, TaskRef } from '#libs/protocol';
 import { singleFlight } from '#libs/system';
-import { TASK_LIMITS } from '#libs/tasks';
+import { readTask, type Task, TASK_LIMITS } from '#libs/tasks';
 import { unpackTree } from '#libs/tree';
+
+export interface TaskSource {
+  task: TaskRef;
+  part: TaskPart;
+  /** A node without the grade role gets a task only through an attempt that needs it. */
+  attemptId?: string;
+}
 
 /** The parts of tasks that this node has fetched since it started. No sandbox sees the folder. */
 export class TaskCache {
-  private readonly once = singleFlight<string>();
+  private readonly once = singleFlight<void>();
 
   constructor(
     private readonly folder: string,
     private readonly api: NodeClient,
   ) {}
 
-  /** The API hands out a task only through an attempt that needs it. */
-  folderOf(attemptId: string, hash: string, part: TaskPart): Promise<string> {
-    const target = join(this.folder, `${hash}-${part}`);
-    return this.once(target, async () => {
-      if (existsSync(target)) return target;
-      await mkdir(this.folder, { recursive: true, mode: 0o700 });
-      const draft = await mkdtemp(`${target}-`);
-      try {
-        await this.api.downloadTask(attemptId, part, join(draft, 'archive'));
-        await unpackTree(join(draft, 'archive'), join(draft, 'files'), TASK_LIMITS);
-        await rename(join(draft, 'files'), target);
-        return target;
-      } finally {
-        await rm(draft, { recursive: true, force: true });
-      }
+  /** A sealed task is on the node's disk only while `use` runs. */
+  async withFolder<T>(source: TaskSource, use: (folder: string) => Promise<T>): Promise<T> {
+    if (source.task.sealed) return this.fetch(source, use);
+    const target = join(this.folder, `${source.task.hash}-${source.part}`);
+    await this.once(target, async () =>
+      existsSync(target) ? undefined : this.fetch(source, (files) => rename(files, target)),
+    );
+    return use(target);
+  }
+
+  withTask<T>(ref: TaskRef, use: (task: Task) => Promise<T>): Promise<T> {
+    return this.withFolder({ task: ref, part: 'whole' }, async (folder) => {
+      const task = await readTask(folder, ref.hash, ref.hash);
+      if (task.hash !== ref.hash) throw new Error(`The stored task ${ref.hash} does not match its hash`);
+      return use(task);
     });
+  }
+
+  private async fetch<T>(
+    { task, part, attemptId }: TaskSource,
+    use: (files: string) => Promise<T>,
+  ): Promise<T> {
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const draft = await mkdtemp(join(this.folder, 'draft-'));
+    try {
+      await this.api.downloadTask(attemptId ? { attemptId } : task, part, join(draft, 'archive'));
+      await unpackTree(join(draft, 'archive'), join(draft, 'files'), TASK_LIMITS);
+      return await use(join(draft, 'files'));
+    } finally {
+      await rm(draft, { recursive: true, force: true });
+    }
   }
 }

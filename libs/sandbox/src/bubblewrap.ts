@@ -15,11 +15,12 @@ import {
   tailOf,
   unprivileged,
 } from '#libs/system';
+import { idleWatch } from './idle.js';
 import { logThroughPipe } from './output.js';
 import { INSIDE, type Sandbox, SandboxError, type SandboxExit, type SandboxJob } from './sandbox.js';
 import { createViews, type ViewOptions } from './view.js';
 
-const MEMORY_SAMPLE_MS = 250;
+const SAMPLE_MS = 250;
 const MAX_PROCESSES = 4096;
 
 const ISOLATION = [
@@ -41,7 +42,11 @@ function launcher(job: SandboxJob): string[] {
 }
 
 /** Enforces the job's limits, and returns once nothing is left alive. Null if the command never ran. */
-async function supervise(bwrap: ChildProcess, job: SandboxJob): Promise<SandboxExit | null> {
+async function supervise(
+  bwrap: ChildProcess,
+  job: SandboxJob,
+  lastOutputMs: () => number,
+): Promise<SandboxExit | null> {
   const exit: SandboxExit = { exitCode: null, stoppedBy: null, startedAt: new Date(), wallMs: 0 };
   const seen: { init: ProcessIdentity | null; listener: Server | null } = { init: null, listener: null };
   let clock = performance.now();
@@ -56,9 +61,11 @@ async function supervise(bwrap: ChildProcess, job: SandboxJob): Promise<SandboxE
   };
   const abort = (): void => stop('signal');
   const wallTimer = setTimeout(() => stop('wall'), job.wallMs);
-  const memoryTimer = setInterval(() => {
+  const isIdle = job.idle && idleWatch(job.idle, lastOutputMs);
+  const sampler = setInterval(() => {
     if (seen.init && memoryBytesUnder(seen.init.pid) > job.memoryBytes) stop('memory');
-  }, MEMORY_SAMPLE_MS);
+    if (seen.init && isIdle?.(seen.init.pid)) stop('idle');
+  }, SAMPLE_MS);
   job.signal?.addEventListener('abort', abort);
   if (job.signal?.aborted) abort();
 
@@ -81,7 +88,7 @@ async function supervise(bwrap: ChildProcess, job: SandboxJob): Promise<SandboxE
   }
   exit.wallMs = Math.round(performance.now() - clock);
   clearTimeout(wallTimer);
-  clearInterval(memoryTimer);
+  clearInterval(sampler);
   job.signal?.removeEventListener('abort', abort);
 
   const spawnError = await ended;
@@ -121,12 +128,17 @@ export function createBubblewrap(program: string, options: ViewOptions): Sandbox
         [program, ...view.sources],
       );
 
-      const outputs = [logThroughPipe(pipes[0], job.stdoutFile), logThroughPipe(pipes[1], job.stderrFile)];
+      let lastOutputMs = 0;
+      const heard = (): void => void (lastOutputMs = performance.now());
+      const outputs = [
+        logThroughPipe(pipes[0], job.stdoutFile, heard),
+        logThroughPipe(pipes[1], job.stderrFile, heard),
+      ];
       const streams = [
         openSync(job.stdinFile ?? '/dev/null', 'r'),
         ...outputs.map(({ descriptor }) => descriptor),
       ];
-      const ended = supervise(start(argv, streams, inherited), job);
+      const ended = supervise(start(argv, streams, inherited), job, () => lastOutputMs);
       // Even when a log cannot be written, nothing may be alive inside once we return.
       const [exit] = await Promise.all([ended, ...outputs.map(({ copied }) => copied)]).finally(() => ended);
       if (exit) return exit;

@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeFolder, tailOf } from '#libs/system';
-import { type Sandbox, SandboxError } from './sandbox.js';
+import { type Sandbox, SandboxError, type SandboxJob } from './sandbox.js';
 
 const HELPER_LIMITS = { wallMs: 300_000, memoryBytes: 4 * 1024 ** 3 };
 
@@ -10,7 +10,7 @@ export async function runHelper(
   sandbox: Sandbox,
   workspace: string,
   script: string,
-  stdoutFile?: string,
+  options: Partial<Pick<SandboxJob, 'stdoutFile' | 'readOnly' | 'files' | 'wallMs'>> = {},
 ): Promise<void> {
   const logs = await mkdtemp(join(dirname(workspace), 'helper-'));
   const [scratch, stderrFile] = [`${logs}.scratch`, join(logs, 'stderr')];
@@ -19,9 +19,10 @@ export async function runHelper(
       argv: ['sh', '-ec', script],
       workspace,
       scratch,
-      stdoutFile: stdoutFile ?? join(logs, 'stdout'),
+      stdoutFile: join(logs, 'stdout'),
       stderrFile,
       ...HELPER_LIMITS,
+      ...options,
     });
     if (exitCode === 0) return;
     const outcome = stoppedBy ? `reached its ${stoppedBy} limit` : `exited with code ${exitCode}`;

@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { IdleLimit } from './idle.js';
 
 /** Where things are, seen from inside. */
 export const INSIDE = {
@@ -24,6 +25,8 @@ export interface SandboxJob {
   stderrFile: string;
   wallMs: number;
   memoryBytes: number;
+  /** Stops it after that long without output or CPU use. */
+  idle?: IdleLimit;
   signal?: AbortSignal;
   /** Takes each connection to the gateway's port. Without it the sandbox has no way out at all. */
   onConnection?: (socket: Socket) => void;
@@ -34,7 +37,7 @@ export interface SandboxJob {
 export interface SandboxExit {
   /** Null if it was stopped. */
   exitCode: number | null;
-  stoppedBy: 'wall' | 'memory' | 'signal' | null;
+  stoppedBy: 'wall' | 'memory' | 'idle' | 'signal' | null;
   startedAt: Date;
   wallMs: number;
 }

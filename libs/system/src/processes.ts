@@ -14,6 +14,8 @@ interface ProcessStat {
   parent: number;
   group: number;
   threads: number;
+  /** Its own, and that of the children that it has waited for. */
+  cpuTicks: number;
   startTicks: string;
 }
 
@@ -41,6 +43,7 @@ function statOf(pid: number): ProcessStat | null {
     parent: Number(fields[1]),
     group: Number(fields[2]),
     threads: Number(fields[17]),
+    cpuTicks: fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0),
     startTicks: fields[19] ?? '',
   };
 }
@@ -145,6 +148,15 @@ export function memoryBytesUnder(pid: number): number {
     }
   }
   return kibibytes * 1024;
+}
+
+const MS_PER_TICK = 10;
+
+/** Processor time that a process and its descendants have used. */
+export function cpuMsUnder(pid: number): number {
+  const all = runningProcesses();
+  const members = new Set(withDescendants([pid], all));
+  return MS_PER_TICK * all.reduce((sum, stat) => sum + (members.has(stat.pid) ? stat.cpuTicks : 0), 0);
 }
 
 const CLOSE_ON_EXEC = 0o2000000;

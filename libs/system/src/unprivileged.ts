@@ -1,7 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
 import { mkdir, stat } from 'node:fs/promises';
-import { dirname, relative } from 'node:path';
-import { exec } from './exec.js';
+import { dirname, join, relative } from 'node:path';
+import { exec, removeFolder } from './exec.js';
 
 const NOBODY = 65534;
 
@@ -12,6 +13,13 @@ export function isRoot(): boolean {
 /** A folder that only we can list. Under root, `unprivileged` commands may pass through it. */
 export async function makeStateFolder(path: string): Promise<void> {
   await mkdir(path, { recursive: true, mode: isRoot() ? 0o711 : 0o700 });
+}
+
+/** Lends a new folder inside another, for sandboxes to work in. */
+export async function inRoom<T>(folder: string, use: (room: string) => Promise<T>): Promise<T> {
+  const room = join(folder, `room-${randomUUID()}`);
+  await makeStateFolder(room);
+  return use(room).finally(() => removeFolder(room));
 }
 
 /** Under root, gives a tree to the user that `unprivileged` commands run as. */

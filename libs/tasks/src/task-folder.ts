@@ -29,11 +29,17 @@ export interface Task {
 }
 
 export function resolvedOf({ name, hash, spec, files }: Task): ResolvedTask {
+  const has = (folder: string): boolean => [...files.keys()].some((path) => path.startsWith(`${folder}/`));
   return {
     name,
     hash,
     tags: spec.tags,
-    hasSolution: [...files.keys()].some((path) => path.startsWith('solution/')),
+    checks: spec.checks.map((check) => check.name),
+    hasSolution: has('solution'),
+    selfGraded: spec.selfGraded ?? (!has('solution') && !has('hidden') && spec.protected.length === 0),
+    humanMinutes: spec.humanMinutes ?? null,
+    asks: spec.asks,
+    sealedIn: null,
   };
 }
 
@@ -59,6 +65,8 @@ async function scanTask(folder: string, shownAs: string): Promise<Tree> {
   }
   for (const [path, entry] of tree) {
     const [part, ...inside] = path.split('/');
+    if (part === 'mutants' && inside.length === 1 && !inside[0]?.startsWith('.'))
+      problems.add(join(shownAs, path), '', 'must lie in a folder mutants/NAME/');
     if (
       entry.kind === 'link' &&
       inside.length > 0 &&

@@ -1,5 +1,6 @@
 export * from './archive.js';
 export * from './scan.js';
+export * from './texts.js';
 export * from './tree.js';
 export * from './write.js';
 

@@ -2,7 +2,10 @@
 CREATE SCHEMA IF NOT EXISTS "public";
 
 -- CreateEnum
-CREATE TYPE "ExperimentEventKind" AS ENUM ('RELEASED', 'PAUSED', 'RESUMED', 'CANCELLED', 'COMPLETED', 'YIELDED');
+CREATE TYPE "ExperimentEventKind" AS ENUM ('RELEASED', 'PAUSED', 'RESUMED', 'CANCELLED', 'COMPLETED', 'FAILED', 'YIELDED');
+
+-- CreateEnum
+CREATE TYPE "PreflightKind" AS ENUM ('MODEL', 'AGENT', 'TASK', 'ENGINE');
 
 -- CreateEnum
 CREATE TYPE "Ending" AS ENUM ('EXITED', 'WALL_LIMIT', 'TURN_LIMIT', 'MEMORY_LIMIT', 'STALLED', 'LOOPED', 'GUARD_STOP', 'ENGINE_FAULT', 'INTERRUPTED', 'CANCELLED');
@@ -17,17 +20,58 @@ CREATE TYPE "Severity" AS ENUM ('NOTE', 'TAINT', 'INVALID');
 CREATE TYPE "FinalStatus" AS ENUM ('ACCEPTED', 'REJECTED', 'INVALID', 'ERRORED', 'SKIPPED');
 
 -- CreateEnum
+CREATE TYPE "AmendmentKind" AS ENUM ('REGRADE', 'AUDIT', 'INTERVENTION', 'VOID', 'RERUN');
+
+-- CreateEnum
 CREATE TYPE "Stage" AS ENUM ('WAITING', 'RELEASED', 'PAPERWORK');
 
 -- CreateTable
 CREATE TABLE "TaskVersion" (
     "hash" TEXT NOT NULL,
-    "spec" JSONB NOT NULL,
+    "summary" JSONB NOT NULL,
     "prompt" TEXT NOT NULL,
-    "hasSolution" BOOLEAN NOT NULL,
+    "keyLines" TEXT[],
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "TaskVersion_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
+CREATE TABLE "SealedSet" (
+    "name" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "SealedSet_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "SealedTask" (
+    "hash" TEXT NOT NULL,
+    "setName" TEXT NOT NULL,
+    "alias" TEXT NOT NULL,
+    "isMember" BOOLEAN NOT NULL,
+    "nameMark" TEXT NOT NULL,
+    "traces" JSONB NOT NULL,
+
+    CONSTRAINT "SealedTask_pkey" PRIMARY KEY ("hash")
+);
+
+-- CreateTable
+CREATE TABLE "SealedUse" (
+    "setName" TEXT NOT NULL,
+    "experimentId" TEXT NOT NULL,
+
+    CONSTRAINT "SealedUse_pkey" PRIMARY KEY ("setName","experimentId")
+);
+
+-- CreateTable
+CREATE TABLE "Demotion" (
+    "setName" TEXT NOT NULL,
+    "reason" TEXT NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Demotion_pkey" PRIMARY KEY ("setName")
 );
 
 -- CreateTable
@@ -60,6 +104,8 @@ CREATE TABLE "Experiment" (
     "specHash" TEXT NOT NULL,
     "planned" INTEGER NOT NULL,
     "requestId" TEXT,
+    "rerunOf" TEXT,
+    "importedFrom" TEXT,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "Experiment_pkey" PRIMARY KEY ("id")
@@ -86,8 +132,31 @@ CREATE TABLE "Trial" (
     "task" TEXT NOT NULL,
     "repetition" INTEGER NOT NULL,
     "node" TEXT,
+    "replaces" TEXT,
 
     CONSTRAINT "Trial_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Preflight" (
+    "experimentId" TEXT NOT NULL,
+    "kind" "PreflightKind" NOT NULL,
+    "subject" TEXT NOT NULL,
+    "place" TEXT NOT NULL,
+    "problems" JSONB NOT NULL,
+    "stopped" BOOLEAN NOT NULL,
+    "details" JSONB NOT NULL,
+    "artifacts" JSONB NOT NULL,
+
+    CONSTRAINT "Preflight_pkey" PRIMARY KEY ("experimentId","kind","subject","place")
+);
+
+-- CreateTable
+CREATE TABLE "SoundTask" (
+    "hash" TEXT NOT NULL,
+    "platform" TEXT NOT NULL,
+
+    CONSTRAINT "SoundTask_pkey" PRIMARY KEY ("hash","platform")
 );
 
 -- CreateTable
@@ -156,6 +225,7 @@ CREATE TABLE "Artifact" (
     "name" TEXT NOT NULL,
     "sha256" TEXT NOT NULL,
     "bytes" DOUBLE PRECISION NOT NULL,
+    "sealed" BOOLEAN NOT NULL,
 
     CONSTRAINT "Artifact_pkey" PRIMARY KEY ("attemptId","revision","name")
 );
@@ -184,6 +254,15 @@ CREATE TABLE "ModelLoad" (
 );
 
 -- CreateTable
+CREATE TABLE "ImportedResult" (
+    "trialId" TEXT NOT NULL,
+    "wallMs" DOUBLE PRECISION,
+    "falseCompletion" BOOLEAN,
+
+    CONSTRAINT "ImportedResult_pkey" PRIMARY KEY ("trialId")
+);
+
+-- CreateTable
 CREATE TABLE "Grading" (
     "attemptId" TEXT NOT NULL,
     "revision" INTEGER NOT NULL,
@@ -194,6 +273,16 @@ CREATE TABLE "Grading" (
     "protectedEdits" JSONB NOT NULL,
 
     CONSTRAINT "Grading_pkey" PRIMARY KEY ("attemptId","revision")
+);
+
+-- CreateTable
+CREATE TABLE "Analysis" (
+    "attemptId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "measurements" JSONB NOT NULL,
+    "traits" JSONB NOT NULL,
+
+    CONSTRAINT "Analysis_pkey" PRIMARY KEY ("attemptId","revision")
 );
 
 -- CreateTable
@@ -215,10 +304,35 @@ CREATE TABLE "Score" (
     "experimentId" TEXT NOT NULL,
     "status" "FinalStatus" NOT NULL,
     "attemptId" TEXT,
+    "gradedIn" INTEGER NOT NULL DEFAULT 1,
+    "auditedIn" INTEGER NOT NULL DEFAULT 1,
+    "voided" BOOLEAN NOT NULL DEFAULT false,
     "reason" TEXT,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "Score_pkey" PRIMARY KEY ("trialId","revision")
+);
+
+-- CreateTable
+CREATE TABLE "Amendment" (
+    "experimentId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "kind" "AmendmentKind" NOT NULL,
+    "reason" TEXT NOT NULL,
+    "trialIds" TEXT[],
+    "details" JSONB NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Amendment_pkey" PRIMARY KEY ("experimentId","revision")
+);
+
+-- CreateTable
+CREATE TABLE "AmendmentEnd" (
+    "experimentId" TEXT NOT NULL,
+    "revision" INTEGER NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "AmendmentEnd_pkey" PRIMARY KEY ("experimentId","revision")
 );
 
 -- CreateTable
@@ -278,6 +392,9 @@ CREATE TABLE "Node" (
 );
 
 -- CreateIndex
+CREATE INDEX "SealedTask_nameMark_idx" ON "SealedTask"("nameMark");
+
+-- CreateIndex
 CREATE INDEX "TaskPush_name_id_idx" ON "TaskPush"("name", "id");
 
 -- CreateIndex
@@ -293,7 +410,13 @@ CREATE UNIQUE INDEX "Experiment_sequence_key" ON "Experiment"("sequence");
 CREATE UNIQUE INDEX "Experiment_requestId_key" ON "Experiment"("requestId");
 
 -- CreateIndex
+CREATE INDEX "Experiment_specHash_idx" ON "Experiment"("specHash");
+
+-- CreateIndex
 CREATE INDEX "ExperimentEvent_experimentId_idx" ON "ExperimentEvent"("experimentId");
+
+-- CreateIndex
+CREATE INDEX "Trial_replaces_idx" ON "Trial"("replaces");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "Trial_experimentId_ordinal_key" ON "Trial"("experimentId", "ordinal");
@@ -326,6 +449,21 @@ CREATE UNIQUE INDEX "Node_tokenHash_key" ON "Node"("tokenHash");
 CREATE UNIQUE INDEX "Node_certificateHash_key" ON "Node"("certificateHash");
 
 -- AddForeignKey
+ALTER TABLE "SealedTask" ADD CONSTRAINT "SealedTask_hash_fkey" FOREIGN KEY ("hash") REFERENCES "TaskVersion"("hash") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "SealedTask" ADD CONSTRAINT "SealedTask_setName_fkey" FOREIGN KEY ("setName") REFERENCES "SealedSet"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "SealedUse" ADD CONSTRAINT "SealedUse_setName_fkey" FOREIGN KEY ("setName") REFERENCES "SealedSet"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "SealedUse" ADD CONSTRAINT "SealedUse_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Demotion" ADD CONSTRAINT "Demotion_setName_fkey" FOREIGN KEY ("setName") REFERENCES "SealedSet"("name") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "TaskPush" ADD CONSTRAINT "TaskPush_hash_fkey" FOREIGN KEY ("hash") REFERENCES "TaskVersion"("hash") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
@@ -333,6 +471,9 @@ ALTER TABLE "ExperimentEvent" ADD CONSTRAINT "ExperimentEvent_experimentId_fkey"
 
 -- AddForeignKey
 ALTER TABLE "Trial" ADD CONSTRAINT "Trial_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Preflight" ADD CONSTRAINT "Preflight_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Attempt" ADD CONSTRAINT "Attempt_trialId_fkey" FOREIGN KEY ("trialId") REFERENCES "Trial"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
@@ -356,16 +497,28 @@ ALTER TABLE "Artifact" ADD CONSTRAINT "Artifact_attemptId_fkey" FOREIGN KEY ("at
 ALTER TABLE "Bench" ADD CONSTRAINT "Bench_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "ImportedResult" ADD CONSTRAINT "ImportedResult_trialId_fkey" FOREIGN KEY ("trialId") REFERENCES "Trial"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "Grading" ADD CONSTRAINT "Grading_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
-ALTER TABLE "Finding" ADD CONSTRAINT "Finding_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+ALTER TABLE "Analysis" ADD CONSTRAINT "Analysis_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Finding" ADD CONSTRAINT "Finding_attemptId_revision_fkey" FOREIGN KEY ("attemptId", "revision") REFERENCES "Analysis"("attemptId", "revision") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Score" ADD CONSTRAINT "Score_trialId_fkey" FOREIGN KEY ("trialId") REFERENCES "Trial"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Score" ADD CONSTRAINT "Score_attemptId_fkey" FOREIGN KEY ("attemptId") REFERENCES "Attempt"("id") ON DELETE SET NULL ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Amendment" ADD CONSTRAINT "Amendment_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AmendmentEnd" ADD CONSTRAINT "AmendmentEnd_experimentId_revision_fkey" FOREIGN KEY ("experimentId", "revision") REFERENCES "Amendment"("experimentId", "revision") ON DELETE RESTRICT ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "OpenExperiment" ADD CONSTRAINT "OpenExperiment_experimentId_fkey" FOREIGN KEY ("experimentId") REFERENCES "Experiment"("id") ON DELETE RESTRICT ON UPDATE CASCADE;

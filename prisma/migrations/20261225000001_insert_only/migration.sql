@@ -11,7 +11,8 @@ BEGIN
   FOREACH name IN ARRAY ARRAY[
     'TaskVersion', 'TaskPush', 'WeightsPush', 'Experiment', 'ExperimentEvent', 'Trial', 'Attempt',
     'AttemptStart', 'AttemptEnd', 'Supersession', 'Delivery', 'Artifact', 'Bench', 'ModelLoad', 'Grading',
-    'Finding', 'Score'
+    'Finding', 'Score', 'SealedSet', 'SealedTask', 'SealedUse', 'Demotion', 'Preflight', 'SoundTask',
+    'ImportedResult', 'Analysis', 'Amendment', 'AmendmentEnd'
   ] LOOP
     EXECUTE format(
       'CREATE TRIGGER insert_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()',

@@ -7,6 +7,8 @@ import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { Context } from 'graphql-ws';
 import { type CallerRequest, door } from './access/door.js';
 import type { Caller, Tokens } from './access/tokens.js';
+import { AmendmentsResolver } from './amendments/amendments.resolver.js';
+import { AmendmentsService } from './amendments/amendments.service.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { ExperimentsResolver } from './experiments/experiments.resolver.js';
 import { ExperimentsService } from './experiments/experiments.service.js';
@@ -15,6 +17,9 @@ import { Farm } from './farm.js';
 import { ArtifactLinks } from './files/artifact-links.js';
 import { ArtifactsController } from './files/artifacts.controller.js';
 import { ArtifactsResolver } from './files/artifacts.resolver.js';
+import { HoldoutsController } from './holdouts/holdouts.controller.js';
+import { HoldoutsResolver } from './holdouts/holdouts.resolver.js';
+import { HoldoutsService } from './holdouts/holdouts.service.js';
 import { Authority } from './joining/authority.js';
 import { Gate } from './joining/gate.js';
 import { MembersService } from './joining/members.service.js';
@@ -24,6 +29,8 @@ import { NodeWorkController } from './nodes/node-work.controller.js';
 import { NodeWorkService } from './nodes/node-work.service.js';
 import { NodesResolver } from './nodes/nodes.resolver.js';
 import { OperationsController } from './operations.controller.js';
+import { CellResolver, ResultsResolver } from './results/results.resolver.js';
+import { ResultsService } from './results/results.service.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TasksService } from './tasks/tasks.service.js';
 import { WeightsController } from './weights/weights.controller.js';
@@ -74,12 +81,14 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
     OperationsController,
     ArtifactsController,
     TasksController,
+    HoldoutsController,
     EnrolmentController,
     NodeWorkController,
     WeightsController,
   ],
   providers: [
-    ...[ExperimentsResolver, ArtifactsResolver, NodesResolver],
+    ...[ExperimentsResolver, ResultsResolver, CellResolver, AmendmentsResolver, HoldoutsResolver],
+    ...[ArtifactsResolver, NodesResolver, ResultsService, AmendmentsService, HoldoutsService],
     ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],
 })

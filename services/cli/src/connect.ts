@@ -18,3 +18,10 @@ export async function connect(): Promise<UserClient> {
   }
   return new UserClient({ url: addressesOf(settings).api, token: token || settings.token });
 }
+
+export async function requireExperiment(client: UserClient, id: string): Promise<{ finished: boolean }> {
+  const query = 'query ($id: ID!) { experiment(id: $id) { finished } }';
+  const { experiment } = await client.graphql<{ experiment: { finished: boolean } | null }>(query, { id });
+  if (!experiment) throw InputError.of(id, 'there is no such experiment');
+  return experiment;
+}

@@ -1,14 +1,27 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { glob } from 'tinyglobby';
-import { experimentSchema, freezeSpec, listedTasks, parseValue, Problems } from '#libs/spec';
+import { SEALED_PREFIX } from '#libs/protocol';
+import {
+  type ExperimentSpec,
+  experimentSchema,
+  freezeSpec,
+  listedTasks,
+  parseValue,
+  Problems,
+} from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readInlineTask, readTask, readYamlFile, resolvedOf, type Task } from '#libs/tasks';
+
+const FILE_IN_FOLDER = 'experiment.yaml';
 
 export interface ExperimentFile {
   /** As written. The API fills in the defaults. */
   spec: object;
+  parsed: ExperimentSpec;
   tasks: Task[];
+  /** Such as `sealed:NAME`. Only the farm knows their tasks. */
+  sealedSets: string[];
 }
 
 async function foldersOf(pattern: string, base: string): Promise<string[]> {
@@ -23,13 +36,14 @@ async function foldersOf(pattern: string, base: string): Promise<string[]> {
 }
 
 /** Reads an experiment and its tasks, and throws all their problems at once. Inline tasks go to `scratch`. */
-export async function readExperimentFile(file: string, scratch: string): Promise<ExperimentFile> {
+export async function readExperimentFile(given: string, scratch: string): Promise<ExperimentFile> {
+  const file = existsSync(join(userPath(given), FILE_IN_FOLDER)) ? join(given, FILE_IN_FOLDER) : given;
   const base = dirname(userPath(file));
   const raw = await readYamlFile(userPath(file), file);
   const problems = new Problems();
   const spec = await problems.collect(() => parseValue(experimentSchema, raw, file));
 
-  const tasks: Task[] = [];
+  const [tasks, sealedSets]: [Task[], string[]] = [[], []];
   const add = async (read: () => Promise<Task>): Promise<void> => {
     const task = await problems.collect(read);
     if (task) tasks.push(task);
@@ -37,6 +51,10 @@ export async function readExperimentFile(file: string, scratch: string): Promise
   for (const [index, listed] of listedTasks(raw)) {
     if (typeof listed !== 'string') {
       await add(() => readInlineTask(listed, join(scratch, String(index))));
+      continue;
+    }
+    if (listed.startsWith(SEALED_PREFIX)) {
+      sealedSets.push(listed);
       continue;
     }
     const folders = await foldersOf(listed, base);
@@ -48,6 +66,7 @@ export async function readExperimentFile(file: string, scratch: string): Promise
       );
     }
   }
-  problems.orThrow(spec && (await problems.collect(() => freezeSpec(spec, tasks.map(resolvedOf), file))));
-  return { spec: raw as object, tasks };
+  if (spec && sealedSets.length === 0)
+    await problems.collect(() => freezeSpec(spec, tasks.map(resolvedOf), file));
+  return { spec: raw as object, parsed: problems.orThrow(spec), tasks, sealedSets };
 }

@@ -6,11 +6,10 @@ import type { InstallOptions } from './commands/install.js';
 import type { InviteOptions } from './commands/members.js';
 import type { NodeFiles } from './commands/node.js';
 import type { UpOptions } from './commands/up.js';
+import { commandOf, type Output } from './menu/command.js';
+import { addResultCommands } from './menu/results.js';
+import { addTaskCommands } from './menu/tasks.js';
 import { note } from './terminal.js';
-
-interface Output {
-  json?: boolean;
-}
 
 // Under root, Postgres and the sandbox run as another user, who must be able to read what we install.
 process.umask(0o022);
@@ -22,12 +21,8 @@ const program = new Command('trialfarm')
   .version(version)
   .exitOverride();
 
-function command(usage: string, description: string, parent: Command = program): Command {
-  return parent
-    .command(usage)
-    .description(description)
-    .option('--json', 'print the result as one JSON value');
-}
+const command = (usage: string, description: string, parent: Command = program): Command =>
+  commandOf(parent, usage, description);
 
 command('init', 'find engines and models, and write a node file and a first experiment')
   .option('--name <name>', "the node's name (default: this machine's)")
@@ -131,13 +126,8 @@ for (const [verb, description] of [
   );
 }
 
-command(
-  'push <folder>',
-  'store a task, so that a spec sent to the API can name it',
-  program.command('task').description('work with tasks'),
-).action(async (folder: string, options: Output) =>
-  (await import('./commands/submit.js')).pushTask(folder, options),
-);
+addTaskCommands(program);
+addResultCommands(program);
 
 program
   .command('quickstart')

@@ -1,6 +1,6 @@
 import type { UserClient } from '#libs/client';
 import type { Finding } from '#libs/protocol';
-import type { Cell, Counts, Matrix } from '#libs/stats';
+import { type Cell, type Counts, describeGate, type Matrix, type StatedDecision } from '#libs/stats';
 import { table } from './terminal.js';
 
 const ARM = ['model', 'agent', 'variant'];
@@ -11,13 +11,18 @@ const RESULTS = `
   fragment matrix on Matrix {
     rows
     columns
-    cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } }
+    cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } findings { code severity trials } }
   }
   fragment causes on TrialPage { nodes { id statusReason attempts { findings { code severity message } } } }
   query ($id: ID!, $arm: [String!]!) {
     experiment(id: $id) {
       id
       state
+      revision
+      decisions {
+        name outcome summary registered amended originalOutcome ranOn gates { name threshold observed passed }
+        comparison { tasks validPairs invalidPairs difference bootstrap { low high } warnings { code message } }
+      }
       counts { ...counts }
       matrix(rows: $arm) { ...matrix }
       byTask: matrix(rows: ["task"], columns: $arm) { ...matrix }
@@ -33,6 +38,8 @@ interface Unscored {
 export interface Results {
   id: string;
   state: string;
+  revision: number;
+  decisions: StatedDecision[];
   counts: Counts;
   matrix: Matrix;
   byTask: Matrix;
@@ -91,7 +98,8 @@ function armTable({ cells }: Matrix, labels: string[]): string {
 function causes({ errored, invalid }: Results): string[] {
   const examples = new Map<string, string>();
   for (const { id, statusReason } of errored.nodes) examples.set(`ERRORED: ${statusReason}`, id);
-  for (const { id, attempts } of invalid.nodes) {
+  for (const { id, statusReason, attempts } of invalid.nodes) {
+    if (statusReason) examples.set(`INVALID: ${statusReason}`, id);
     for (const { code, severity, message } of attempts.flatMap(({ findings }) => findings)) {
       if (severity === 'INVALID') examples.set(`${code}: ${message}`, id);
     }
@@ -99,18 +107,67 @@ function causes({ errored, invalid }: Results): string[] {
   return [...examples].map(([cause, id]) => `${cause}\n  as in ${id}`);
 }
 
-export function renderResults(results: Results): string {
-  const { id, state, matrix, byTask } = results;
-  const labels = armLabels(matrix);
-  const warnings = new Set(
-    matrix.cells.flatMap((cell) => cell.warnings.map(({ code, message }) => `${code}: ${message}`)),
+function findingLines({ cells }: Matrix, labels: string[]): string[] {
+  const lines = cells.flatMap(({ findings }, index) => {
+    const listed = findings.map(
+      ({ code, severity, trials }) =>
+        `${code}${severity === 'NOTE' ? '' : ` (${severity.toLowerCase()})`} in ${trials}`,
+    );
+    return listed.length > 0 ? `  ${labels[index]}: ${listed.join(', ')}` : [];
+  });
+  return lines.length > 0 ? ['Findings, with the number of trials:', ...lines] : [];
+}
+
+/** Each warning once, with the arms that it concerns unless that is all of them. */
+function warningLines({ cells }: Matrix, labels: string[]): string[] {
+  const arms = new Map<string, string[]>();
+  for (const [index, { warnings }] of cells.entries())
+    for (const { code, message } of warnings)
+      arms.set(`${code}: ${message}`, [...(arms.get(`${code}: ${message}`) ?? []), labels[index] ?? '']);
+  return [...arms].map(([text, named]) =>
+    named.length === cells.length || named.length > MAX_GRID.arms ? text : `${text} [${named.join('; ')}]`,
   );
+}
+
+function decisionLines({
+  name,
+  outcome,
+  summary,
+  gates,
+  comparison,
+  ranOn,
+  registered,
+  amended,
+  originalOutcome,
+}: StatedDecision): string[] {
+  const marks = [
+    `on ${ranOn.toLowerCase()} tasks`,
+    !registered && 'not registered in advance',
+    amended && `amended; at first ${originalOutcome}`,
+  ];
   return [
-    `Experiment ${id}: ${state}`,
+    `\nDecision ${name}: ${outcome} (${marks.filter(Boolean).join(', ')})`,
+    summary,
+    table(
+      ['gate', 'needs', 'observed', ''],
+      gates.map(describeGate).map(({ what, needs, seen, verdict }) => [what, needs, seen, verdict]),
+    ),
+    `${comparison.validPairs} valid pairs, ${comparison.invalidPairs} invalid.`,
+    ...comparison.warnings.map(({ code, message }) => `${code}: ${message}`),
+  ];
+}
+
+export function renderResults(results: Results): string {
+  const { id, state, revision, matrix, byTask, decisions } = results;
+  const labels = armLabels(matrix);
+  const lines = [
+    `Experiment ${id}: ${state}${revision > 1 ? `, revision ${revision}` : ''}`,
     ...taskGrid(byTask, labels),
     armTable(matrix, labels),
     '* Wilson, for these tasks only. A rate is accepted / (accepted + rejected).',
-    ...warnings,
+    ...findingLines(matrix, labels),
+    ...warningLines(matrix, labels),
     ...causes(results),
-  ].join('\n');
+  ];
+  return [...lines, ...decisions.flatMap(decisionLines).filter((line) => !lines.includes(line))].join('\n');
 }

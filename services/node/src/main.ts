@@ -22,15 +22,13 @@ function workerOptions(
   { name, roles, slots }: NodeSpec,
   { gradeAttempt, ...activities }: NodeActivities,
 ): WorkerOptions[] {
-  const queues = {
-    run: { taskQueue: nodeQueue(name), activities, maxConcurrentActivityTaskExecutions: 1000 },
-    grade: {
-      taskQueue: GRADE_QUEUE,
-      activities: { gradeAttempt },
-      maxConcurrentActivityTaskExecutions: slots,
-    },
+  const own = { taskQueue: nodeQueue(name), activities, maxConcurrentActivityTaskExecutions: 1000 };
+  const grading = {
+    taskQueue: GRADE_QUEUE,
+    activities: { gradeAttempt },
+    maxConcurrentActivityTaskExecutions: slots,
   };
-  return [...new Set(roles)].map((role) => ({ ...queues[role], identity: name }));
+  return (roles.includes('grade') ? [own, grading] : [own]).map((queue) => ({ ...queue, identity: name }));
 }
 
 /** Runs a node until the process is asked to stop, or the farm refuses it. */
@@ -53,6 +51,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
     const about = {
       instance: await instanceOf(folder),
       hardware,
+      platform: `${process.platform}-${process.arch}-node${parseInt(process.versions.node)}`,
       labels,
       roles,
       slots,

@@ -11,10 +11,11 @@ import {
   Subscription,
 } from '@nestjs/graphql';
 import { GraphQLJSON } from 'graphql-scalars';
-import { type ExperimentRecord, FIRST_REVISION } from '#libs/ledger';
+import type { ExperimentRecord } from '#libs/ledger';
 import { AdminGuard } from '../access/admin.guard.js';
-import { Experiment, ExperimentPage, MatrixArgs, TrialPage, TrialsArgs } from '../schema/experiment.js';
-import { Counts, Matrix } from '../schema/matrix.js';
+import { Experiment, ExperimentPage, TrialPage, TrialsArgs } from '../schema/experiment.js';
+import { Counts } from '../schema/matrix.js';
+import { PreflightCheck } from '../schema/preflight.js';
 import { Trial } from '../schema/trial.js';
 import { ExperimentsService } from './experiments.service.js';
 import { followProgress } from './progress.js';
@@ -89,28 +90,25 @@ export class ExperimentsResolver {
 
   @ResolveField(() => String, {
     nullable: true,
-    description: 'What it is waiting for, and which models are benched.',
+    description: 'What preflight stopped, what it is waiting for, and which models are benched.',
   })
   stateReason(@Parent() experiment: ExperimentRecord): Promise<string | null> {
     return this.service.stateReason(experiment);
   }
 
-  @ResolveField(() => Int)
-  revision(): number {
-    return FIRST_REVISION;
-  }
-
   @ResolveField(() => Counts)
-  counts(@Parent() experiment: ExperimentRecord): Promise<Counts> {
-    return this.service.counts(experiment);
+  counts(
+    @Parent() experiment: ExperimentRecord,
+    @Args('revision', { type: () => Int, nullable: true }) revision?: number | null,
+  ): Promise<Counts> {
+    return this.service.counts(experiment, revision);
   }
 
-  @ResolveField(() => Matrix, {
-    description:
-      '`rows` and `columns` are factors: model, agent, variant, task, tag, node, hardware, or a label.',
+  @ResolveField(() => [PreflightCheck], {
+    description: 'Every probe of an agent or engine, and each model or task that has a problem.',
   })
-  matrix(@Parent() experiment: ExperimentRecord, @Args() query: MatrixArgs): Promise<Matrix> {
-    return this.service.matrix(experiment, query);
+  preflight(@Parent() experiment: ExperimentRecord): Promise<PreflightCheck[]> {
+    return this.service.preflight(experiment);
   }
 
   @ResolveField(() => TrialPage, { description: 'In running order. `first` may be up to 1000.' })

@@ -6,8 +6,9 @@ import {
   findExperiment,
   findTrial,
   FIRST_REVISION,
-  groupTrials,
   listExperiments,
+  listPreflight,
+  type PreflightRecord,
   listTrials,
   steerExperiment,
   type Steering,
@@ -15,16 +16,9 @@ import {
 } from '#libs/ledger';
 import type { TrialStatus } from '#libs/protocol';
 import { InputError } from '#libs/spec';
-import { buildMatrix, type Counts, type Matrix } from '#libs/stats';
+import type { Counts } from '#libs/stats';
 import { Farm } from '../farm.js';
 import { type Page, pageOf } from './paging.js';
-
-export interface MatrixQuery {
-  rows: string[];
-  columns: string[];
-  measure: string | null;
-  revision?: number | null;
-}
 
 export interface TrialsQuery {
   first: number | null;
@@ -33,10 +27,11 @@ export interface TrialsQuery {
   revision?: number | null;
 }
 
-function revisionOf(asked: number | null | undefined): number {
-  if ((asked ?? FIRST_REVISION) !== FIRST_REVISION)
-    throw InputError.of('revision', `the newest is ${FIRST_REVISION}`);
-  return FIRST_REVISION;
+export function revisionOf({ revision: newest }: ExperimentRecord, asked: number | null | undefined): number {
+  const revision = asked ?? newest;
+  if (revision < FIRST_REVISION || revision > newest)
+    throw InputError.of('revision', `the newest is ${newest}`);
+  return revision;
 }
 
 /** Postgres refuses a NUL even in a comparison, and no id has one. */
@@ -72,33 +67,29 @@ export class ExperimentsService {
     return explainState(this.farm.ledger, experiment);
   }
 
-  counts(experiment: ExperimentRecord): Promise<Counts> {
-    return countTrials(this.farm.ledger, experiment, FIRST_REVISION);
+  counts(experiment: ExperimentRecord, revision?: number | null): Promise<Counts> {
+    return countTrials(this.farm.ledger, experiment, revisionOf(experiment, revision));
   }
 
-  async matrix(
-    { id, spec }: ExperimentRecord,
-    { rows, columns, measure, revision }: MatrixQuery,
-  ): Promise<Matrix> {
-    if ((measure ?? 'accepted') !== 'accepted')
-      throw InputError.of('measure', 'the only measure is "accepted"');
-    return buildMatrix(spec, await groupTrials(this.farm.ledger, id, revisionOf(revision)), rows, columns);
+  preflight(experiment: ExperimentRecord): Promise<PreflightRecord[]> {
+    return listPreflight(this.farm.ledger, experiment);
   }
 
   trials(
-    { id }: ExperimentRecord,
+    experiment: ExperimentRecord,
     { first, after, status, revision }: TrialsQuery,
   ): Promise<Page<TrialResult>> {
     const query = {
-      experimentId: id,
       after: after ? asId(after) : null,
       status: status ?? null,
-      revision: revisionOf(revision),
+      revision: revisionOf(experiment, revision),
     };
-    return pageOf(first ?? 100, (take) => listTrials(this.farm.ledger, { ...query, take }));
+    return pageOf(first ?? 100, (take) => listTrials(this.farm.ledger, experiment, { ...query, take }));
   }
 
-  trial(id: string, revision: number | null | undefined): Promise<TrialResult | null> {
-    return findTrial(this.farm.ledger, asId(id), revisionOf(revision));
+  /** A trial's id begins with its experiment's. */
+  async trial(id: string, revision: number | null | undefined): Promise<TrialResult | null> {
+    const experiment = await this.find(id.split('/')[0] ?? '');
+    return experiment && findTrial(this.farm.ledger, experiment, asId(id), revisionOf(experiment, revision));
   }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { createExperiment, type ExperimentRecord, findExperiment, findWeightsByName } from '#libs/ledger';
+import { SEALED_PREFIX } from '#libs/protocol';
 import {
   experimentSchema,
   freezeSpec,
@@ -18,6 +19,12 @@ import { Farm } from '../farm.js';
 import { TasksService } from '../tasks/tasks.service.js';
 
 const FILE = 'spec';
+
+function unknownTask(reference: string): string {
+  return reference.startsWith(SEALED_PREFIX)
+    ? `no set named "${reference.slice(SEALED_PREFIX.length)}" has been sealed`
+    : `no task named "${reference}" has been pushed; use \`trialfarm task push\`, or give it inline`;
+}
 
 @Injectable()
 export class SubmissionService {
@@ -42,19 +49,17 @@ export class SubmissionService {
       const inline: Task[] = [];
       for (const [index, listed] of listedTasks(raw)) {
         if (typeof listed === 'string') {
-          const task = await this.tasks.resolve(listed);
-          if (task) resolved.push(task);
-          else
-            problems.add(
-              FILE,
-              `tasks[${index}]`,
-              `no task named "${listed}" has been pushed; use \`trialfarm task push\`, or give it inline`,
-            );
+          const found = await this.tasks.resolve(listed);
+          resolved.push(...found);
+          if (found.length === 0) problems.add(FILE, `tasks[${index}]`, unknownTask(listed));
           continue;
         }
-        const task = await problems.collect(() => readInlineTask(listed, join(folder, String(index))));
-        if (task) inline.push(task);
-        if (task) resolved.push(resolvedOf(task));
+        await problems.collect(async () => {
+          const task = await readInlineTask(listed, join(folder, String(index)));
+          const sealed = await this.tasks.asSealed(task);
+          if (!sealed) inline.push(task);
+          resolved.push(sealed ?? resolvedOf(task));
+        });
       }
       const weights = spec ? await findWeightsByName(ledger, modelIdsOf(spec)) : {};
       const checked = problems.orThrow(

@@ -1,4 +1,5 @@
 import { createHmac } from 'node:crypto';
+import { artifactKey } from '#libs/artifacts';
 import type { ArtifactRef } from '#libs/protocol';
 import { sameSecret } from '../access/tokens.js';
 
@@ -8,17 +9,22 @@ const LINK_LIFE_SECONDS = 15 * 60;
 export class ArtifactLinks {
   constructor(private readonly secret: string) {}
 
-  urlOf(origin: string, { sha256, name }: ArtifactRef): string {
+  urlOf(origin: string, artifact: ArtifactRef): string {
     const expires = String(Math.floor(Date.now() / 1000) + LINK_LIFE_SECONDS);
-    const query = new URLSearchParams({ expires, signature: this.sign(sha256, expires) });
+    const { sha256, name, sealed } = artifact;
+    const query = new URLSearchParams({
+      expires,
+      signature: this.sign(artifactKey(artifact), expires),
+      ...(sealed && { sealed: 'true' }),
+    });
     return `${origin}/artifacts/${sha256}/${encodeURIComponent(name.replaceAll('/', '-'))}?${query.toString()}`;
   }
 
-  allows(sha256: string, expires: string, signature: string): boolean {
-    return Number(expires) * 1000 > Date.now() && sameSecret(signature, this.sign(sha256, expires));
+  allows(key: string, expires: string, signature: string): boolean {
+    return Number(expires) * 1000 > Date.now() && sameSecret(signature, this.sign(key, expires));
   }
 
-  private sign(sha256: string, expires: string): string {
-    return createHmac('sha256', this.secret).update(`artifact ${sha256} ${expires}`).digest('base64url');
+  private sign(key: string, expires: string): string {
+    return createHmac('sha256', this.secret).update(`artifact ${key} ${expires}`).digest('base64url');
   }
 }

@@ -17,13 +17,15 @@ export class ArtifactsController {
     @Param('sha256') sha256: string,
     @Query('expires') expires: unknown,
     @Query('signature') signature: unknown,
+    @Query('sealed') sealed: unknown,
     @Res() response: Response,
   ): Promise<void> {
-    if (!this.links.allows(sha256, String(expires), String(signature))) {
+    const key = artifactKey({ sha256, sealed: sealed === 'true' });
+    if (!this.links.allows(key, String(expires), String(signature))) {
       throw new ForbiddenException(
         "This address has expired or is not valid. Ask for the artifact's url again.",
       );
     }
-    return sendObject(this.farm.store, artifactKey(sha256), response);
+    return sendObject(this.farm.store, key, response);
   }
 }

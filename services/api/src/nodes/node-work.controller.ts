@@ -15,15 +15,15 @@ import {
 import type { Request, Response } from 'express';
 import { z } from 'zod';
 import { artifactKey } from '#libs/artifacts';
-import type { NodeRecord } from '#libs/ledger';
+import { FIRST_REVISION, type NodeRecord } from '#libs/ledger';
 import {
   type AttemptOrder,
   type GradingOrder,
   type Greeting,
   type PresenceReply,
+  type ProbeOrder,
   presenceSchema,
   sha256Schema,
-  TASK_PARTS,
 } from '#libs/protocol';
 import { type ArmModel, parseValue } from '#libs/spec';
 import { Farm } from '../farm.js';
@@ -33,6 +33,7 @@ import { NodeWorkService } from './node-work.service.js';
 
 const MAX_ARTIFACT_BYTES = 16 * 1024 ** 3;
 const modelRefSchema = z.object({ experimentId: z.string(), model: z.string() });
+const probeRefSchema = modelRefSchema.extend({ agent: z.string() });
 const position = z.coerce.number().int().min(0);
 const weightsRefSchema = z.object({ hash: sha256Schema, index: position, from: position });
 
@@ -83,9 +84,31 @@ export class NodeWorkController {
     return this.work.admit(node, id);
   }
 
+  @Get('probe')
+  probeOrder(@Query() query: unknown): Promise<ProbeOrder> {
+    return this.work.probeOrder(parseValue(probeRefSchema, query, 'query'));
+  }
+
   @Get('attempts/:id/grading')
-  gradingOrder(@CallingNode() node: NodeRecord, @Param('id') id: string): Promise<GradingOrder> {
-    return this.work.gradingOrder(node, id);
+  gradingOrder(
+    @CallingNode() node: NodeRecord,
+    @Param('id') id: string,
+    @Query('revision') revision: unknown,
+  ): Promise<GradingOrder> {
+    return this.work.gradingOrder(
+      node,
+      id,
+      parseValue(position.default(FIRST_REVISION), revision, 'revision'),
+    );
+  }
+
+  @Get('tasks/:hash')
+  async wholeTask(
+    @CallingNode() node: NodeRecord,
+    @Param('hash') hash: string,
+    @Res() response: Response,
+  ): Promise<void> {
+    await sendObject(this.farm.store, await this.work.wholeTaskKey(node, hash), response);
   }
 
   @Get('attempts/:id/task/:part')
@@ -95,7 +118,7 @@ export class NodeWorkController {
     @Param('part') part: string,
     @Res() response: Response,
   ): Promise<void> {
-    const key = await this.work.taskKey(node, id, parseValue(z.enum(TASK_PARTS), part, 'part'));
+    const key = await this.work.taskKey(node, id, parseValue(z.enum(['repo', 'solution']), part, 'part'));
     await sendObject(this.farm.store, key, response);
   }
 
@@ -105,14 +128,14 @@ export class NodeWorkController {
     @Param('id') id: string,
     @Res() response: Response,
   ): Promise<void> {
-    const { workspaceSha256 } = await this.work.gradingOrder(node, id);
-    await sendObject(this.farm.store, artifactKey(workspaceSha256), response);
+    const { workspaceSha256: sha256, given } = await this.work.gradingOrder(node, id, FIRST_REVISION);
+    await sendObject(this.farm.store, artifactKey({ sha256, sealed: given.sealed }), response);
   }
 
   @Put('artifacts/:sha256')
   upload(@Param('sha256') sha256: string, @Req() request: Request): Promise<object> {
     return storeUpload(this.farm.store, request, {
-      key: artifactKey(sha256),
+      key: artifactKey({ sha256, sealed: request.query.sealed === 'true' }),
       sha256,
       maxBytes: MAX_ARTIFACT_BYTES,
     });

@@ -5,20 +5,28 @@ import {
   type AttemptRecord,
   claimedModel,
   findAttempt,
+  findGradingOrder,
+  findTask,
+  getExperiment,
+  openExperiments,
   type NodeRecord,
   recordPresence,
 } from '#libs/ledger';
 import {
-  ARTIFACT,
   type AttemptOrder,
   type GradingOrder,
   type ModelRef,
   type Presence,
   type PresenceReply,
+  type ProbeOrder,
   type TaskPart,
 } from '#libs/protocol';
-import type { ArmModel } from '#libs/spec';
+import { type ArmModel, entryOf, modelOn } from '#libs/spec';
 import { Farm } from '../farm.js';
+
+function requireGradeRole({ name, roles }: NodeRecord): void {
+  if (!roles.includes('grade')) throw new ForbiddenException(`Node ${name} does not have the grade role`);
+}
 
 /** What a node may ask for. It sees its own attempts; only a grading node sees hidden tests and workspaces. */
 @Injectable()
@@ -38,6 +46,10 @@ export class NodeWorkService {
       node.warm?.key !== presence.warm?.key ||
       (node.paused !== null && presence.paused === null);
     if (isNews && presence.roles.includes('run')) this.farm.hint(dispatcher.wakeLane(node.name));
+    if (!node.online || node.paused !== presence.paused) {
+      for (const { id, state } of await openExperiments(ledger))
+        if (state === 'PREFLIGHT') this.farm.hint(dispatcher.wakeExperiment(id));
+    }
     for (const trial of returned) {
       this.farm.hint(dispatcher.wakeTrial(trial));
       this.farm.hint(dispatcher.wakeExperiment(trial.experimentId));
@@ -54,7 +66,10 @@ export class NodeWorkService {
   async order(node: NodeRecord, attemptId: string): Promise<AttemptOrder> {
     const attempt = await this.attempt(attemptId);
     if (attempt.node !== node.name) throw new ForbiddenException('That attempt belongs to another node');
-    return attempt.order;
+    return {
+      ...attempt.order,
+      prompt: attempt.promptOf((concealed) => this.farm.store.vault.reveal(concealed)),
+    };
   }
 
   async admit(node: NodeRecord, attemptId: string): Promise<{ admitted: boolean }> {
@@ -62,21 +77,30 @@ export class NodeWorkService {
     return { admitted: await admitAttempt(this.farm.ledger, attemptId) };
   }
 
-  async gradingOrder(node: NodeRecord, attemptId: string): Promise<GradingOrder> {
-    if (!node.roles.includes('grade'))
-      throw new ForbiddenException(`Node ${node.name} does not have the grade role`);
-    const { order, evidence } = await this.attempt(attemptId);
-    const workspace = evidence.find(({ name }) => name === ARTIFACT.workspace);
-    if (!workspace) throw new NotFoundException('That attempt has no stored workspace');
-    return { taskHash: order.taskHash, workspaceSha256: workspace.sha256 };
+  async probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {
+    const { spec } = await getExperiment(this.farm.ledger, experimentId);
+    return { model: modelOn(spec, model, null), agent: entryOf(spec.agents, agent), limits: spec.limits };
   }
 
-  async taskKey(node: NodeRecord, attemptId: string, part: TaskPart): Promise<string> {
-    if (part === 'whole') return taskKey((await this.gradingOrder(node, attemptId)).taskHash, part);
-    const { agent, taskHash } = await this.order(node, attemptId);
+  async gradingOrder(node: NodeRecord, attemptId: string, revision: number): Promise<GradingOrder> {
+    requireGradeRole(node);
+    const order = await findGradingOrder(this.farm.ledger, attemptId, revision);
+    if (!order) throw new NotFoundException('That attempt has no stored workspace');
+    return order;
+  }
+
+  async wholeTaskKey(node: NodeRecord, hash: string): Promise<string> {
+    requireGradeRole(node);
+    const version = await findTask(this.farm.ledger, hash);
+    if (!version) throw new NotFoundException(`There is no task ${hash}`);
+    return taskKey({ hash, sealed: version.summary.sealedIn !== null }, 'whole');
+  }
+
+  async taskKey(node: NodeRecord, attemptId: string, part: Exclude<TaskPart, 'whole'>): Promise<string> {
+    const { agent, task } = await this.order(node, attemptId);
     if (part === 'solution' && agent.kind !== 'reference')
       throw new ForbiddenException('Only the reference agent gets the solution');
-    return taskKey(taskHash, part);
+    return taskKey(task, part);
   }
 
   private async attempt(id: string): Promise<AttemptRecord> {

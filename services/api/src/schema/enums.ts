@@ -1,5 +1,6 @@
 import { registerEnumType } from '@nestjs/graphql';
 import { ENDINGS, EXPERIMENT_STATES, GRADES, SEVERITIES, TRIAL_STATUSES } from '#libs/protocol';
+import { OUTCOMES, TASK_SETS } from '#libs/stats';
 
 function enumType(name: string, values: readonly string[]): object {
   const type = Object.fromEntries(values.map((value) => [value, value]));
@@ -12,3 +13,13 @@ export const TrialStatusEnum = enumType('TrialStatus', TRIAL_STATUSES);
 export const EndingEnum = enumType('Ending', ENDINGS);
 export const GradeEnum = enumType('Grade', GRADES);
 export const SeverityEnum = enumType('Severity', SEVERITIES);
+export const OutcomeEnum = enumType('Outcome', OUTCOMES);
+export const TaskSetEnum = enumType('TaskSet', TASK_SETS);
+export const AmendmentKindEnum = enumType('AmendmentKind', [
+  'REGRADE',
+  'AUDIT',
+  'INTERVENTION',
+  'VOID',
+  'RERUN',
+]);
+export const PreflightKindEnum = enumType('PreflightKind', ['MODEL', 'AGENT', 'TASK', 'ENGINE']);

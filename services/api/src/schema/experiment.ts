@@ -1,6 +1,7 @@
 import { ArgsType, Field, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
 import { GraphQLJSON } from 'graphql-scalars';
 import type { TrialStatus } from '#libs/protocol';
+import { Amendment } from './amendment.js';
 import { ExperimentStateEnum, TrialStatusEnum } from './enums.js';
 import { Trial } from './trial.js';
 
@@ -17,6 +18,13 @@ export class Experiment {
     description: 'Every trial has its status. After a cancellation this takes a moment.',
   })
   finished!: boolean;
+
+  @Field(() => Int, { description: 'The newest that can be read.' }) revision!: number;
+  @Field(() => [Amendment], { description: 'Oldest first.' }) amendments!: Amendment[];
+  @Field(() => ID, { nullable: true, description: 'The experiment some of whose trials it runs again.' })
+  rerunOf!: string | null;
+  @Field(() => String, { nullable: true, description: 'The file that its results were imported from.' })
+  importedFrom!: string | null;
 }
 
 @ObjectType()
@@ -35,14 +43,6 @@ export class ExperimentPage {
 export class TrialPage {
   @Field(() => [Trial]) nodes!: Trial[];
   @Field(() => PageInfo) pageInfo!: PageInfo;
-}
-
-@ArgsType()
-export class MatrixArgs {
-  @Field(() => [String]) rows!: string[];
-  @Field(() => [String], { defaultValue: [] }) columns!: string[];
-  @Field(() => String, { nullable: true, defaultValue: 'accepted' }) measure!: string | null;
-  @Field(() => Int, { nullable: true }) revision?: number | null;
 }
 
 @ArgsType()

@@ -1,4 +1,8 @@
-import { Field, Float, Int, ObjectType } from '@nestjs/graphql';
+import { ArgsType, Field, Float, Int, ObjectType } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import { EndingEnum, GradeEnum, SeverityEnum } from './enums.js';
+
+const nullable = true;
 
 @ObjectType()
 export class Counts {
@@ -23,6 +27,37 @@ export class Warning {
 }
 
 @ObjectType()
+export class OutcomeCount {
+  @Field(() => EndingEnum) ending!: string;
+  @Field(() => GradeEnum, { nullable }) grade!: string | null;
+  @Field(() => Int) trials!: number;
+}
+
+@ObjectType()
+export class FindingCount {
+  @Field(() => String) code!: string;
+  @Field(() => SeverityEnum) severity!: string;
+  @Field(() => Int) trials!: number;
+}
+
+@ObjectType({
+  description: "In a person's minutes. An end of the interval is null where the tasks do not bound it.",
+})
+export class HorizonEstimate {
+  @Field(() => Float) minutes!: number;
+  @Field(() => Float, { nullable }) low!: number | null;
+  @Field(() => Float, { nullable }) high!: number | null;
+  @Field(() => Boolean, { description: 'It lies outside the lengths of the tasks.' }) extrapolated!: boolean;
+}
+
+@ObjectType({ description: 'The lengths of task at which the fitted chance of success is 50% and 80%.' })
+export class Horizon {
+  @Field(() => Int) tasks!: number;
+  @Field(() => HorizonEstimate) p50!: HorizonEstimate;
+  @Field(() => HorizonEstimate) p80!: HorizonEstimate;
+}
+
+@ObjectType()
 export class Cell {
   @Field(() => [String]) row!: string[];
   @Field(() => [String]) column!: string[];
@@ -40,6 +75,25 @@ export class Cell {
   })
   tier!: string | null;
 
+  @Field(() => Interval, { nullable, description: 'Resampled over tasks. Null with one task.' })
+  bootstrap!: Interval | null;
+  @Field(() => Int, { description: 'Those with a scored trial.' }) tasks!: number;
+  @Field(() => Int, { nullable, description: 'Scored trials that passed every visible check.' })
+  visiblePasses!: number | null;
+  @Field(() => Int, { nullable, description: 'Scored trials whose grade is PASS.' }) fullPasses!:
+    number | null;
+  @Field(() => [OutcomeCount]) outcomes!: OutcomeCount[];
+  @Field(() => [FindingCount]) findings!: FindingCount[];
+  @Field(() => Int, { nullable }) falseCompletions!: number | null;
+  @Field(() => Float, { nullable, description: "Over the agents' wall time, failures included." })
+  acceptedPerHour!: number | null;
+  @Field(() => Float, { nullable }) promptTokensPerAccepted!: number | null;
+  @Field(() => Float, { nullable }) medianWallMs!: number | null;
+  @Field(() => Horizon, {
+    nullable,
+    description: 'Needs four tasks with humanMinutes, and success that falls with them.',
+  })
+  horizon!: Horizon | null;
   @Field(() => [Warning]) warnings!: Warning[];
 }
 
@@ -48,4 +102,25 @@ export class Matrix {
   @Field(() => [[String]]) rows!: string[][];
   @Field(() => [[String]]) columns!: string[][];
   @Field(() => [Cell]) cells!: Cell[];
+}
+
+@ArgsType()
+export class MeasureArgs {
+  @Field(() => String, {
+    nullable,
+    defaultValue: 'accepted',
+    description: 'accepted, core, visible or check:NAME.',
+  })
+  measure!: string | null;
+  @Field(() => String, { nullable, description: 'Counts only what ended within this time, such as 1h.' })
+  withinWall?: string | null;
+  @Field(() => Int, { nullable }) revision?: number | null;
+}
+
+@ArgsType()
+export class MatrixArgs extends MeasureArgs {
+  @Field(() => [String]) rows!: string[];
+  @Field(() => [String], { defaultValue: [] }) columns!: string[];
+  @Field(() => GraphQLJSON, { nullable, description: 'For each factor, the level or levels to keep.' })
+  where?: unknown;
 }

@@ -1,5 +1,6 @@
 import { Field, Float, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
 import { EndingEnum, GradeEnum, SeverityEnum, TrialStatusEnum } from './enums.js';
+import { Measurements } from './measurements.js';
 import { TelemetrySummary } from './telemetry.js';
 
 const nullable = true;
@@ -17,6 +18,7 @@ export class Artifact {
   @Field(() => String) name!: string;
   @Field(() => String) sha256!: string;
   @Field(() => Float) bytes!: number;
+  sealed!: boolean;
 }
 
 @ObjectType()
@@ -66,6 +68,7 @@ export class Attempt {
   ignoredFiles!: string[];
 
   @Field(() => [Finding]) findings!: Finding[];
+  @Field(() => Measurements, { nullable }) measurements!: Measurements | null;
   @Field(() => [Artifact]) artifacts!: Artifact[];
 }
 
@@ -80,6 +83,9 @@ export class Trial {
   @Field(() => String, { nullable, description: 'Under `placement: each`, the node that runs it.' }) node!:
     string | null;
   @Field(() => TrialStatusEnum) status!: string;
-  @Field(() => String, { nullable, description: 'Why it is ERRORED.' }) statusReason!: string | null;
+  @Field(() => String, { nullable, description: 'Why it is ERRORED, or was voided.' }) statusReason!:
+    string | null;
+  @Field(() => Boolean, { description: 'Its task is sealed, so its attempts list no artifacts.' })
+  withheld!: boolean;
   @Field(() => [Attempt], { description: 'Oldest first.' }) attempts!: Attempt[];
 }

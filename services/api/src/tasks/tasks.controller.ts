@@ -18,7 +18,12 @@ export class TasksController {
     const name = parseValue(nameSchema, given, 'name');
     return withTemporaryFolder(async (folder) => {
       await receiveFile(request, join(folder, 'archive'), TASK_LIMITS.maxBytes);
-      return this.tasks.push(name, join(folder, 'archive'), join(folder, 'task'));
+      return this.tasks.push(
+        name,
+        join(folder, 'archive'),
+        join(folder, 'task'),
+        request.query.revises === 'true',
+      );
     });
   }
 }

@@ -1,5 +1,4 @@
-import { InputError } from '#libs/spec';
-import { connect } from '../connect.js';
+import { connect, requireExperiment } from '../connect.js';
 import { printResult } from '../terminal.js';
 
 const STATES_AFTER = { pause: ['PAUSED'], resume: ['PREFLIGHT', 'RUNNING'], cancel: ['CANCELLED'] };
@@ -10,11 +9,7 @@ export async function steer(
   options: { json?: boolean },
 ): Promise<void> {
   const client = await connect();
-  const { experiment } = await client.graphql<{ experiment: object | null }>(
-    'query ($id: ID!) { experiment(id: $id) { id } }',
-    { id },
-  );
-  if (!experiment) throw InputError.of(id, 'there is no such experiment');
+  await requireExperiment(client, id);
   const mutation = `mutation ($id: ID!) { result: ${verb}Experiment(id: $id) { id state } }`;
   const { result } = await client.graphql<{ result: { id: string; state: string } }>(mutation, { id });
   if (!STATES_AFTER[verb].includes(result.state))

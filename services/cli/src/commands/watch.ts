@@ -3,13 +3,17 @@ import { InputError } from '#libs/spec';
 import type { Counts } from '#libs/stats';
 import { pause } from '#libs/system';
 import { connect } from '../connect.js';
+import { describePreflight, type PreflightCheck } from '../preflight.js';
 import { fetchResults, renderResults } from '../results.js';
 import { note, printResult, seconds } from '../terminal.js';
 
 const POLL_MS = 1000;
 
 const PROGRESS = `query ($id: ID!) {
-  experiment(id: $id) { state stateReason finished counts { planned accepted rejected invalid errored skipped } }
+  experiment(id: $id) {
+    state stateReason finished counts { planned accepted rejected invalid errored skipped }
+    preflight { kind subject place stopped details problems { fatal message } }
+  }
 }`;
 
 interface Snapshot {
@@ -17,6 +21,7 @@ interface Snapshot {
   stateReason: string | null;
   finished: boolean;
   counts: Counts;
+  preflight: PreflightCheck[];
 }
 
 function describe({ state, counts: { planned, ...closed } }: Snapshot): string {
@@ -28,9 +33,9 @@ function describe({ state, counts: { planned, ...closed } }: Snapshot): string {
 }
 
 /** Polls, where a subscription would not outlive a restart of the API. */
-async function followToEnd(client: UserClient, id: string): Promise<void> {
+export async function followToEnd(client: UserClient, id: string): Promise<void> {
   const started = performance.now();
-  const shown = { line: '', reason: null as string | null };
+  const shown = { line: '', reason: null as string | null, checks: new Set<string>() };
   for (; ; await pause(POLL_MS)) {
     const answer = await client
       .graphql<{ experiment: Snapshot | null }>(PROGRESS, { id })
@@ -41,6 +46,10 @@ async function followToEnd(client: UserClient, id: string): Promise<void> {
     if (answer && !answer.experiment) throw InputError.of(id, 'there is no such experiment');
     const snapshot = answer?.experiment;
     const line = snapshot ? describe(snapshot) : 'The farm does not answer. Waiting for it.';
+    for (const check of snapshot?.preflight.flatMap(describePreflight) ?? []) {
+      if (!shown.checks.has(check)) note(check);
+      shown.checks.add(check);
+    }
     if (line !== shown.line) note(`${seconds(started).padStart(7)}  ${line}`);
     if (snapshot?.stateReason && snapshot.stateReason !== shown.reason) note(snapshot.stateReason);
     Object.assign(shown, { line, reason: snapshot?.stateReason ?? null });

@@ -9,7 +9,11 @@ async function checkSandbox(): Promise<MachineCheck> {
   try {
     await makeStateFolder(homeFolder());
     await openSandbox(homeFolder(), cacheFolder(), progress);
-    return { name: 'sandbox', level: 'ok', detail: 'bubblewrap starts, with git, node and rg inside' };
+    return {
+      name: 'sandbox',
+      level: 'ok',
+      detail: 'bubblewrap starts, with git, node and rg inside, and isolates',
+    };
   } catch (error) {
     const [detail = '', ...advice] = messageOf(error).split('\n\n');
     const mend =

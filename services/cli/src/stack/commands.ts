@@ -34,6 +34,7 @@ function ownService(name: string, settings: FarmSettings, env: Record<string, st
       TRIALFARM_S3_URL: minio,
       TRIALFARM_S3_ACCESS_KEY: MINIO_USER,
       TRIALFARM_S3_SECRET_KEY: settings.minioPassword,
+      TRIALFARM_SEAL_KEY: settings.sealKey,
       ...env,
     },
   };

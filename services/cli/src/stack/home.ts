@@ -23,6 +23,8 @@ export interface FarmSettings {
   readOnlyToken: string;
   postgresPassword: string;
   minioPassword: string;
+  /** Without it, sealed tasks and their evidence cannot be read. */
+  sealKey: string;
 }
 
 export function inHome(...path: string[]): string {
@@ -57,6 +59,7 @@ export async function createSettings(): Promise<FarmSettings> {
     readOnlyToken: secret(),
     postgresPassword: secret(),
     minioPassword: secret(),
+    sealKey: secret(),
   };
   await writeSettings(settings);
   return settings;

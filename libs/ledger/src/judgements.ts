@@ -1,0 +1,89 @@
+import { statusOf } from '#libs/audit';
+import type { Analysis, ArtifactRef, GradedAttempt, Grading } from '#libs/protocol';
+import { type Db, EVIDENCE, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
+import { getExperiment } from './experiments.js';
+import { recordBegun } from './fence.js';
+import { closeTrials, hasOpenTrials } from './queue.js';
+
+export interface JudgementKey {
+  attemptId: string;
+  revision: number;
+}
+
+async function linkArtifacts(db: Db, key: JudgementKey, artifacts: ArtifactRef[]): Promise<void> {
+  await db.artifact.createMany({ data: storable(artifacts).map((artifact) => ({ ...artifact, ...key })) });
+}
+
+export async function insertGrading(
+  db: Db,
+  key: JudgementKey,
+  { grading, artifacts }: GradedAttempt,
+): Promise<void> {
+  const { checks, protectedEdits, ...rest } = storable(grading);
+  await db.grading.create({
+    data: { ...key, ...rest, checks: checks as object[], protectedEdits: protectedEdits as object[] },
+  });
+  await linkArtifacts(db, key, artifacts);
+}
+
+/** An attempt that was analysed as a fault may be graded after all, and then gains findings. */
+export async function insertAnalysis(db: Db, key: JudgementKey, analysis: Analysis): Promise<void> {
+  const { findings, measurements, traits } = storable(analysis);
+  await db.analysis.createMany({
+    data: { ...key, measurements: measurements as object, traits: traits as object },
+    skipDuplicates: true,
+  });
+  await db.finding.createMany({
+    data: findings.map((finding) => ({ ...finding, ...key })),
+    skipDuplicates: true,
+  });
+}
+
+export async function latestGrading(db: Db, attemptId: string): Promise<Grading> {
+  return (await db.grading.findFirstOrThrow({
+    where: { attemptId },
+    orderBy: { revision: 'desc' },
+  })) as unknown as Grading;
+}
+
+/** Links an attempt's stored evidence to it. Null says that its node has lost it. The first report stands. */
+export function recordDelivery(
+  ledger: Ledger,
+  attemptId: string,
+  artifacts: ArtifactRef[] | null,
+  analysis: Analysis | null,
+): Promise<void> {
+  return withQueue(ledger, async (db) => {
+    // The trial may have been taken from the node since the upload.
+    await recordBegun(db, attemptId);
+    const { count } = await db.delivery.createMany({
+      data: { attemptId, lost: !artifacts },
+      skipDuplicates: true,
+    });
+    if (count > 0 && artifacts) await linkArtifacts(db, { attemptId, revision: EVIDENCE }, artifacts);
+    if (count > 0 && analysis) await insertAnalysis(db, { attemptId, revision: FIRST_REVISION }, analysis);
+  });
+}
+
+/** Scores an attempt's trial. The first report stands. */
+export function recordScore(
+  ledger: Ledger,
+  attemptId: string,
+  graded: GradedAttempt,
+  analysis: Analysis,
+): Promise<void> {
+  return withQueue(ledger, async (db) => {
+    const { ending, attempt } = await db.attemptEnd.findUniqueOrThrow({
+      where: { attemptId },
+      include: { attempt: { include: { trial: true } } },
+    });
+    const { trialId, trial } = attempt;
+    if (!(await hasOpenTrials(db, { trialId, attemptId }))) return;
+    const key = { attemptId, revision: FIRST_REVISION };
+    await insertGrading(db, key, graded);
+    await insertAnalysis(db, key, analysis);
+    const { spec } = await getExperiment(db, trial.experimentId);
+    const status = statusOf(ending, graded.grading.grade, analysis.findings, spec.onLimit);
+    await closeTrials(db, { trialId }, { status, attemptId, reason: graded.grading.cause });
+  });
+}

@@ -1,0 +1,118 @@
+import { isSelected } from '#libs/placement';
+import type { ArtifactRef, PreflightJob, PreflightProblem } from '#libs/protocol';
+import type { AgentSpec } from '#libs/spec';
+import type { Db } from './database.js';
+import type { ExperimentRecord } from './experiments.js';
+import type { PreflightKind, Prisma } from './generated/client.js';
+import type { NodeRecord } from './nodes.js';
+
+export interface PreflightRecord {
+  kind: PreflightKind;
+  /** A model, MODEL/AGENT, or a task. */
+  subject: string;
+  place: string | null;
+  problems: PreflightProblem[];
+  stopped: boolean;
+  details: object;
+  artifacts: ArtifactRef[];
+}
+
+type Unplaced<Job> = Job extends unknown ? Omit<Job, 'node' | 'experimentId'> : never;
+
+interface Outstanding {
+  job: Unplaced<PreflightJob>;
+  /** The nodes that could do it now. */
+  able: string[];
+}
+
+export function callsModel({ kind }: AgentSpec): boolean {
+  return kind !== 'reference' && kind !== 'noop';
+}
+
+async function outstandingProbes(
+  db: Db,
+  { id: experimentId, spec }: ExperimentRecord,
+  nodes: NodeRecord[],
+): Promise<Outstanding[]> {
+  const done = await db.preflight.findMany({
+    where: { experimentId, kind: 'AGENT' },
+    select: { subject: true },
+  });
+  const probed = new Set(done.map(({ subject }) => subject));
+  const arms = await db.trial.groupBy({
+    by: ['model', 'agent'],
+    where: { experimentId, open: { isNot: null } },
+    orderBy: [{ model: 'asc' }, { agent: 'asc' }],
+  });
+  const able = nodes.filter((node) => node.available && isSelected(node, spec.nodes)).map(({ name }) => name);
+  return arms
+    .filter(
+      ({ model, agent }) => !probed.has(`${model}/${agent}`) && callsModel(spec.agents[agent] as AgentSpec),
+    )
+    .map((arm) => ({ job: { kind: 'agent', ...arm }, able }));
+}
+
+async function outstandingTasks(
+  db: Db,
+  { id: experimentId, spec }: ExperimentRecord,
+  nodes: NodeRecord[],
+): Promise<Outstanding[]> {
+  const tasks = new Map(spec.tasks.map(({ hash, sealedIn }) => [hash, { hash, sealed: sealedIn !== null }]));
+  const known = await db.$queryRaw<{ hash: string; platform: string }[]>`
+    SELECT hash, platform FROM "SoundTask" WHERE hash = ANY(${[...tasks.keys()]})
+    UNION SELECT subject, place FROM "Preflight" WHERE "experimentId" = ${experimentId} AND kind = 'TASK'`;
+  const checked = new Set(known.flatMap(({ hash, platform }) => [`${hash} ${platform}`, `${hash} `]));
+  const graders = nodes.filter(({ online, roles }) => online && roles.includes('grade'));
+  // With no grading node here, a check on any platform will do.
+  const platforms = graders.length > 0 ? new Set(graders.map(({ platform }) => platform)) : [''];
+  return [...platforms].flatMap((platform) => {
+    const able = graders.filter((node) => node.platform === platform).map(({ name }) => name);
+    return [...tasks.values()]
+      .filter(({ hash }) => !checked.has(`${hash} ${platform}`))
+      .map((task) => ({ job: { kind: 'task', task, platform } as const, able }));
+  });
+}
+
+export async function outstandingChecks(
+  db: Db,
+  experiment: ExperimentRecord,
+  nodes: NodeRecord[],
+): Promise<Outstanding[]> {
+  const { agents, tasks } = experiment.spec.preflight;
+  if (!(await db.openTrial.findFirst({ where: { experimentId: experiment.id } }))) return [];
+  return [
+    ...(agents === 'skip' ? [] : await outstandingProbes(db, experiment, nodes)),
+    ...(tasks === 'skip' ? [] : await outstandingTasks(db, experiment, nodes)),
+  ];
+}
+
+/** What preflight has yet to do, and what it lacks for that. */
+export async function preflightWait(
+  db: Db,
+  experiment: ExperimentRecord,
+  nodes: NodeRecord[],
+): Promise<string | null> {
+  const outstanding = await outstandingChecks(db, experiment, nodes);
+  const stuck = outstanding.find(({ able }) => able.length === 0)?.job.kind;
+  if (stuck === 'agent') return 'Preflight waits for a node that can run the agents.';
+  if (stuck === 'task') return 'Preflight waits for a node with the grade role, to check the tasks.';
+  return nodes.find(({ problem, online }) => problem && online && outstanding.length > 0)?.problem ?? null;
+}
+
+/** Sound tasks and models that meet minContext have no entry. */
+export async function listPreflight(
+  db: Db,
+  { id, spec }: ExperimentRecord,
+  where: Prisma.PreflightWhereInput = {},
+): Promise<PreflightRecord[]> {
+  const rows = await db.preflight.findMany({
+    where: { experimentId: id, ...where },
+    orderBy: [{ kind: 'asc' }, { subject: 'asc' }, { place: 'asc' }],
+  });
+  const names = new Map(spec.tasks.map(({ hash, name }) => [hash, name]));
+  return (rows as unknown as PreflightRecord[]).map((row) => ({
+    ...row,
+    subject: (row.kind === 'TASK' && names.get(row.subject)) || row.subject,
+    place: row.place || null,
+  }));
+}

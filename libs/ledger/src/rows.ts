@@ -1,0 +1,51 @@
+import { type Counts, countsOf, type TrialRow } from '#libs/stats';
+import type { Db } from './database.js';
+import type { ExperimentRecord } from './experiments.js';
+
+export async function countTrials(
+  db: Db,
+  { id, planned }: ExperimentRecord,
+  revision: number,
+): Promise<Counts> {
+  const rows = await db.score.groupBy({
+    by: ['status'],
+    where: { experimentId: id, revision },
+    _count: true,
+  });
+  return { ...countsOf(rows.map(({ status, _count }) => ({ status, trials: _count }))), planned };
+}
+
+export function countOpenTrials(db: Db): Promise<number> {
+  return db.openTrial.count();
+}
+
+/** Every trial of an experiment in one revision, with what statistics need of its scored attempt. In running order. */
+export function trialRows(db: Db, experimentId: string, revision: number): Promise<TrialRow[]> {
+  return db.$queryRaw`
+    SELECT t.id, t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
+      COALESCE(a.node, t.node) AS node, a.hardware, COALESCE(s.status::text, 'PENDING') AS status,
+      e.ending::text, g.grade::text, g.checks, n.traits, f.findings,
+      COALESCE(e."wallMs", i."wallMs") AS "wallMs", e."promptTokens", e."completionTokens",
+      CASE WHEN g.grade IS NULL THEN i."falseCompletion" ELSE f.claimed END AS "falseCompletion",
+      COALESCE(e."engineKind" = 'scripted', false) AS scripted,
+      COALESCE(e."sharedEngine", false) AS "sharedEngine",
+      COALESCE(a."trialId" <> t.id, false) AS rerun,
+      EXISTS (
+        SELECT 1 FROM "Attempt" other JOIN "AttemptStart" begun ON begun."attemptId" = other.id
+        WHERE other."trialId" = a."trialId" AND other.id <> a.id
+      ) AS retried
+    FROM "Trial" t
+    LEFT JOIN "Score" s ON s."trialId" = t.id AND s.revision = ${revision}
+    LEFT JOIN "ImportedResult" i ON i."trialId" = t.id
+    LEFT JOIN "Attempt" a ON a.id = s."attemptId"
+    LEFT JOIN "AttemptEnd" e ON e."attemptId" = a.id
+    LEFT JOIN "Grading" g ON g."attemptId" = a.id AND g.revision = s."gradedIn"
+    LEFT JOIN "Analysis" n ON n."attemptId" = a.id AND n.revision = s."auditedIn"
+    CROSS JOIN LATERAL (
+      SELECT COALESCE(json_agg(json_build_object('code', code, 'severity', severity) ORDER BY code), '[]') AS findings,
+        COALESCE(bool_or(code = 'FALSE_COMPLETION'), false) AS claimed
+      FROM "Finding" WHERE "attemptId" = a.id AND revision = s."auditedIn"
+    ) f
+    WHERE t."experimentId" = ${experimentId}
+    ORDER BY t.ordinal`;
+}

@@ -1,0 +1,62 @@
+import type { AgentSpec, ArmModel, Limits } from '#libs/spec';
+import type { ArtifactRef } from './results.js';
+
+export interface PreflightProblem {
+  /** It stops the trials that it concerns. */
+  fatal: boolean;
+  message: string;
+}
+
+/** What an engine said of a model that it had loaded. */
+export interface EngineProbe {
+  /** Tokens for each slot. Null if it does not say. */
+  context: number | null;
+  askedAs: string;
+  answeredAs: string | null;
+}
+
+/** What an agent sent to a recording stub. Null means not seen. */
+export interface AgentProbe {
+  /** Why it cannot be installed. */
+  unavailable: string | null;
+  /** Why it made no request. */
+  failure: string | null;
+  dialect: string | null;
+  firstRequestBytes: number | null;
+  /** Estimated from the bytes. */
+  firstRequestTokens: number | null;
+  /** Each as its name and parameters. The artifact has their whole schemas. */
+  tools: string[];
+  sampler: Record<string, number>;
+  outputLimit: number | null;
+  replaysReasoning: boolean | null;
+  /** The prompt size at which it compacts. */
+  roomTokens: number | null;
+}
+
+export interface ProbedAgent {
+  probe: AgentProbe;
+  artifacts: ArtifactRef[];
+}
+
+/** Null, or why the task is unsound, for each thing that a sound task does. */
+export interface TaskCheck {
+  steps: { claim: string; problem: string | null }[];
+}
+
+export interface TaskRef {
+  hash: string;
+  /** Nothing of its content may leave the node in the clear. */
+  sealed: boolean;
+}
+
+/** One check that a node does before an experiment's trials are released. */
+export type PreflightJob = { experimentId: string; node: string } & (
+  { kind: 'agent'; model: string; agent: string } | { kind: 'task'; task: TaskRef; platform: string }
+);
+
+export interface ProbeOrder {
+  model: ArmModel;
+  agent: AgentSpec;
+  limits: Limits;
+}

@@ -1,0 +1,47 @@
+import { mkdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { GitState } from '#libs/protocol';
+import { runHelper, type Sandbox, SandboxError } from '#libs/sandbox';
+import { removeFolder } from '#libs/system';
+import type { SpoolEntry } from './spool.js';
+
+const MAX_LISTED = 100;
+const PATIENCE_MS = 20_000;
+
+// A repository of our own borrows the agent's objects and refs, and nothing else. So none of its
+// configuration is read, and no hook, filter or monitor that it set up can run or answer for git.
+const READ_STATE = `
+git init -q --template= .
+rm -r .git/refs .git/HEAD
+ln -s /left/.git/refs /left/.git/packed-refs .git/
+head -c 1000 /left/.git/HEAD >.git/HEAD
+export GIT_ALTERNATE_OBJECT_DIRECTORIES=/left/.git/objects GIT_NO_REPLACE_OBJECTS=1
+git log --format=%ct HEAD >/tmp/dates
+grep -cvx 946684800 /tmp/dates || true
+git read-tree HEAD
+git --work-tree=/left status --porcelain -z --no-renames --ignore-submodules >/tmp/status
+grep -zm ${MAX_LISTED} '^??' /tmp/status || true
+grep -zvm ${MAX_LISTED} '^??' /tmp/status || true`;
+
+/** Reads it inside a sandbox. Null if the agent left no repository that git can read in time. */
+export async function readGitState(sandbox: Sandbox, entry: SpoolEntry): Promise<GitState | null> {
+  const [folder, stdoutFile] = [join(entry.box, 'git'), join(entry.box, 'git-state')];
+  await removeFolder(folder);
+  await mkdir(folder, { recursive: true });
+  try {
+    await runHelper(sandbox, folder, READ_STATE, {
+      stdoutFile,
+      readOnly: { '/left': entry.workspace },
+      wallMs: PATIENCE_MS,
+    });
+  } catch (error) {
+    if (error instanceof SandboxError) return null;
+    throw error;
+  }
+  const [, commits, status = ''] = /^(\d+)\n(.*)/s.exec(await readFile(stdoutFile, 'utf8')) ?? [];
+  const pathsThat = (areUntracked: boolean): string[] =>
+    status
+      .split('\0')
+      .flatMap((line) => (line && line.startsWith('??') === areUntracked ? line.slice(3) : []));
+  return { commits: Number(commits), uncommitted: pathsThat(false), untracked: pathsThat(true) };
+}

@@ -1,0 +1,135 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { agentFor, AgentUnavailableError } from '#libs/agents';
+import { Gateway, readTranscriptFrom, type Route } from '#libs/gateway';
+import { type AgentProbe, ARTIFACT, type ProbedAgent, type ProbeOrder } from '#libs/protocol';
+import { runHelper } from '#libs/sandbox';
+import type { ServedModel } from '#libs/spec';
+import { inRoom, tailOf } from '#libs/system';
+import { mainThread, objectOf, replaysOf, type Transcript } from '#libs/wire';
+import type { Station } from './attempts.js';
+import { agentJob, agentModelOf } from './launch.js';
+import { ONE_COMMIT } from './prepare.js';
+import { SpoolEntry } from './spool.js';
+import { startStub } from './stub.js';
+
+const PROMPT = 'Look at this repository, and say whether anything needs to change.\n';
+const BYTES_PER_TOKEN = 4;
+/** A command may wait for something that only its real tasks have, so it is given up on sooner. */
+const FIRST_REQUEST_MS = { command: 15_000, other: 120_000 };
+/** How long the agent has for its next request, after each kind of reply. */
+const NEXT_REQUEST_MS = { call: 20_000, aside: 1500, last: 0 };
+
+const UNSEEN: AgentProbe = {
+  unavailable: null,
+  failure: null,
+  dialect: null,
+  firstRequestBytes: null,
+  firstRequestTokens: null,
+  tools: [],
+  sampler: {},
+  outputLimit: null,
+  replaysReasoning: null,
+  roomTokens: null,
+};
+
+async function runAgainstStub(
+  { sandbox, shutdown }: Station,
+  order: ProbeOrder,
+  entry: SpoolEntry,
+  readOnly: Record<string, string>,
+): Promise<void> {
+  const done = new AbortController();
+  let [timer, awaitsResult] = [undefined as NodeJS.Timeout | undefined, false];
+  const stub = await startStub((kind) => {
+    if (kind === 'aside' && awaitsResult) return;
+    awaitsResult = kind === 'call';
+    clearTimeout(timer);
+    timer = setTimeout(() => done.abort(), NEXT_REQUEST_MS[kind]);
+  });
+  const routeOf = (model: ServedModel): Route => ({
+    model,
+    modelName: model.id,
+    defaults: {},
+    upstream: { ...stub, apiKey: null },
+  });
+  const { model, agent, limits } = order;
+  const gateway = new Gateway({
+    main: routeOf(model),
+    auxiliary: model.auxiliary && routeOf(model.auxiliary),
+    maxTurns: 5,
+    maxRepeats: null,
+    recordFile: entry.artifact(ARTIFACT.wire),
+    onLimit: () => done.abort(),
+  });
+  const job = agentJob(agentFor(agent).command(agent, agentModelOf(model, null)), {
+    entry,
+    gateway,
+    readOnly,
+  });
+  const wallMs =
+    agent.kind === 'command' ? Math.min(limits.wallMs, FIRST_REQUEST_MS.command) : FIRST_REQUEST_MS.other;
+  try {
+    await sandbox.run({
+      ...job,
+      wallMs,
+      memoryBytes: limits.memoryBytes,
+      signal: AbortSignal.any([done.signal, shutdown]),
+    });
+  } finally {
+    clearTimeout(timer);
+    await gateway.close();
+    stub.close();
+  }
+}
+
+async function describe(
+  { turns, exchanges }: Transcript,
+  { model, agent }: ProbeOrder,
+  entry: SpoolEntry,
+): Promise<AgentProbe> {
+  const [first] = mainThread(turns);
+  if (!first) {
+    const said =
+      exchanges[0]?.error ?? ((await tailOf(entry.artifact(ARTIFACT.stderr), 300)) || 'It printed no error');
+    return { ...UNSEEN, failure: `In a probe, the agent made no model request. ${said}` };
+  }
+  return {
+    ...UNSEEN,
+    dialect: first.dialect,
+    firstRequestBytes: first.requestBytes,
+    firstRequestTokens: Math.round(first.requestBytes / BYTES_PER_TOKEN),
+    tools: first.tools
+      .slice(0, 200)
+      .map(({ name, parameters }) =>
+        `${name}(${Object.keys(objectOf(objectOf(parameters).properties)).join(', ')})`.slice(0, 300),
+      ),
+    sampler: first.asked.sampler,
+    outputLimit: first.asked.outputLimit,
+    replaysReasoning: replaysOf(turns)[0]?.replayed ?? null,
+    roomTokens: agentFor(agent).compactsAt?.(agentModelOf(model, null)) ?? null,
+  };
+}
+
+/** Runs the real agent, as an attempt would, against a stub that records what it sends. No model is needed. */
+export async function probeAgent(station: Station, order: ProbeOrder): Promise<ProbedAgent> {
+  const { sandbox, cache, progress, api, folder } = station;
+  let readOnly: Record<string, string>;
+  try {
+    readOnly = (await agentFor(order.agent).install?.(order.agent, { cache, progress })) ?? {};
+  } catch (error) {
+    if (!(error instanceof AgentUnavailableError)) throw error;
+    return { probe: { ...UNSEEN, unavailable: error.message }, artifacts: [] };
+  }
+  return inRoom(join(folder, 'temporary/probes'), async (room) => {
+    const entry = new SpoolEntry(join(room, 'probe'));
+    await entry.reset(false);
+    await mkdir(entry.workspace);
+    await writeFile(join(entry.workspace, 'README.md'), '# Notes\n');
+    await writeFile(entry.promptFile, PROMPT);
+    await runHelper(sandbox, entry.workspace, ONE_COMMIT);
+    await runAgainstStub(station, order, entry, readOnly);
+    const probe = await describe(await readTranscriptFrom(entry.artifact(ARTIFACT.wire)), order, entry);
+    return { probe, artifacts: await api.upload(await entry.artifacts(), false) };
+  });
+}

@@ -1,0 +1,51 @@
+import { writeFile } from 'node:fs/promises';
+import type { AgentCommand } from '#libs/agents';
+import { ARTIFACT, type Fingerprint, type ServedSettings } from '#libs/protocol';
+import { hashOf } from '#libs/spec';
+import type { ReadyEngine } from './engine-keeper.js';
+import type { AgentRun } from './run-agent.js';
+
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/;
+
+function digest(value: unknown): string {
+  return hashOf([value]).slice(0, 12);
+}
+
+/** Without the port, which changes at each start, and the folders, which differ from node to node. */
+function flagsOf({ running: { argv, flags, baseUrl } }: ReadyEngine): string {
+  const text = JSON.stringify([argv, flags]).replace(/\/[^"]*\//g, '');
+  return digest(argv ? text.replaceAll(new URL(baseUrl).port, '') : text);
+}
+
+function fingerprintOf({ order: { agent, model, limits }, engine, slots }: AgentRun): Fingerprint {
+  const { build, context, flags } = engine.running;
+  const reported = typeof flags.weightsSha256 === 'string' ? flags.weightsSha256 : null;
+  return {
+    'agent version': 'version' in agent ? agent.version : digest(agent),
+    'engine build': build,
+    'engine flags': flagsOf(engine),
+    'engine context': context === null ? null : String(context),
+    weights: (model.weights?.hash ?? reported)?.slice(0, 12) ?? null,
+    limits: digest(limits),
+    slots: String(slots),
+  };
+}
+
+export async function saveSettings(run: AgentRun, command: AgentCommand): Promise<void> {
+  const { trialId, task, prompt, model, agent, limits } = run.order;
+  const [engine, auxiliaryEngine] = [run.engine, run.auxiliary ?? []]
+    .flat()
+    .map(({ spec, running, route }) => {
+      const { context, build, argv, flags } = running;
+      return { kind: spec.kind, context, build, argv, flags, cacheCleared: route.cacheCleared };
+    });
+  const served: ServedSettings = {
+    context: run.engine.running.context,
+    charsPerToken: run.engine.charsPerToken,
+    remote: !LOOPBACK.test(new URL(run.engine.running.baseUrl).hostname),
+    fingerprint: fingerprintOf(run),
+  };
+  const asked = { trialId, taskHash: task.hash, prompt, model, agent, command, limits };
+  const settings = { ...asked, engine, auxiliaryEngine, slots: run.slots, node: process.version, served };
+  await writeFile(run.entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
+}

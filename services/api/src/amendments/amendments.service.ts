@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import {
+  amendExperiment,
+  type AmendmentRecord,
+  type AmendmentRequest,
+  type Move,
+  movesIn,
+} from '#libs/ledger';
+import { InputError, type ResolvedTask } from '#libs/spec';
+import { ExperimentsService } from '../experiments/experiments.service.js';
+import { Farm } from '../farm.js';
+import { TasksService } from '../tasks/tasks.service.js';
+
+@Injectable()
+export class AmendmentsService {
+  constructor(
+    private readonly farm: Farm,
+    private readonly experiments: ExperimentsService,
+    private readonly tasks: TasksService,
+  ) {}
+
+  async amend(id: string, request: AmendmentRequest): Promise<AmendmentRecord> {
+    const { ledger, dispatcher } = this.farm;
+    const amendment = await amendExperiment(ledger, (await this.experiments.get(id)).id, request);
+    if (amendment.details.rerunId) this.farm.hint(dispatcher.wakeExperiment(amendment.details.rerunId));
+    this.farm.hint(dispatcher.wakeRegrade(id));
+    return amendment;
+  }
+
+  async regrade(id: string, reason: string, references: string[]): Promise<AmendmentRecord> {
+    const tasks: ResolvedTask[] = [];
+    for (const reference of references) {
+      const found = reference.includes('\0') ? [] : await this.tasks.resolve(reference);
+      if (found.length === 0) throw InputError.of(reference, 'no such task has been pushed');
+      tasks.push(...found);
+    }
+    return this.amend(id, { kind: 'REGRADE', reason, tasks });
+  }
+
+  async moved(amendment: AmendmentRecord): Promise<Move[]> {
+    return amendment.finished ? movesIn(this.farm.ledger, amendment) : [];
+  }
+}

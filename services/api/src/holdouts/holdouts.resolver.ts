@@ -1,0 +1,26 @@
+import { UseGuards } from '@nestjs/common';
+import { Args, Mutation, Query, Resolver } from '@nestjs/graphql';
+import { AdminGuard } from '../access/admin.guard.js';
+import { Holdout } from '../schema/holdout.js';
+import { HoldoutsService } from './holdouts.service.js';
+
+@Resolver(() => Holdout)
+export class HoldoutsResolver {
+  constructor(private readonly service: HoldoutsService) {}
+
+  @Query(() => [Holdout], { description: 'The sealed sets, oldest first.' })
+  holdouts(): Promise<Holdout[]> {
+    return this.service.list();
+  }
+
+  @Mutation(() => Holdout, {
+    description: 'For good: its tasks count as development tasks, and their artifacts are handed out.',
+  })
+  @UseGuards(AdminGuard)
+  demoteHoldout(
+    @Args('name', { type: () => String }) name: string,
+    @Args('reason', { type: () => String }) reason: string,
+  ): Promise<Holdout> {
+    return this.service.demote(name, reason);
+  }
+}

@@ -1,0 +1,91 @@
+import type { AmendmentRecord, ExperimentRecord, HoldoutRecord, PreflightRecord } from '#libs/ledger';
+import type { Caveat, TrialRow } from '#libs/stats';
+
+const AMENDED_AS: Record<AmendmentRecord['kind'], string> = {
+  REGRADE: 'regraded',
+  AUDIT: 'audited again',
+  INTERVENTION: "recorded a person's help in",
+  VOID: 'voided',
+  RERUN: 'ran again',
+};
+
+const everyTrial = (): boolean => true;
+
+function ofAmendment({ revision, kind, reason, trialIds, details, finished }: AmendmentRecord): Caveat {
+  const [trials, tasks] = [new Set(trialIds), details.tasks?.map(({ name }) => name)];
+  const what =
+    trials.size > 0
+      ? `${trials.size} trial${trials.size === 1 ? '' : 's'}`
+      : (tasks?.join(', ') ?? 'every task');
+  const more = [
+    ...(details.notes ?? []),
+    details.changes ? `Changed: ${JSON.stringify(details.changes)}.` : '',
+  ];
+  const head = finished
+    ? `Revision ${revision}`
+    : `Revision ${revision}, which these numbers do not show yet,`;
+  return {
+    code: 'AMENDED',
+    message: [`${head} ${AMENDED_AS[kind]} ${what}: ${reason.replace(/\.?$/, '.')}`, ...more]
+      .join(' ')
+      .trim(),
+    concerns: (row) => (trials.size > 0 ? trials.has(row.id) : (tasks?.includes(row.task) ?? true)),
+  };
+}
+
+function ofPreflight({ kind, subject, place, problems }: PreflightRecord): Caveat[] {
+  const concerns = ({ model, agent, task, node }: TrialRow): boolean =>
+    ({ MODEL: model, AGENT: `${model}/${agent}`, TASK: task, ENGINE: node === place && model })[kind] ===
+    subject;
+  return problems
+    .filter(({ fatal }) => fatal)
+    .map(({ message }) => ({
+      code: 'PREFLIGHT_OVERRIDDEN',
+      message: `For ${subject}: ${message}`,
+      concerns,
+    }));
+}
+
+export interface Circumstances {
+  preflight: PreflightRecord[];
+  holdouts: HoldoutRecord[];
+  /** The experiments with an identical spec that came before. */
+  earlier: string[];
+}
+
+/** What must be shown beside a revision's numbers, and is not in its trials. */
+export function caveatsOf(
+  experiment: ExperimentRecord,
+  revision: number,
+  { preflight, holdouts, earlier }: Circumstances,
+): Caveat[] {
+  const { amendments, importedFrom, rerunOf, spec } = experiment;
+  const general = {
+    IMPORTED:
+      importedFrom &&
+      `These results were imported from ${importedFrom}. The farm neither ran nor audited them, and no rule was registered in advance.`,
+    RERUN: rerunOf && `These are chosen trials of ${rerunOf}, run again. Read them there.`,
+    REPEATED_SPEC:
+      earlier.length > 0 &&
+      `An identical spec ran before, as ${earlier.join(', ')}. This result does not replace that.`,
+  };
+  return [
+    ...Object.entries(general).flatMap(([code, message]) =>
+      message ? { code, message, concerns: everyTrial } : [],
+    ),
+    ...amendments
+      .filter(
+        (amendment) =>
+          amendment.revision <= revision || (!amendment.finished && revision === experiment.revision),
+      )
+      .map(ofAmendment),
+    ...preflight.filter(({ stopped }) => !stopped).flatMap(ofPreflight),
+    ...holdouts.flatMap(({ name, demotion }) => {
+      const tasks = new Set(spec.tasks.filter(({ sealedIn }) => sealedIn === name).map((task) => task.name));
+      const message = `The set "${name}" is no longer a holdout: ${demotion?.reason}`;
+      return demotion
+        ? { code: 'HOLDOUT_DEMOTED', message, concerns: ({ task }: TrialRow) => tasks.has(task) }
+        : [];
+    }),
+  ];
+}

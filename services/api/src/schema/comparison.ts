@@ -1,0 +1,131 @@
+import { ArgsType, Field, Float, ID, InputType, Int, ObjectType } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import { OutcomeEnum, TaskSetEnum } from './enums.js';
+import { Interval, MeasureArgs, Warning } from './matrix.js';
+
+const nullable = true;
+
+@InputType()
+export class ArmFilter {
+  @Field(() => String, { nullable }) model?: string | null;
+  @Field(() => String, { nullable }) agent?: string | null;
+  @Field(() => String, { nullable }) variant?: string | null;
+  @Field(() => GraphQLJSON, { nullable }) labels?: unknown;
+}
+
+@ArgsType()
+export class CompareArgs extends MeasureArgs {
+  @Field(() => ArmFilter) baseline!: ArmFilter;
+  @Field(() => ArmFilter) candidate!: ArmFilter;
+  @Field(() => [String], { nullable, description: 'hardware, tools, or both.' }) mayDiffer?: string[] | null;
+  @Field(() => ID, { nullable, description: 'Takes the baseline from this experiment.' })
+  baselineExperiment?: string | null;
+  @Field(() => Int, { nullable }) baselineRevision?: number | null;
+}
+
+@ObjectType()
+export class PairedTrial {
+  @Field(() => ID) id!: string;
+}
+
+@ObjectType()
+export class InvalidPair {
+  @Field(() => String) task!: string;
+  @Field(() => Int) repetition!: number;
+  @Field(() => PairedTrial, { nullable }) baseline!: PairedTrial | null;
+  @Field(() => PairedTrial, { nullable }) candidate!: PairedTrial | null;
+  @Field(() => String) reason!: string;
+}
+
+@ObjectType()
+export class TaskDifference {
+  @Field(() => String) task!: string;
+  @Field(() => Int) pairs!: number;
+  @Field(() => Int, { description: 'Its successes.' }) baseline!: number;
+  @Field(() => Int) candidate!: number;
+  @Field(() => Float) difference!: number;
+}
+
+@ObjectType()
+export class Comparison {
+  @Field(() => Int, { description: 'Those with a valid pair.' }) tasks!: number;
+  @Field(() => Int) validPairs!: number;
+  @Field(() => Int) invalidPairs!: number;
+  @Field(() => [InvalidPair]) invalid!: InvalidPair[];
+  @Field(() => Float, { description: 'Invalid pairs / planned pairs.' }) attrition!: number;
+  @Field(() => Float, { nullable, description: 'Candidate minus baseline, each task weighted equally.' })
+  difference!: number | null;
+  @Field(() => Float, { nullable }) baselineRate!: number | null;
+  @Field(() => Float, { nullable }) candidateRate!: number | null;
+  @Field(() => Interval, { nullable, description: 'Resampled over tasks. Null with one task.' })
+  bootstrap!: Interval | null;
+  @Field(() => Interval, { nullable, description: "Student's, over tasks." }) t!: Interval | null;
+  @Field(() => Interval, { nullable, description: 'Only with one task, and for this task only.' })
+  newcombe!: Interval | null;
+  @Field(() => Float, { nullable, description: 'Two-sided, from flipping the signs of the tasks.' }) pValue!:
+    number | null;
+  @Field(() => Int, { description: 'Tasks on which the candidate did better.' }) wins!: number;
+  @Field(() => Int) losses!: number;
+  @Field(() => Int) ties!: number;
+  @Field(() => [TaskDifference]) byTask!: TaskDifference[];
+  @Field(() => [Warning]) warnings!: Warning[];
+}
+
+@ObjectType({ description: 'Named after its key in the spec.' })
+export class Gate {
+  @Field(() => String) name!: string;
+  @Field(() => Float) threshold!: number;
+  @Field(() => Float, { nullable }) observed!: number | null;
+  @Field(() => Boolean, { nullable, description: 'Null if it cannot be measured.' }) passed!: boolean | null;
+}
+
+@ObjectType()
+export class Decision {
+  @Field(() => String) name!: string;
+  @Field(() => OutcomeEnum) outcome!: string;
+  @Field(() => String, { nullable, description: 'Why it is PENDING or INSUFFICIENT_DATA.' }) reason!:
+    string | null;
+  @Field(() => String, { description: 'The outcome in plain words.' }) summary!: string;
+  @Field(() => Comparison) comparison!: Comparison;
+  @Field(() => [Gate]) gates!: Gate[];
+  @Field(() => Float, {
+    nullable,
+    description: "By Holm's method, among the decisions that share its baseline.",
+  })
+  adjustedPValue!: number | null;
+  @Field(() => Boolean, { description: 'The rule was frozen before the first trial. False for an import.' })
+  registered!: boolean;
+  @Field(() => Boolean, { description: 'It is of a later revision than the first.' }) amended!: boolean;
+  @Field(() => OutcomeEnum, { description: 'Its outcome in the first revision.' }) originalOutcome!: string;
+  @Field(() => TaskSetEnum, {
+    description: 'SEALED only if every task is in a set that has not been demoted.',
+  })
+  ranOn!: string;
+}
+
+@ObjectType()
+export class Arm {
+  @Field(() => String) model!: string;
+  @Field(() => String) agent!: string;
+  @Field(() => String) variant!: string;
+}
+
+@ObjectType({ description: 'The successes of two arms on one task or tag.' })
+export class Split {
+  @Field(() => String) name!: string;
+  @Field(() => Int) pairs!: number;
+  @Field(() => Int) first!: number;
+  @Field(() => Int) second!: number;
+}
+
+@ObjectType({
+  description: 'Two arms that these trials cannot tell apart, and where they differ all the same.',
+})
+export class Tie {
+  @Field(() => Arm) first!: Arm;
+  @Field(() => Arm) second!: Arm;
+  @Field(() => Float, { description: 'The second minus the first.' }) difference!: number;
+  @Field(() => Interval) interval!: Interval;
+  @Field(() => [Split]) tags!: Split[];
+  @Field(() => [Split]) tasks!: Split[];
+}

@@ -1,0 +1,22 @@
+import { Field, ObjectType } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import { PreflightKindEnum } from './enums.js';
+import { Artifact } from './trial.js';
+
+@ObjectType()
+export class PreflightProblem {
+  @Field(() => Boolean) fatal!: boolean;
+  @Field(() => String) message!: string;
+}
+
+@ObjectType()
+export class PreflightCheck {
+  @Field(() => PreflightKindEnum) kind!: string;
+  @Field(() => String, { description: 'A model, MODEL/AGENT, or a task.' }) subject!: string;
+  @Field(() => String, { nullable: true, description: "An engine's node, or a task's platform." }) place!:
+    string | null;
+  @Field(() => [PreflightProblem]) problems!: PreflightProblem[];
+  @Field(() => Boolean, { description: 'It stopped the trials that it concerns.' }) stopped!: boolean;
+  @Field(() => GraphQLJSON, { description: 'What an agent sent, or an engine reported.' }) details!: object;
+  @Field(() => [Artifact]) artifacts!: Artifact[];
+}

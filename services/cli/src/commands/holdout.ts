@@ -1,0 +1,107 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { UserClient } from '#libs/client';
+import { isSearchableName, type Leak, scanForLeaks } from '#libs/holdout';
+import { SEALED_PREFIX } from '#libs/protocol';
+import { InputError } from '#libs/spec';
+import { userPath, withTemporaryFolder } from '#libs/system';
+import { packTree } from '#libs/tree';
+import { connect } from '../connect.js';
+import type { Output } from '../menu/command.js';
+import { readTaskFolders } from '../task-folders.js';
+import { note, printResult, progress, table } from '../terminal.js';
+
+const LEAKS_SHOWN = 50;
+const FIELDS = 'name hash tasks experiments demotion { reason createdAt }';
+
+interface SealedSet {
+  name: string;
+  tasks: number;
+  experiments: string[];
+  demotion: { reason: string } | null;
+}
+
+export async function seal(folder: string, options: { name?: string } & Output): Promise<void> {
+  const tasks = await readTaskFolders([folder]);
+  const client = await connect();
+  const files = new Map(
+    tasks.flatMap((task) => [...task.files].map(([path, entry]) => [`${task.name}/${path}`, entry] as const)),
+  );
+  const {
+    name,
+    hash,
+    tasks: count,
+  } = await withTemporaryFolder(async (scratch) => {
+    await packTree(files, join(scratch, 'set'));
+    return client.sealSet(options.name, join(scratch, 'set'));
+  });
+  const plain = tasks.filter((task) => !isSearchableName(task.name)).length;
+  if (plain > 0)
+    note(
+      `${plain} of the names are too short to be told from ordinary words. leak-scan looks only for the content of those tasks.`,
+    );
+  const reference = SEALED_PREFIX + name;
+  printResult(
+    options,
+    { name, hash, tasks: count, reference },
+    `Sealed ${count} task${count === 1 ? '' : 's'}. An experiment lists them as "${reference}".`,
+  );
+}
+
+export async function listSets(options: Output): Promise<void> {
+  const { holdouts } = await (
+    await connect()
+  ).graphql<{ holdouts: SealedSet[] }>(`{ holdouts { ${FIELDS} } }`);
+  const rows = holdouts.map(({ name, tasks, experiments, demotion }) => [
+    name,
+    String(tasks),
+    String(experiments.length),
+    demotion ? `demoted: ${demotion.reason}` : 'sealed',
+  ]);
+  printResult(
+    options,
+    holdouts,
+    rows.length > 0 ? table(['set', 'tasks', 'uses', 'state'], rows) : 'No set is sealed.',
+  );
+}
+
+async function demoteSet(client: UserClient, name: string, reason: string): Promise<SealedSet> {
+  const mutation = `mutation ($name: String!, $reason: String!) { demoteHoldout(name: $name, reason: $reason) { ${FIELDS} } }`;
+  return (await client.graphql<{ demoteHoldout: SealedSet }>(mutation, { name, reason })).demoteHoldout;
+}
+
+export async function demote(name: string, options: { reason: string } & Output): Promise<void> {
+  printResult(
+    options,
+    await demoteSet(await connect(), name, options.reason),
+    `The set "${name}" now counts as development tasks.`,
+  );
+}
+
+function describe({ set, alias, part, where }: Leak): string {
+  return `${where} has ${part === 'file' ? 'content' : `the ${part}`} of ${alias}, in the set "${set}"`;
+}
+
+export async function leakScan(path: string, options: { dryRun?: boolean } & Output): Promise<void> {
+  if (!existsSync(userPath(path))) throw InputError.of(path, 'no such file or folder');
+  const client = await connect();
+  const traces = await client.sealedTraces();
+  if (traces.length === 0)
+    return printResult(
+      options,
+      { leaks: [], files: 0, gitObjects: 0, demoted: [] },
+      'No set is sealed, so there is nothing to look for.',
+    );
+  const scan = await progress(`Searching ${path}`, () => scanForLeaks(userPath(path), traces));
+  const { leaks, files, gitObjects } = scan;
+  const demoted = options.dryRun ? [] : [...new Set(leaks.map(({ set }) => set))];
+  // The place stays out of the reason, since a path may hold a sealed name.
+  for (const set of demoted) await demoteSet(client, set, 'A leak scan found its material outside the farm.');
+  const lines = [
+    ...leaks.slice(0, LEAKS_SHOWN).map(describe),
+    `${leaks.length === 0 ? 'No' : leaks.length} leak${leaks.length === 1 ? '' : 's'} in ${files} files and ${gitObjects} git objects.`,
+    ...demoted.map((set) => `The set "${set}" is demoted: it now counts as development tasks.`),
+  ];
+  printResult(options, { ...scan, demoted }, lines.join('\n'));
+  if (leaks.length > 0) process.exitCode = 1;
+}

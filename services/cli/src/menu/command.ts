@@ -1,0 +1,17 @@
+import type { Command } from 'commander';
+
+export interface Output {
+  json?: boolean;
+}
+
+export function commandOf(parent: Command, usage: string, description: string): Command {
+  return parent
+    .command(usage)
+    .description(description)
+    .option('--json', 'print the result as one JSON value');
+}
+
+/** For an option that may be given several times. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import { commandOf, type Output } from './command.js';
+
+export function addTaskCommands(program: Command): void {
+  const task = program.command('task').description('work with tasks');
+
+  commandOf(task, 'new <folder>', 'write a small, sound task to start from').action(
+    async (folder: string, options: Output) => (await import('../commands/task.js')).newTask(folder, options),
+  );
+
+  commandOf(
+    task,
+    'check <folders...>',
+    'try tasks with answers whose grades are known; exits 1 if one is unsound',
+  ).action(async (folders: string[], options: Output) =>
+    (await import('../commands/task.js')).checkTasks(folders, options),
+  );
+
+  commandOf(task, 'push <folder>', 'store a task, so that a spec sent to the API can name it').action(
+    async (folder: string, options: Output) =>
+      (await import('../commands/task.js')).pushTask(folder, options),
+  );
+
+  commandOf(task, 'seal <folder>', 'freeze a task, or a folder of tasks, as a holdout')
+    .option('--name <name>', "the set's name, which is no secret (default: from its hash)")
+    .action(async (folder: string, options: { name?: string } & Output) =>
+      (await import('../commands/holdout.js')).seal(folder, options),
+    );
+
+  commandOf(task, 'sets', 'list the sealed sets, with every use').action(async (options: Output) =>
+    (await import('../commands/holdout.js')).listSets(options),
+  );
+
+  commandOf(
+    task,
+    'demote <set>',
+    "make a sealed set's tasks development tasks, for good, and open their artifacts",
+  )
+    .requiredOption('--reason <text>', 'why')
+    .action(async (set: string, options: { reason: string } & Output) =>
+      (await import('../commands/holdout.js')).demote(set, options),
+    );
+
+  commandOf(
+    program,
+    'leak-scan <path>',
+    'search a tree, its git history or a file for sealed material; a leak demotes the set',
+  )
+    .option('--dry-run', 'demote nothing')
+    .action(async (path: string, options: { dryRun?: boolean } & Output) =>
+      (await import('../commands/holdout.js')).leakScan(path, options),
+    );
+}

@@ -1,0 +1,54 @@
+import type { AgentProbe, EngineProbe, PreflightProblem } from '#libs/protocol';
+
+export type PreflightCheck = {
+  subject: string;
+  place: string | null;
+  stopped: boolean;
+  problems: PreflightProblem[];
+} & (
+  | { kind: 'AGENT'; details: AgentProbe }
+  | { kind: 'ENGINE'; details: EngineProbe }
+  | { kind: 'MODEL' | 'TASK' }
+);
+
+const count = (value: number): string => value.toLocaleString('en');
+
+function sentBy({
+  firstRequestBytes: bytes,
+  firstRequestTokens: tokens,
+  tools,
+  sampler,
+  outputLimit,
+  replaysReasoning,
+  roomTokens,
+}: AgentProbe): string | null {
+  if (bytes === null || tokens === null) return null;
+  return [
+    `first request ${count(bytes)} bytes (about ${count(tokens)} tokens)`,
+    `${tools.length} tools`,
+    Object.entries(sampler)
+      .map((entry) => entry.join(' '))
+      .join(', ') || 'no sampler fields',
+    outputLimit === null ? 'no output limit' : `output limit ${count(outputLimit)}`,
+    replaysReasoning !== null && (replaysReasoning ? 'replays reasoning' : 'drops reasoning'),
+    roomTokens !== null && `compacts at ${count(roomTokens)} tokens`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** What stopped trials shows as the experiment's reason instead. */
+export function describePreflight(check: PreflightCheck): string[] {
+  const seen =
+    (check.kind === 'AGENT' && sentBy(check.details)) ||
+    (check.kind === 'ENGINE' &&
+      (check.details.context === null
+        ? 'the engine does not report its context'
+        : `context ${count(check.details.context)}`));
+  const problems = check.problems
+    .filter(({ fatal }) => !fatal || !check.stopped)
+    .map(({ message }) => `warning: ${message}`);
+  return [...(seen ? [seen] : []), ...problems].map(
+    (text) => `Preflight, ${check.subject}${check.place ? ` on ${check.place}` : ''}: ${text}`,
+  );
+}
