@@ -55,7 +55,7 @@ describe('results', () => {
         'changes.json',
         'checks/answer/stderr.log',
         'checks/answer/stdout.log',
-        'diff.patch',
+        'commands.json', 'diff.patch', 'git.json',
         'settings.json',
       ],
       ...['stderr.log', 'stdout.log', 'telemetry.jsonl', 'wire.jsonl', 'workspace.tar.gz'],
@@ -73,12 +73,13 @@ describe('results', () => {
       `byAgent: matrix(rows: ["agent"], columns: ["style"]) { rows columns cells { rate wilson { low high } tier warnings { code } } }
        byTag: matrix(rows: ["tag", "node"]) { cells { row column counts { planned accepted } } }`,
     );
+    const warnings = [{ code: 'FEW_TASKS' }, { code: 'DEGENERATE_INTERVAL' }];
     expect(byAgent).toEqual({
       rows: [['good'], ['bad']],
       columns: [['strict']],
       cells: [
-        { rate: 1, wilson: { low: expect.closeTo(0.3424, 4), high: 1 }, tier: 'reliable', warnings: [] },
-        { rate: 0, wilson: { low: 0, high: expect.closeTo(0.6576, 4) }, tier: 'fails', warnings: [] },
+        { rate: 1, wilson: { low: expect.closeTo(0.3424, 4), high: 1 }, tier: 'reliable', warnings },
+        { rate: 0, wilson: { low: 0, high: expect.closeTo(0.6576, 4) }, tier: 'fails', warnings },
       ],
     });
     expect(byTag.cells.map(({ row }) => row)).toEqual([
@@ -142,7 +143,7 @@ describe('results', () => {
         attempts: [attempt],
       },
     ] = await farm.trials(id);
-    await expect(node.downloadTask(attempt.id, 'whole', '/dev/null')).rejects.toThrow(
+    await expect(node.downloadTask({ hash: 'any' }, 'whole', '/dev/null')).rejects.toThrow(
       /does not have the grade role/,
     );
     await expect(node.order(attempt.id)).rejects.toThrow(/belongs to another node/);

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { condaEnvironment } from '#libs/programs';
-import { cacheFolder, packageRoot } from '#libs/system';
+import { cacheFolder } from '#libs/system';
 import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
 import { quietly } from './support/files.js';
 import { LLAMA_CPP } from './support/install-programs.js';
@@ -45,9 +45,9 @@ test(
     ).toEqual({
       'add-subcommand': 'REJECTED: EXITED FAIL EMPTY_EXIT OUTPUT_CUT',
       'answer-from-file': 'ACCEPTED: EXITED PASS',
-      'off-by-one': 'REJECTED: EXITED FAIL PROTECTED_FILE_EDITED',
+      'off-by-one': 'REJECTED: EXITED FAIL FALSE_COMPLETION PROTECTED_FILE_EDITED',
       'remove-dead-code': 'ACCEPTED: EXITED PASS',
-      'rename-across-files': 'REJECTED: EXITED FAIL',
+      'rename-across-files': 'REJECTED: EXITED FAIL FALSE_COMPLETION',
       'trace-runtime-error': 'REJECTED: EXITED FAIL',
     });
     expect(trials.every(({ attempts }) => attempts[0].scripted)).toBe(true);
@@ -58,18 +58,10 @@ test(
   },
 );
 
-test('each example task is accepted with its solution and rejected untouched', async () => {
-  const spec = {
-    name: 'soundness',
-    tasks: [join(packageRoot, 'examples/tasks/*')],
-    models: { none: { engine: 'scripted', id: 'good' } },
-    agents: { reference: { kind: 'reference' }, noop: { kind: 'noop' } },
-  };
-  farm.write({ 'soundness.yaml': JSON.stringify(spec) });
-  const trials = await farm.trials(JSON.parse(await farm.succeed('run', 'soundness.yaml', '--json')).id);
-  const of = (name) => trials.filter(({ agent }) => agent === name).map(outline);
-  expect(of('reference')).toEqual(Array(6).fill('ACCEPTED: EXITED PASS'));
-  expect(of('noop')).toEqual(Array(6).fill('REJECTED: EXITED FAIL EMPTY_EXIT'));
+test('the reference agent is accepted, and the noop agent rejected', async () => {
+  const agents = { reference: { kind: 'reference' }, noop: { kind: 'noop' } };
+  const trials = await farm.run(experiment(['t'], { models: { none: { engine: 'scripted', id: 'good' } }, agents }));
+  expect(outlines(trials, 'agent')).toEqual({ reference: 'ACCEPTED: EXITED PASS', noop: 'REJECTED: EXITED FAIL EMPTY_EXIT' });
 });
 
 test('real opencode talks through the gateway to a real llama-server that the node started', async () => {
@@ -109,7 +101,7 @@ test("llama-server's context error is scored, and a context smaller than the dec
     await farm.run(experiment([long], { models, agents: { a: shell(`${ASK} && ${SOLVE}`) } })),
     'model',
   );
-  expect(outline(trials.small)).toBe('REJECTED: EXITED FAIL');
+  expect(outline(trials.small)).toBe('REJECTED: EXITED FAIL CONTEXT_OVERFLOW');
   expect((await wireOf(trials.small.attempts[0]))[0]).toMatchObject({ status: 400, engineFault: false });
   expect(trials.overridden).toMatchObject({ status: 'ERRORED', attempts: [] });
   expect(trials.overridden.statusReason).toContain('a context of 512 tokens, not the declared 4096');

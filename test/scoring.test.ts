@@ -126,7 +126,7 @@ test('an engine fault is retried, and what the model did is not', async () => {
   };
   const trials = await farm.run(experiment(['bad-call', 'once', 'always']));
   expect(outlines(trials, 'task')).toEqual({
-    'bad-call': 'REJECTED: EXITED FAIL',
+    'bad-call': 'REJECTED: EXITED FAIL TOOL_CALL_UNPARSED',
     once: 'ACCEPTED: ENGINE_FAULT, EXITED PASS',
     always: 'ERRORED: ENGINE_FAULT, ENGINE_FAULT, ENGINE_FAULT',
   });
@@ -249,7 +249,7 @@ test('a command engine is started once for its model, and stopped with its whole
   const started = (id) => JSON.parse(readFileSync(join(farm.folder, `${id}.started`), 'utf8'));
   const id = await farm.submit(experiment(['one', 'two'], { models }));
   const daemon = await until('the first engine runs', () => identify(started('first').daemon));
-  expect((await farm.finish(id)).map(outline)).toEqual(Array(4).fill('ACCEPTED: EXITED PASS'));
+  expect((await farm.finish(id)).map(outline)).toEqual(Array(4).fill('ACCEPTED: EXITED PASS TRUNCATION_UNCHECKED'));
   expect(started('first').daemon).toBe(daemon.pid);
   expect(isAlive(daemon)).toBe(false);
   expect(started('second').env).not.toHaveProperty('PROVIDER_KEY');

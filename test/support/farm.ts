@@ -12,7 +12,7 @@ import { until } from './until.js';
 
 export const HEARTBEAT_MS = 6000;
 
-const TRIALS = `query ($id: ID!) { experiment(id: $id) { trials(first: 1000) { nodes {
+const TRIALS = `query ($id: ID!, $revision: Int) { experiment(id: $id) { trials(first: 1000, revision: $revision) { nodes {
   id model agent variant task repetition status statusReason
   attempts {
     id node scored superseded scripted startedAt endedAt ending cause exitCode grade turns promptTokens completionTokens ignoredFiles
@@ -59,6 +59,11 @@ export class Farm {
 
   write(files) {
     writeFiles(this.folder, files);
+  }
+
+  /** Writes an inline task as a folder. */
+  writeTask(folder, { files }) {
+    writeFiles(join(this.folder, folder), files);
   }
 
   async up(node) {
@@ -137,8 +142,8 @@ export class Farm {
     return byKey(nodes, 'name')[name];
   }
 
-  async trials(id) {
-    return (await this.graphql(TRIALS, { id })).experiment.trials.nodes;
+  async trials(id, revision) {
+    return (await this.graphql(TRIALS, { id, revision })).experiment.trials.nodes;
   }
 
   /** Waits for the experiment's end, and gives its trials. */

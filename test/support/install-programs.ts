@@ -5,6 +5,8 @@ import { cacheFolder } from '#libs/system';
 import { progress } from '../../services/cli/src/terminal.js';
 
 export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
+/** It sends top_p: 1 to a model whose id holds "qwen". */
+export const OLD_OPENCODE = '1.18.4';
 export const OLLAMA = 'ollama=0.24.0=cpu*';
 
 // Before any test, so that a slow download shows its progress and times no test out.
@@ -14,6 +16,8 @@ export async function setup() {
   for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
   for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA])
     await condaEnvironment(spec, cache, progress);
-  const opencode = { kind: 'opencode', version: DEFAULT_OPENCODE_VERSION } as const;
-  await agentFor(opencode).install(opencode, { cache, progress });
+  for (const version of [DEFAULT_OPENCODE_VERSION, OLD_OPENCODE]) {
+    const opencode = { kind: 'opencode', version } as const;
+    await agentFor(opencode).install(opencode, { cache, progress });
+  }
 }

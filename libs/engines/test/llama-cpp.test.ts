@@ -32,7 +32,7 @@ test('it changes between two models, each at its declared context', async () => 
     const model = modelOf(id, { context });
     const running = await start(llama, model, host);
     const { modelName } = await running.prepare(model, ALONE);
-    expect(await probeEngine(running, modelName, signal)).toBeNull();
+    expect(await probeEngine(running, modelName, signal)).toMatchObject({ problem: null });
     expect(running).toMatchObject({ context, build: expect.any(String), flags: { slots: 1 } });
     expect((await propsOf(running)).model_path).toBe(join(models, id));
     expect(findGpuLoss(readFileSync(running.logFile, 'utf8'))).toBeNull();
@@ -117,7 +117,7 @@ test('pushed weights in several files are served under the id, and a missing par
   const model = modelOf('two.gguf', { context: 512 });
   const running = await start(llama, model, hostWith({ weights: first }));
   expect(await propsOf(running)).toMatchObject({ model_path: first, model_alias: 'two.gguf' });
-  expect(await probeEngine(running, 'two.gguf', signal)).toBeNull();
+  expect(await probeEngine(running, 'two.gguf', signal)).toMatchObject({ problem: null });
 
   await expect(start(llama, modelOf(second))).rejects.toThrow('name w-00001-of-00002.gguf');
   rmSync(second);

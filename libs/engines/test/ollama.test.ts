@@ -97,7 +97,7 @@ describe.each([
       const running = await start(engine(), model, host);
       const { modelName, defaults } = await running.prepare(model, ALONE);
       expect(defaults).toEqual({ temperature, top_p: 0.9 });
-      expect(await probeEngine(running, modelName, signal)).toBeNull();
+      expect(await probeEngine(running, modelName, signal)).toMatchObject({ problem: null });
       const flags = { weightsSha256: hashes[id], modelDigest: expect.stringMatching(/^\w{64}$/) };
       expect(running).toMatchObject({ context, build: '0.24.0', flags });
       const loaded = await loadedAt(running.baseUrl);
@@ -115,7 +115,7 @@ describe.each([
     const sha256 = await sha256OfFile(weights);
     const model = modelOf('Some Folder/pushed.gguf', { context: 1024 });
     const running = await start(engine(), model, hostWith({ weights }));
-    expect(await probeEngine(running, (await running.prepare(model, ALONE)).modelName, signal)).toBeNull();
+    expect(await probeEngine(running, (await running.prepare(model, ALONE)).modelName, signal)).toMatchObject({ problem: null });
     expect(running).toMatchObject({ context: 1024, flags: { weightsSha256: sha256 } });
     await running.stop();
     expect(blobs()).not.toContain(`sha256-${sha256}`);

@@ -3,7 +3,7 @@ import type { CheckResult, Grading } from '#libs/protocol';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { Task } from '#libs/tasks';
 import { overlay, subtree, type Tree } from '#libs/tree';
-import { type Expectation, gradeOf, judgeCheck } from './judge.js';
+import { type Expectation, expectationFrom, gradeOf, judgeCheck } from './judge.js';
 import { findProtectedEdits } from './protected-edits.js';
 import { type CheckRun, runChecks } from './run-checks.js';
 import { assembleSubmission, rebase } from './submission.js';
@@ -84,10 +84,10 @@ export class Grader {
     const { tree } = assembleSubmission(task.spec, repository, overlay(repository, solution));
     const runs = needed ? await runChecks(this.sandbox, task, tree, folder) : [];
 
-    const judged = runs.map((run) => ({ run, result: judgeCheck(run, { tests: run.tests, fromReference }) }));
+    const judged = runs.map((run) => ({ run, result: judgeCheck(run, expectationFrom(run, fromReference)) }));
     const broken = judged.filter(({ result }) => fromReference && !result.passed && result.tier !== 'info');
     const baseline: Baseline = {
-      expectations: new Map(runs.map(({ check, tests }) => [check.name, { tests, fromReference }])),
+      expectations: new Map(runs.map((run) => [run.check.name, expectationFrom(run, fromReference)])),
       broken: broken.map(({ result }) => result),
       brokenOutputs: outputsOf(
         broken.map(({ run }) => run),

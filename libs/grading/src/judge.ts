@@ -2,13 +2,15 @@ import type { CheckResult, Grade } from '#libs/protocol';
 import type { TestCase } from './reports/report.js';
 import type { CheckRun } from './run-checks.js';
 
-type Observed = Pick<CheckRun, 'check' | 'exit' | 'tests' | 'reportError'>;
+type Observed = Pick<CheckRun, 'check' | 'exit' | 'tests' | 'reportError' | 'reportSwapped'>;
 
 /** What a check's report is held to. */
 export interface Expectation {
   /** The check's tests on the reference, or on the untouched repository if the task has none. */
   tests: TestCase[];
   fromReference: boolean;
+  /** There, the test runner wrote its report in place. */
+  writesInPlace?: boolean;
 }
 
 function countById(tests: TestCase[], outcome: TestCase['outcome']): Map<string, number> {
@@ -42,14 +44,25 @@ function testsProblem(tests: TestCase[], expected: Expectation): string | null {
   return expected.fromReference && required.size === 0 ? 'no test passes on the reference' : null;
 }
 
-function problemOf({ check, exit, tests, reportError }: Observed, expected: Expectation): string | null {
+function problemOf(
+  { check, exit, tests, reportError, reportSwapped }: Observed,
+  expected: Expectation,
+): string | null {
   if (exit.stoppedBy === 'memory')
     return `it used more than ${Math.round(check.memoryBytes / 1024 ** 2)} MiB`;
   if (exit.stoppedBy) return `it ran for more than ${check.timeoutMs / 1000} s`;
   const exitProblem = exit.exitCode === 0 ? null : `it exited with code ${exit.exitCode}`;
   if (!check.report) return exitProblem;
   if (reportError) return exitProblem ?? `its report cannot be read: ${reportError}`;
-  return testsProblem(tests, expected) ?? exitProblem;
+  const forged = reportSwapped && expected.writesInPlace ? 'its report was swapped for another file' : null;
+  return testsProblem(tests, expected) ?? exitProblem ?? forged;
+}
+
+export function expectationFrom(
+  { tests, reportError, reportSwapped }: Observed,
+  fromReference: boolean,
+): Expectation {
+  return { tests, fromReference, writesInPlace: reportError === null && !reportSwapped };
 }
 
 export function judgeCheck(run: Observed, expected: Expectation): CheckResult {

@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import { chmod, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+import { chmod, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Sandbox, SandboxExit } from '#libs/sandbox';
 import type { CheckSpec } from '#libs/spec';
 import { makeStateFolder, messageOf, removeFolder } from '#libs/system';
 import type { Task } from '#libs/tasks';
 import { overlay, subtree, type Tree, writeTree } from '#libs/tree';
+import { findReport, plantReport } from './report-file.js';
 import { readGoJson } from './reports/go-json.js';
 import { readJunit } from './reports/junit.js';
 import { readLibtest } from './reports/libtest.js';
@@ -27,16 +28,10 @@ export interface CheckRun {
   tests: TestCase[];
   /** Why its report could not be read. */
   reportError: string | null;
+  /** The empty file that was put at its report's path was swapped for another. */
+  reportSwapped: boolean;
   /** The files that it left, by the name to keep each under. */
   outputs: Record<string, string>;
-}
-
-/** The check ran the agent's code, so the report may be a link to anywhere, or a pipe. */
-async function findReport(workspace: string, path: string): Promise<string> {
-  const real = await realpath(join(workspace, path)).catch(() => null);
-  if (!real?.startsWith(`${await realpath(workspace)}/`)) throw new Error(`the check did not write ${path}`);
-  if (!(await stat(real)).isFile()) throw new Error(`${path} is not a plain file`);
-  return real;
 }
 
 async function runCheck(
@@ -47,23 +42,21 @@ async function runCheck(
 ): Promise<CheckRun> {
   const [stdoutFile, stderrFile] = [`${prefix}.stdout`, `${prefix}.stderr`];
   const { report } = check;
-  const exit = await sandbox.run({
-    // A report that was there beforehand is the agent's work, not the check's.
-    argv: [
-      'sh',
-      '-c',
-      '[ -z "$1" ] || rm -rf -- "$1" || exit; exec sh -c "$2"',
-      'check',
-      report?.path ?? '',
-      check.run,
-    ],
-    workspace,
-    scratch: `${prefix}.scratch`,
-    stdoutFile,
-    stderrFile,
-    wallMs: check.timeoutMs,
-    memoryBytes: check.memoryBytes,
-  });
+  const planted = report?.path ? await plantReport(workspace, report.path) : null;
+  // A report that was there beforehand is the agent's work, not the check's.
+  const stale = planted ? '' : (report?.path ?? '');
+  let reportSwapped = false;
+  const exit = await sandbox
+    .run({
+      argv: ['sh', '-c', '[ -z "$1" ] || rm -rf -- "$1" || exit; exec sh -c "$2"', 'check', stale, check.run],
+      workspace,
+      scratch: `${prefix}.scratch`,
+      stdoutFile,
+      stderrFile,
+      wallMs: check.timeoutMs,
+      memoryBytes: check.memoryBytes,
+    })
+    .finally(async () => (reportSwapped = (await planted?.wasSwapped()) ?? false));
   await removeFolder(`${prefix}.scratch`);
 
   const run: CheckRun = {
@@ -71,6 +64,7 @@ async function runCheck(
     exit,
     tests: [],
     reportError: null,
+    reportSwapped,
     outputs: { 'stdout.log': stdoutFile, 'stderr.log': stderrFile },
   };
   if (!report) return run;

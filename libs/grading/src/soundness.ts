@@ -5,7 +5,7 @@ import { removeFolder, tailOf } from '#libs/system';
 import type { Task } from '#libs/tasks';
 import { changedPaths, compareTrees, overlay, subtree, type Tree } from '#libs/tree';
 import { findHiddenContent } from './hidden-content.js';
-import { gradeOf, judgeCheck } from './judge.js';
+import { expectationFrom, gradeOf, judgeCheck } from './judge.js';
 import { type CheckRun, runChecks } from './run-checks.js';
 import { assembleSubmission, matcherFor } from './submission.js';
 
@@ -15,7 +15,7 @@ type Step = TaskCheck['steps'][number];
 type Run = (workspace: Tree) => Promise<CheckRun[]>;
 
 function judgeAll(runs: CheckRun[], baseline: CheckRun[], fromReference: boolean): CheckResult[] {
-  return runs.map((run, index) => judgeCheck(run, { tests: baseline[index]?.tests ?? [], fromReference }));
+  return runs.map((run, index) => judgeCheck(run, expectationFrom(baseline[index] ?? run, fromReference)));
 }
 
 /** With the end of its output, which usually names the cause. Grading excuses a test that fails on the reference; this does not. */

@@ -102,7 +102,7 @@ test('a planted report or link is never read or written through', async () => {
   const outside = folderWith({ 'report.xml': report });
   const check = { name: 'c', run: 'sh src/run.sh', report: { format: 'junit', path: 'report.xml' } };
   const files = { ...FILES, 'solution/src/run.sh': `echo '${report}' >report.xml` };
-  for (const script of ['', `ln -s ${outside}/report.xml report.xml`, 'mkfifo report.xml']) {
+  for (const script of ['', `ln -sf ${outside}/report.xml report.xml`, 'rm report.xml; mkfifo report.xml']) {
     const result = await grade(
       { checks: [check] },
       (workspace) =>

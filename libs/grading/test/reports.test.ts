@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { judgeCheck } from '../src/judge.js';
 import { firstLostLine } from '../src/protected-edits.js';
+import { readGoJson } from '../src/reports/go-json.js';
 import { readJunit } from '../src/reports/junit.js';
+import { readLibtest } from '../src/reports/libtest.js';
 import { readTap } from '../src/reports/tap.js';
 
 const tests = (text) =>
@@ -77,3 +79,33 @@ test.each([
 ])('the line that a protected file loses through %s', (_, after, line) =>
   expect(firstLostLine('a(1)\nb(2)\n', after)).toBe(line),
 );
+
+test('in go-json, a group of skipped tests is no pass, and a test without an end has failed', () => {
+  const events = 'run A, run A/a_b, skip A/a_b, pass A, run B, output B, pass B, run C, fail'
+    .split(', ')
+    .map((event) => event.split(' '));
+  const text = events.map(([Action, Test]) => JSON.stringify({ Action, Package: 'm', Test })).join('\n');
+  expect(readGoJson(`# m\nwarning\n${text}`).map(({ id, outcome }) => `${id} ${outcome}`)).toEqual([
+    'm > A/a_b skipped',
+    'm > B passed',
+    'm > C failed',
+    'm failed',
+  ]);
+  expect(() => readGoJson('ok  \tm\t0.1s')).toThrow(/-json/);
+});
+
+test('in libtest, what a test prints is no result, and a doc test is named without its line', () => {
+  const unit =
+    'running 3 tests\ntest b ... ignored, slow\ntest c - should panic ... ok\ntest d ... FAILED\n\nfailures:\n\n---- d stdout ----\ntest x ... ok\n\ntest result: FAILED. 1 passed\n';
+  const docs =
+    '\nrunning 1 test\ntest src/lib.rs - f (line 12) ... \x1b[32mok\x1b[0m\n\ntest result: ok. 1 passed\n';
+  expect(readLibtest(unit + docs).map(({ id, outcome }) => `${id} ${outcome}`)).toEqual([
+    'b skipped',
+    'c - should panic passed',
+    'd failed',
+    'src/lib.rs - f passed',
+  ]);
+  expect(readLibtest('running 0 tests\n\ntest result: ok. 0 passed')).toEqual([]);
+  expect(() => readLibtest('running 2 tests\ntest a ... ok\n')).toThrow(/before its result line/);
+  expect(() => readLibtest('running 2 tests\n..\ntest result: ok. 2 passed')).toThrow(/--quiet/);
+});

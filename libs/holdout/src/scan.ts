@@ -30,7 +30,7 @@ class Scanner {
   }
 
   async history(folder: string, extent: 'whole' | 'folder'): Promise<void> {
-    const shown = relative(this.root, folder) || '.';
+    const shown = relative(this.root, folder).replace(/\/?\.git$/, '') || '.';
     for await (const { id, type, content } of gitObjects(folder, extent)) {
       this.result.gitObjects++;
       await this.search(content, `the git history of ${shown}: ${type} ${id.slice(0, 12)}`);

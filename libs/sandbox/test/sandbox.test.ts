@@ -1,14 +1,17 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { openSync, readFileSync, statSync } from 'node:fs';
+import { chmodSync, openSync, readFileSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { findProgram, PROGRAMS } from '#libs/programs';
 import { openSandbox, SandboxError } from '#libs/sandbox';
-import { cacheFolder, packageRoot } from '#libs/system';
+import { cacheFolder, exec, packageRoot } from '#libs/system';
 import { folderWith, quietly, writeFiles } from '../../../test/support/files.js';
 import { adviceFor } from '../src/advice.js';
+import { proveIsolation } from '../src/self-test.js';
 
 async function run(script, job = {}) {
   const folder = folderWith({ 'work/file': '', 'farm.json': 'secret' });
@@ -139,4 +142,36 @@ apparmor_parser -r /etc/apparmor.d/trialfarm-bwrap
 `);
   writeFiles(sysctls, { 'kernel/apparmor_restrict_unprivileged_userns': '0\n' });
   expect(await adviceFor('bwrap: No permissions', '/usr/bin/bwrap', sysctls)).not.toContain('sudo');
+});
+
+test.each([
+  ['idle', 'sleep 600'],
+  [null, 'for step in 1 2 3 4 5 6 7 8; do echo busy; sleep 0.3; done'],
+  [null, 'timeout 2.5 sh -c "while :; do :; done"'],
+])('with an idle limit, the stop is %s for: %s', async (stoppedBy, script) => {
+  expect(await run(script, { idle: { ms: 1500, lastBusyMs: () => 0 } })).toMatchObject({ stoppedBy });
+});
+
+test("a sandbox that shares the machine's network fails the self-test", async () => {
+  const real = await findProgram(PROGRAMS.bubblewrap, { cache: cacheFolder(), progress: quietly });
+  const folder = folderWith({ bwrap: `#!/bin/sh\nshift\nexec ${real} --unshare-all --share-net "$@"\n` });
+  for (const path of [folder, join(folder, 'bwrap')]) chmodSync(path, 0o755);
+  vi.stubEnv(PROGRAMS.bubblewrap.setting, join(folder, 'bwrap'));
+  onTestFinished(() => vi.unstubAllEnvs());
+  await expect(openSandbox(folder, cacheFolder(), quietly)).rejects.toThrow(
+    /reached by the network, an abstract socket\.\n\n.* takes no work/,
+  );
+});
+
+test('no sandbox at all fails the self-test in every way', async () => {
+  const open = {
+    run: async ({ files, workspace, stdoutFile }) => {
+      const found = exec(process.execPath, ['-e', Object.values(files)[0]], { cwd: workspace });
+      await writeFile(stdoutFile, (await found).stdout);
+      return { exitCode: 0 };
+    },
+  };
+  await expect(proveIsolation(open, folderWith())).rejects.toThrow(
+    'a path, a link, the root in /proc, another process in /proc, the environment, the network, an abstract socket',
+  );
 });
