@@ -58,7 +58,7 @@ async function warningsOf(id) {
     'matrix(rows: ["model"]) { cells { warnings { code message } } }',
   );
   const ofTheSample = ['FEW_TASKS', 'DEGENERATE_INTERVAL'];
- return matrix.cells.flatMap(({ warnings }) => warnings).filter(({ code }) => !ofTheSample.includes(code));
+  return matrix.cells.flatMap(({ warnings }) => warnings).filter(({ code }) => !ofTheSample.includes(code));
 }
 
 // First, while no speed is known: once it is, twelve tasks are too few to be worth the slowest node's loads.

@@ -60,8 +60,13 @@ test(
 
 test('the reference agent is accepted, and the noop agent rejected', async () => {
   const agents = { reference: { kind: 'reference' }, noop: { kind: 'noop' } };
-  const trials = await farm.run(experiment(['t'], { models: { none: { engine: 'scripted', id: 'good' } }, agents }));
-  expect(outlines(trials, 'agent')).toEqual({ reference: 'ACCEPTED: EXITED PASS', noop: 'REJECTED: EXITED FAIL EMPTY_EXIT' });
+  const trials = await farm.run(
+    experiment(['t'], { models: { none: { engine: 'scripted', id: 'good' } }, agents }),
+  );
+  expect(outlines(trials, 'agent')).toEqual({
+    reference: 'ACCEPTED: EXITED PASS',
+    noop: 'REJECTED: EXITED FAIL EMPTY_EXIT',
+  });
 });
 
 test('real opencode talks through the gateway to a real llama-server that the node started', async () => {

@@ -249,7 +249,9 @@ test('a command engine is started once for its model, and stopped with its whole
   const started = (id) => JSON.parse(readFileSync(join(farm.folder, `${id}.started`), 'utf8'));
   const id = await farm.submit(experiment(['one', 'two'], { models }));
   const daemon = await until('the first engine runs', () => identify(started('first').daemon));
-  expect((await farm.finish(id)).map(outline)).toEqual(Array(4).fill('ACCEPTED: EXITED PASS TRUNCATION_UNCHECKED'));
+  expect((await farm.finish(id)).map(outline)).toEqual(
+    Array(4).fill('ACCEPTED: EXITED PASS TRUNCATION_UNCHECKED'),
+  );
   expect(started('first').daemon).toBe(daemon.pid);
   expect(isAlive(daemon)).toBe(false);
   expect(started('second').env).not.toHaveProperty('PROVIDER_KEY');

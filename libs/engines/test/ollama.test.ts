@@ -115,7 +115,9 @@ describe.each([
     const sha256 = await sha256OfFile(weights);
     const model = modelOf('Some Folder/pushed.gguf', { context: 1024 });
     const running = await start(engine(), model, hostWith({ weights }));
-    expect(await probeEngine(running, (await running.prepare(model, ALONE)).modelName, signal)).toMatchObject({ problem: null });
+    expect(await probeEngine(running, (await running.prepare(model, ALONE)).modelName, signal)).toMatchObject(
+      { problem: null },
+    );
     expect(running).toMatchObject({ context: 1024, flags: { weightsSha256: sha256 } });
     await running.stop();
     expect(blobs()).not.toContain(`sha256-${sha256}`);
