@@ -122,12 +122,12 @@ test('an intervention, a void and a rerun each add a revision, and outlast a reg
   expect(outlines(await farm.trials(id), 'task')).toEqual({
     helped: 'REJECTED: EXITED PASS OPERATOR_INTERVENTION',
     voided: 'INVALID: EXITED PASS',
-    again: 'ACCEPTED: TURN_LIMIT PASS, EXITED PASS',
+    again: 'ACCEPTED: TURN_LIMIT FAIL, EXITED PASS',
   });
   expect(outlines(await farm.trials(id, 1), 'task')).toEqual({
     helped: 'ACCEPTED: EXITED PASS',
     voided: 'ACCEPTED: EXITED PASS',
-    again: 'REJECTED: TURN_LIMIT PASS',
+    again: 'REJECTED: TURN_LIMIT FAIL',
   });
   expect(await warningsOf(id)).toMatch(
     /MIXED_PROTOCOL: 1 of 3[^]*I restarted its server[^]*Its prompt was wrong[^]*"turns":5/,
@@ -188,7 +188,10 @@ test('a sealed task is in nothing that the farm shows or stores in the clear, un
   const workflows = `${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows`;
   const histories = await Promise.all(
     [id, `${id}/revisions`, ...trials.map((trial) => trial.id)].map(async (name) =>
-      (await fetch(`${workflows}/${encodeURIComponent(name)}/history`)).text(),
+      (await (await fetch(`${workflows}/${encodeURIComponent(name)}/history`)).text()).replace(
+        /(?<="data": ")[^"]*/g,
+        (payload) => Buffer.from(payload, 'base64').toString(),
+      ),
     ),
   );
   expect(histories.join()).toContain('check-1');

@@ -67,8 +67,8 @@ test('real Ollama at its default 4,096 tokens is stopped in preflight, and overr
   ];
   const agents = {
     short: sending(said(2000), said(2000, 8, 1000)),
-    longMessage: sending(said(6000)),
-    longHistory: sending(said(2000), said(2000, 8, 2000, 8, 2000)),
+    longMessage: sending(said(9000)),
+    longHistory: sending(said(3000), said(3000, 8, 3000, 8, 3000)),
   };
   const spec = checked(['t'], {
     models: { m: { engine: 'plain', id: 'tiny', context: 32768, maxOutput: 2 } },
@@ -132,13 +132,24 @@ test.each([
       finishReason,
       firstTokenMs !== null,
     ]),
-  ).toEqual(requests.map(([path, { stream }]) => [path, true, null, 3, 'length', stream]));
+  ).toEqual(
+    // Over Responses, both engines call a cut reply complete.
+    requests.map(([path, { stream }]) => [
+      path,
+      true,
+      null,
+      3,
+      path === '/v1/responses' ? 'stop' : 'length',
+      stream,
+    ]),
+  );
+  expect(trial.attempts[0].findings[0].message).toContain(`${requests.length} of ${requests.length} replies`);
 });
 
 test('real opencode 1.18.4 overrides the sampler of a qwen model, and a long run that compacts stays valid', async () => {
   const steps = [
     'seq 100000 104500',
-    'cat /etc/hosts',
+    'seq 300000 304500',
     'seq 200000 204500',
     'ls /tmp',
     'ls /tmp',
