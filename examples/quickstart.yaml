@@ -11,3 +11,13 @@ tiers:
   - { name: reliable, atLeast: 5/6 }
   - { name: sometimes, atLeast: 2/6 }
   - { name: fails, atLeast: 0 }
+decisions:
+  - name: good-beats-flawed
+    baseline: { model: flawed }
+    candidate: { model: good }
+    minUplift: 0.15
+    minLowerBound: 0
+    maxFalseCompletionRise: 0
+    # The default asks for 10 tasks. With so few, the t interval is the honest one.
+    minTasks: 6
+    interval: t

@@ -1,6 +1,6 @@
 import type { Enrolment, Invitation, JoinFile, SealedTraces, WeightsPush } from '#libs/protocol';
 import type { Weights } from '#libs/spec';
-import { callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
+import { callApi, callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
 
 interface GraphQlAnswer<Data> {
   data: Data;
@@ -16,6 +16,10 @@ export class UserClient {
     const { data, errors: [error] = [] } = await callForJson<GraphQlAnswer<Data>>(this.farm, call);
     if (!error) return data;
     throw errorOf(error, error.extensions?.code === 'INTERNAL_SERVER_ERROR' ? 500 : 400);
+  }
+
+  download(path: string, read: (content: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
+    return callApi(this.farm, { method: 'GET', path }, read);
   }
 
   /** Uploads a task as a .tar.gz of its folder, and makes `name` stand for it. A sealed task gives its alias. */

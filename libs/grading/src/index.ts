@@ -1,3 +1,4 @@
 export * from './grader.js';
 export * from './soundness.js';
 export * from './withhold.js';
+export { gradeOf } from './judge.js';

@@ -4,8 +4,10 @@ export { FIRST_REVISION, type Ledger, openLedger, withQueue } from './database.j
 export * from './experiment-step.js';
 export * from './experiments.js';
 export { explainState } from './explain.js';
+export * from './history.js';
 export * from './holdouts.js';
-export { latestGrading, recordDelivery, recordScore } from './judgements.js';
+export * from './imports.js';
+export { artifactsOf, latestGrading, recordDelivery, recordScore } from './judgements.js';
 export * from './lane-step.js';
 export * from './migrate.js';
 export * from './nodes.js';

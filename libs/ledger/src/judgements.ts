@@ -14,6 +14,11 @@ async function linkArtifacts(db: Db, key: JudgementKey, artifacts: ArtifactRef[]
   await db.artifact.createMany({ data: storable(artifacts).map((artifact) => ({ ...artifact, ...key })) });
 }
 
+/** Of every revision, and also those that are withheld. */
+export function artifactsOf(db: Db, attemptId: string): Promise<ArtifactRef[]> {
+  return db.artifact.findMany({ where: { attemptId }, orderBy: [{ revision: 'asc' }, { name: 'asc' }] });
+}
+
 export async function insertGrading(
   db: Db,
   key: JudgementKey,

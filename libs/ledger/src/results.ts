@@ -1,11 +1,9 @@
 import type {
-  ArtifactRef,
+  AttemptResult,
   CheckResult,
-  Ending,
-  Finding,
-  Grade,
   Measurements,
   TelemetrySummary,
+  TrialResult,
   TrialStatus,
 } from '#libs/protocol';
 import { type FrozenSpec, modelOn } from '#libs/spec';
@@ -13,51 +11,6 @@ import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 import { listHoldouts } from './holdouts.js';
-
-export interface TrialResult {
-  id: string;
-  experimentId: string;
-  model: string;
-  agent: string;
-  variant: string;
-  task: string;
-  repetition: number;
-  node: string | null;
-  status: TrialStatus;
-  statusReason: string | null;
-  /** Its task is sealed, so its attempts list no artifacts. */
-  withheld: boolean;
-  attempts: AttemptResult[];
-}
-
-export interface AttemptResult {
-  id: string;
-  node: string;
-  hardware: string;
-  scored: boolean;
-  superseded: boolean;
-  scripted: boolean | null;
-  engine: string;
-  modelId: string;
-  engineBuild: string | null;
-  context: number | null;
-  telemetry: TelemetrySummary | null;
-  startedAt: Date;
-  endedAt: Date | null;
-  ending: Ending | null;
-  cause: string | null;
-  exitCode: number | null;
-  wallMs: number | null;
-  turns: number | null;
-  promptTokens: number | null;
-  completionTokens: number | null;
-  grade: Grade | null;
-  checks: CheckResult[];
-  ignoredFiles: string[];
-  findings: Finding[];
-  measurements: Measurements | null;
-  artifacts: ArtifactRef[];
-}
 
 const ATTEMPT_PARTS = {
   start: true,

@@ -35,7 +35,7 @@ function claimsIn(db: Db, experiments: ExperimentRecord[]): Promise<Claim[]> {
     GROUP BY 1, 2, 3`;
 }
 
-function recentLoads(db: Db): Promise<Load[]> {
+export function recentLoads(db: Db): Promise<Load[]> {
   return db.$queryRaw`
     SELECT node, "warmKey", avg("loadMs")::float AS "meanMs"
     FROM (SELECT * FROM "ModelLoad" ORDER BY "createdAt" DESC LIMIT ${MEASUREMENTS_READ}) AS recent

@@ -41,7 +41,9 @@ export function trialIdOf(
   experimentId: string,
   { model, agent, variant, task, repetition, node }: PlannedTrial,
 ): string {
-  return [experimentId, model, agent, variant, task, repetition, node ?? []].flat().join('/');
+  // Only an imported name can hold a slash.
+  const names = [model, agent, variant, task].map((name) => name.replaceAll('/', '%2F'));
+  return [experimentId, ...names, repetition, node ?? []].flat().join('/');
 }
 
 export interface NewExperiment {

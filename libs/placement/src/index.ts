@@ -1,4 +1,5 @@
 export { canServe, isBenchedEverywhere, isSelected, matches, servingOn } from './eligibility.js';
+export { fitTimes } from './fit.js';
 export * from './place.js';
 export * from './simulator/baseline.js';
 export type { Outcome, Policy, Scenario, SimulatedModel, SimulatedNode } from './simulator/scenario.js';

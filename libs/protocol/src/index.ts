@@ -8,3 +8,4 @@ export type * from './steps.js';
 export * from './telemetry.js';
 export * from './temporal.js';
 export * from './weights.js';
+export type * from './trials.js';

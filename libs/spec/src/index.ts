@@ -16,4 +16,11 @@ export * from './problems.js';
 export * from './script.js';
 export * from './served.js';
 export * from './task.js';
-export { BUILT_IN_FACTORS, positiveDuration, name as nameSchema, nodeName, type Share } from './values.js';
+export {
+  BUILT_IN_FACTORS,
+  factorLabels,
+  positiveDuration,
+  name as nameSchema,
+  nodeName,
+  type Share,
+} from './values.js';

@@ -2,13 +2,17 @@ import { readFile, stat } from 'node:fs/promises';
 import { decodeText, InputError, MAX_YAML_BYTES, parseYaml } from '#libs/spec';
 import { errorCode, messageOf } from '#libs/system';
 
-/** Reads a small text file of the user's. `shownAs` names it in errors. */
-export async function readTextFile(path: string, shownAs: string): Promise<string> {
+/** Reads a text file of the user's. `shownAs` names it in errors. */
+export async function readTextFile(
+  path: string,
+  shownAs: string,
+  maxBytes: number = MAX_YAML_BYTES,
+): Promise<string> {
   const stats = await stat(path).catch((error: unknown) => {
     throw InputError.of(shownAs, errorCode(error) === 'ENOENT' ? 'no such file' : messageOf(error));
   });
   if (stats.isDirectory()) throw InputError.of(shownAs, 'is a folder, not a file');
-  if (stats.size > MAX_YAML_BYTES) throw InputError.of(shownAs, 'is over the limit of 1 MiB');
+  if (stats.size > maxBytes) throw InputError.of(shownAs, `is over the limit of ${maxBytes / 1024 ** 2} MiB`);
   const bytes = await readFile(path).catch((error: unknown) => {
     throw InputError.of(shownAs, messageOf(error));
   });

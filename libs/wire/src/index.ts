@@ -1,3 +1,4 @@
+export * from './compactions.js';
 export * from './conversation.js';
 export { type Dialect, type Message, messageOf, type Reply, type Tool, type ToolCall } from './dialect.js';
 export * from './errors.js';

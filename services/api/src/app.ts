@@ -12,6 +12,8 @@ import { AmendmentsService } from './amendments/amendments.service.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { ExperimentsResolver } from './experiments/experiments.resolver.js';
 import { ExperimentsService } from './experiments/experiments.service.js';
+import { PlanResolver } from './experiments/plan.resolver.js';
+import { PlanService } from './experiments/plan.service.js';
 import { SubmissionService } from './experiments/submission.service.js';
 import { Farm } from './farm.js';
 import { ArtifactLinks } from './files/artifact-links.js';
@@ -29,8 +31,11 @@ import { NodeWorkController } from './nodes/node-work.controller.js';
 import { NodeWorkService } from './nodes/node-work.service.js';
 import { NodesResolver } from './nodes/nodes.resolver.js';
 import { OperationsController } from './operations.controller.js';
+import { ReportsController } from './reports/reports.controller.js';
+import { ReportsService } from './reports/reports.service.js';
 import { CellResolver, ResultsResolver } from './results/results.resolver.js';
 import { ResultsService } from './results/results.service.js';
+import { VerificationService } from './results/verification.service.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TasksService } from './tasks/tasks.service.js';
 import { WeightsController } from './weights/weights.controller.js';
@@ -80,6 +85,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
   controllers: [
     OperationsController,
     ArtifactsController,
+    ReportsController,
     TasksController,
     HoldoutsController,
     EnrolmentController,
@@ -89,6 +95,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
   providers: [
     ...[ExperimentsResolver, ResultsResolver, CellResolver, AmendmentsResolver, HoldoutsResolver],
     ...[ArtifactsResolver, NodesResolver, ResultsService, AmendmentsService, HoldoutsService],
+    ...[PlanResolver, PlanService, VerificationService, ReportsService],
     ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],
 })

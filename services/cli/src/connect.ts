@@ -19,9 +19,15 @@ export async function connect(): Promise<UserClient> {
   return new UserClient({ url: addressesOf(settings).api, token: token || settings.token });
 }
 
-export async function requireExperiment(client: UserClient, id: string): Promise<{ finished: boolean }> {
-  const query = 'query ($id: ID!) { experiment(id: $id) { finished } }';
-  const { experiment } = await client.graphql<{ experiment: { finished: boolean } | null }>(query, { id });
+interface Standing {
+  finished: boolean;
+  revision: number;
+  importedFrom: string | null;
+}
+
+export async function requireExperiment(client: UserClient, id: string): Promise<Standing> {
+  const query = 'query ($id: ID!) { experiment(id: $id) { finished revision importedFrom } }';
+  const { experiment } = await client.graphql<{ experiment: Standing | null }>(query, { id });
   if (!experiment) throw InputError.of(id, 'there is no such experiment');
   return experiment;
 }

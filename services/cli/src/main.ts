@@ -104,6 +104,11 @@ command(
     (await import('./commands/model.js')).pushModel(file, options),
   );
 
+command(
+  'plan <file>',
+  'check an experiment, and show its trials, placement, time and what it could detect',
+).action(async (file: string, options: Output) => (await import('./commands/plan.js')).plan(file, options));
+
 command('submit <file>', "upload an experiment's tasks, submit it, and print its id").action(
   async (file: string, options: Output) => (await import('./commands/submit.js')).submit(file, options),
 );

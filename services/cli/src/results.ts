@@ -1,9 +1,12 @@
 import type { UserClient } from '#libs/client';
 import type { Finding } from '#libs/protocol';
-import { type Cell, type Counts, describeGate, type Matrix, type StatedDecision } from '#libs/stats';
+import { fraction, marksOf, tieSentences, unscored } from '#libs/report';
+import type { Arm } from '#libs/spec';
+import { type Counts, describeGate, type Matrix, type StatedDecision, type Tie } from '#libs/stats';
 import { table } from './terminal.js';
 
 const ARM = ['model', 'agent', 'variant'];
+const TIES_SHOWN = 3;
 const MAX_GRID = { tasks: 40, arms: 8 };
 
 const RESULTS = `
@@ -14,6 +17,7 @@ const RESULTS = `
     cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } findings { code severity trials } }
   }
   fragment causes on TrialPage { nodes { id statusReason attempts { findings { code severity message } } } }
+  fragment split on Split { name pairs first second }
   query ($id: ID!, $arm: [String!]!) {
     experiment(id: $id) {
       id
@@ -26,6 +30,7 @@ const RESULTS = `
       counts { ...counts }
       matrix(rows: $arm) { ...matrix }
       byTask: matrix(rows: ["task"], columns: $arm) { ...matrix }
+      ties { first { model agent variant } second { model agent variant } tags { ...split } tasks { ...split } }
       errored: trials(status: ERRORED, first: 20) { ...causes }
       invalid: trials(status: INVALID, first: 20) { ...causes }
     }
@@ -43,6 +48,7 @@ export interface Results {
   counts: Counts;
   matrix: Matrix;
   byTask: Matrix;
+  ties: Tie[] | null;
   errored: Unscored;
   invalid: Unscored;
 }
@@ -55,10 +61,6 @@ function percent(share: number): string {
   return `${(share * 100).toFixed(1)}%`;
 }
 
-function fraction({ accepted, rejected }: Counts): string {
-  return `${accepted}/${accepted + rejected}`;
-}
-
 function armLabels({ cells }: Matrix): string[] {
   const namesVariant = cells.some(({ row }) => row[2] !== 'default');
   return cells.map(({ row, warnings }) => {
@@ -69,11 +71,11 @@ function armLabels({ cells }: Matrix): string[] {
 
 function taskGrid({ rows, columns, cells }: Matrix, labels: string[]): string[] {
   if (rows.length > MAX_GRID.tasks || columns.length > MAX_GRID.arms) return [];
-  const text = ({ counts }: Cell): string => {
-    const others = (['invalid', 'errored', 'skipped'] as const).filter((status) => counts[status] > 0);
-    return [fraction(counts), ...others.map((status) => `${counts[status]} ${status}`)].join(', ');
+  const text = (task: string, arm: string[]): string => {
+    const cell = cells.find(({ row, column }) => row[0] === task && column.join('/') === arm.join('/'));
+    return cell ? [fraction(cell.counts), unscored(cell.counts)].filter(Boolean).join(', ') : '';
   };
-  const lines = rows.map(([task = '']) => [task, ...cells.filter(({ row }) => row[0] === task).map(text)]);
+  const lines = rows.map(([task = '']) => [task, ...columns.map((arm) => text(task, arm))]);
   return [table(['task', ...labels], lines)];
 }
 
@@ -129,24 +131,22 @@ function warningLines({ cells }: Matrix, labels: string[]): string[] {
   );
 }
 
-function decisionLines({
-  name,
-  outcome,
-  summary,
-  gates,
-  comparison,
-  ranOn,
-  registered,
-  amended,
-  originalOutcome,
-}: StatedDecision): string[] {
-  const marks = [
-    `on ${ranOn.toLowerCase()} tasks`,
-    !registered && 'not registered in advance',
-    amended && `amended; at first ${originalOutcome}`,
-  ];
+function tieLines({ ties, matrix }: Results, labels: string[]): string[] {
+  if (!ties?.length) return [];
+  const nameOf = ({ model, agent, variant }: Arm): string =>
+    labels[matrix.rows.findIndex((row) => row.join('/') === [model, agent, variant].join('/'))] ?? model;
+  const named = ties
+    .slice(0, TIES_SHOWN)
+    .map(({ first, second }) => `${nameOf(first)} and ${nameOf(second)}`);
+  const rest = ties.length > TIES_SHOWN ? `; and ${ties.length - TIES_SHOWN} more in the report` : '';
+  const sentences = tieSentences(ties, nameOf, TIES_SHOWN).map((sentence) => `  ${sentence}`);
+  return [`These trials cannot tell apart: ${named.join('; ')}${rest}.`, ...sentences];
+}
+
+function decisionLines(decision: StatedDecision): string[] {
+  const { name, outcome, summary, gates, comparison } = decision;
   return [
-    `\nDecision ${name}: ${outcome} (${marks.filter(Boolean).join(', ')})`,
+    `\nDecision ${name}: ${outcome} (${marksOf(decision).join(', ')})`,
     summary,
     table(
       ['gate', 'needs', 'observed', ''],
@@ -165,9 +165,11 @@ export function renderResults(results: Results): string {
     ...taskGrid(byTask, labels),
     armTable(matrix, labels),
     '* Wilson, for these tasks only. A rate is accepted / (accepted + rejected).',
+    ...tieLines(results, labels),
     ...findingLines(matrix, labels),
     ...warningLines(matrix, labels),
     ...causes(results),
   ];
-  return [...lines, ...decisions.flatMap(decisionLines).filter((line) => !lines.includes(line))].join('\n');
+  const decided = decisions.flatMap(decisionLines).filter((line) => !lines.includes(line));
+  return [...lines, ...decided, `\nFor the whole report: trialfarm report ${id}`].join('\n');
 }

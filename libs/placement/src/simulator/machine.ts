@@ -80,11 +80,11 @@ export function finishDue(
   measured: Pick<Situation, 'paces' | 'loads'>,
 ): void {
   const { name: node, speed } = machine.node;
-  const loaded = machine.claimed[0]?.model;
+  const loaded = machine.claimed[0];
   if (loaded && machine.loadEndMs !== null && machine.loadEndMs <= nowMs) {
     machine.loadEndMs = null;
-    machine.view.warmKey = loaded.name;
-    const load: Load = { node, warmKey: loaded.name, meanMs: loaded.loadMs / speed };
+    const load: Load = { node, warmKey: loaded.demand.serving.warmKey, meanMs: loaded.model.loadMs / speed };
+    machine.view.warmKey = load.warmKey;
     if (!measured.loads.some((known) => known.node === node && known.warmKey === load.warmKey))
       measured.loads.push(load);
   }
@@ -114,7 +114,7 @@ export function startClaimed(machine: Machine, nowMs: number, overheadMs: number
     block && machine.loadEndMs === null && running.length < view.slots;
     block = claimed[0]
   ) {
-    if (view.warmKey === block.model.name) {
+    if (view.warmKey === block.demand.serving.warmKey) {
       const workMs = block.trialsMs.pop() ?? 0;
       running.push({ block, workMs, startMs: nowMs, endMs: nowMs + workMs / node.speed + overheadMs });
       if (block.trialsMs.length === 0) claimed.shift();

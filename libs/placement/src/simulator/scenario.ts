@@ -16,8 +16,11 @@ export interface SimulatedNode {
 }
 
 export interface SimulatedModel {
-  /** Also its warm key. */
   name: string;
+  /** Default: its name. */
+  warmKey?: string;
+  /** Those that can serve it. Default: all. */
+  nodes?: string[];
   /** At speed 1. */
   loadMs: number;
   /** The mean, at speed 1. */
@@ -58,7 +61,7 @@ export interface Outcome {
   /** The work and the fewest loads that the placement allows, over the total speed. It ignores absences. */
   lowerBoundMs: number;
   loads: number;
-  nodes: { name: string; loads: number; trials: number }[];
+  nodes: { name: string; loads: number; trials: number; models: string[] }[];
   /** Tasks and repetitions whose trials ran on more than one kind of hardware. */
   split: number;
   /** Trials that were left because their nodes never came back, or the policy never took them. */

@@ -120,6 +120,7 @@ export function simulate(scenario: Scenario): Outcome {
       name: machine.view.name,
       loads: machine.loads,
       trials: machine.trials,
+      models: [...machine.paces.keys()],
     })),
     split: rows.filter(({ ranOn }) => ranOn.size > 1).length,
     unfinished: trials - ended,

@@ -35,14 +35,14 @@ function factor(spread: number, generator: RandomGenerator): number {
   return Math.exp(spread * normal - spread ** 2 / 2);
 }
 
-function demandOf({ name }: SimulatedModel, scenario: Scenario): Demand {
+function demandOf({ name, warmKey = name, nodes }: SimulatedModel, scenario: Scenario): Demand {
   const { trialsPerBlock = 1, placement, patienceMs = DEFAULT_PATIENCE_MS } = scenario;
   return {
     experimentId: EXPERIMENT_ID,
     model: name,
-    serving: { engine: 'simulated', warmKey: name, weightsBytes: null },
+    serving: { engine: 'simulated', warmKey, weightsBytes: null },
     perNode: {},
-    benchedOn: [],
+    benchedOn: scenario.nodes.flatMap((node) => ((nodes?.includes(node.name) ?? true) ? [] : node.name)),
     trialsPerBlock,
     pools: [],
     spec: { nodes: { labels: {} }, placement, priority: 0, patienceMs },
@@ -61,7 +61,8 @@ export function drawWorkload(scenario: Scenario): Workload {
 
   const rowOf = (taskFactor: number, node: string | null): Row => {
     const row: Row = { blocks: [], tiedTo: null, ranOn: new Set() };
-    row.blocks = models.map(({ model, demand }) => {
+    const served = models.filter(({ demand }) => node === null || !demand.benchedOn.includes(node));
+    row.blocks = served.map(({ model, demand }) => {
       const draw = (): number => model.trialMs * taskFactor * factor(trialSpread, generator);
       return { model, demand, row, node, trialsMs: Array.from({ length: demand.trialsPerBlock }, draw) };
     });

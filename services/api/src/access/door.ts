@@ -1,6 +1,6 @@
 import type { Request, RequestHandler } from 'express';
 import { PROTOCOL_HEADER, PROTOCOL_VERSION, REFUSALS } from '#libs/protocol';
-import type { Caller, Tokens } from './tokens.js';
+import { type Caller, PASSWORD_PROMPT, type Tokens } from './tokens.js';
 
 export type CallerRequest = Request & { caller: Caller };
 
@@ -79,6 +79,12 @@ export function door(tokens: Tokens): RequestHandler {
           defaultEditorToolsVisibility: 'headers',
         }),
       );
+    }
+    // A browser sends its password again by itself, so that opens nothing but these pages.
+    if (request.method === 'GET' && /^\/reports(\/|$)/.test(request.path)) {
+      if (tokens.identifyBrowser(request.headers.authorization)) return next();
+      const { challenge, message } = PASSWORD_PROMPT;
+      return void response.status(401).set('www-authenticate', challenge).type('text').send(message);
     }
     const caller = await tokens.identify(request.headers.authorization);
     const refusal = refusalOf(caller, request);

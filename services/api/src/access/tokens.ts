@@ -3,6 +3,11 @@ import { findNodeByToken, type Ledger, type NodeRecord } from '#libs/ledger';
 
 export type Caller = { role: 'admin' | 'viewer' } | { role: 'node'; node: NodeRecord };
 
+export const PASSWORD_PROMPT = {
+  challenge: 'Basic realm="Trialfarm"',
+  message: 'Give any user name, and as the password the token that `trialfarm status` prints.',
+};
+
 export function sameSecret(given: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
   return timingSafeEqual(digest(given), digest(expected));
@@ -25,7 +30,14 @@ export class Tokens {
     return node && { role: 'node', node };
   }
 
-  identifyUser(token: string): Caller | null {
+  /** A browser can ask its user for a password, but not for a bearer token. */
+  identifyBrowser(authorization: string = ''): Caller | null {
+    const [scheme = '', value = ''] = authorization.split(/ +/);
+    const credentials = Buffer.from(value, 'base64').toString();
+    return this.identifyUser(scheme.toLowerCase() === 'basic' ? credentials.replace(/^[^:]*:/, '') : value);
+  }
+
+  private identifyUser(token: string): Caller | null {
     if (sameSecret(token, this.admin)) return { role: 'admin' };
     return this.viewer && sameSecret(token, this.viewer) ? { role: 'viewer' } : null;
   }

@@ -13,7 +13,7 @@ import {
 import { GraphQLJSON } from 'graphql-scalars';
 import type { ExperimentRecord } from '#libs/ledger';
 import { AdminGuard } from '../access/admin.guard.js';
-import { Experiment, ExperimentPage, TrialPage, TrialsArgs } from '../schema/experiment.js';
+import { Experiment, ExperimentPage, ImportArgs, TrialPage, TrialsArgs } from '../schema/experiment.js';
 import { Counts } from '../schema/matrix.js';
 import { PreflightCheck } from '../schema/preflight.js';
 import { Trial } from '../schema/trial.js';
@@ -58,6 +58,12 @@ export class ExperimentsResolver {
     @Args('requestId', { type: () => String, nullable: true }) requestId?: string | null,
   ): Promise<Experiment> {
     return this.submissions.submit(spec, requestId ?? null);
+  }
+
+  @Mutation(() => Experiment, { description: 'Stores results made elsewhere, all or nothing.' })
+  @UseGuards(AdminGuard)
+  importResults(@Args() given: ImportArgs): Promise<Experiment> {
+    return this.submissions.import(given);
   }
 
   @Mutation(() => Experiment, { description: 'Running attempts finish; no more start.' })

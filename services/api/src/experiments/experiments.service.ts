@@ -12,9 +12,8 @@ import {
   listTrials,
   steerExperiment,
   type Steering,
-  type TrialResult,
 } from '#libs/ledger';
-import type { TrialStatus } from '#libs/protocol';
+import type { TrialResult, TrialStatus } from '#libs/protocol';
 import { InputError } from '#libs/spec';
 import type { Counts } from '#libs/stats';
 import { Farm } from '../farm.js';

@@ -1,7 +1,13 @@
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
-import { createExperiment, type ExperimentRecord, findExperiment, findWeightsByName } from '#libs/ledger';
-import { SEALED_PREFIX } from '#libs/protocol';
+import { importedSpec, readResults } from '#libs/import';
+import {
+  createExperiment,
+  type ExperimentRecord,
+  findExperiment,
+  findWeightsByName,
+  importExperiment,
+} from '#libs/ledger';
 import {
   experimentSchema,
   freezeSpec,
@@ -9,7 +15,6 @@ import {
   listedTasks,
   modelIdsOf,
   parseValue,
-  parseYaml,
   Problems,
   type ResolvedTask,
 } from '#libs/spec';
@@ -17,14 +22,8 @@ import { withTemporaryFolder } from '#libs/system';
 import { readInlineTask, resolvedOf, type Task } from '#libs/tasks';
 import { Farm } from '../farm.js';
 import { TasksService } from '../tasks/tasks.service.js';
-
-const FILE = 'spec';
-
-function unknownTask(reference: string): string {
-  return reference.startsWith(SEALED_PREFIX)
-    ? `no set named "${reference.slice(SEALED_PREFIX.length)}" has been sealed`
-    : `no task named "${reference}" has been pushed; use \`trialfarm task push\`, or give it inline`;
-}
+import type { ImportArgs } from '../schema/experiment.js';
+import { FILE, specFrom, unknownTask } from './given-spec.js';
 
 @Injectable()
 export class SubmissionService {
@@ -33,7 +32,13 @@ export class SubmissionService {
     private readonly tasks: TasksService,
   ) {}
 
-  /** `given` is the spec, or its YAML or JSON text. Nothing is stored unless all of it is sound. */
+  async import({ file, content, map, spec }: ImportArgs): Promise<ExperimentRecord> {
+    if (!/^.{1,255}$/su.test(file)) throw InputError.of('file', 'must have 1 to 255 characters');
+    const rows = readResults(content, file, map ?? {});
+    return importExperiment(this.farm.ledger, importedSpec(rows, file, specFrom(spec ?? {})), rows, file);
+  }
+
+  /** Nothing is stored unless all of it is sound. */
   async submit(given: unknown, requestId: string | null): Promise<ExperimentRecord> {
     const { ledger, dispatcher } = this.farm;
     if (requestId !== null && !/^[^\0]{1,200}$/.test(requestId))
@@ -41,7 +46,7 @@ export class SubmissionService {
     const earlier = requestId === null ? null : await findExperiment(ledger, { requestId });
     if (earlier) return earlier;
 
-    const raw = typeof given === 'string' ? parseYaml(given, FILE) : given;
+    const raw = specFrom(given);
     const frozen = await withTemporaryFolder(async (folder) => {
       const problems = new Problems();
       const spec = await problems.collect(() => parseValue(experimentSchema, raw, FILE));

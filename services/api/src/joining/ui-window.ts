@@ -1,21 +1,11 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { openRequest } from '#libs/system';
-import type { Tokens } from '../access/tokens.js';
+import { PASSWORD_PROMPT, type Tokens } from '../access/tokens.js';
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   // The Temporal UI shows this field.
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ message }));
-}
-
-/** A browser can ask its user for a password, but not for a bearer token. */
-function tokenOf({ headers: { authorization = '' } }: IncomingMessage): string {
-  const [scheme = '', value = ''] = authorization.split(/ +/);
-  return scheme.toLowerCase() === 'basic'
-    ? Buffer.from(value, 'base64')
-        .toString()
-        .replace(/^[^:]*:/, '')
-    : value;
 }
 
 async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: string): Promise<void> {
@@ -30,13 +20,9 @@ async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: 
 /** The Temporal UI for other machines: behind a user's token, and for watching only. */
 export function uiWindow(uiUrl: string, tokens: Tokens): Server {
   return createServer((request, response) => {
-    if (!tokens.identifyUser(tokenOf(request))) {
-      response.setHeader('www-authenticate', 'Basic realm="Trialfarm"');
-      return refuse(
-        response,
-        401,
-        'Give any user name, and as the password the token that `trialfarm status` prints.',
-      );
+    if (!tokens.identifyBrowser(request.headers.authorization)) {
+      response.setHeader('www-authenticate', PASSWORD_PROMPT.challenge);
+      return refuse(response, 401, PASSWORD_PROMPT.message);
     }
     if (request.method !== 'GET' && request.method !== 'HEAD')
       return refuse(response, 405, 'From another machine the Temporal UI can only be watched.');

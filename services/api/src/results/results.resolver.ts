@@ -5,14 +5,19 @@ import { CompareArgs, Comparison, Decision, Tie } from '../schema/comparison.js'
 import { Experiment } from '../schema/experiment.js';
 import { Holdout } from '../schema/holdout.js';
 import { Cell, Matrix, MatrixArgs, MeasureArgs } from '../schema/matrix.js';
+import { Verification, VerificationArgs } from '../schema/verification.js';
 import { ResultsService } from './results.service.js';
+import { VerificationService } from './verification.service.js';
 
 const nullable = true;
 const KArg = (): ParameterDecorator => Args('k', { type: () => Int });
 
 @Resolver(() => Experiment)
 export class ResultsResolver {
-  constructor(private readonly service: ResultsService) {}
+  constructor(
+    private readonly service: ResultsService,
+    private readonly verifier: VerificationService,
+  ) {}
 
   @ResolveField(() => Matrix, {
     description:
@@ -38,6 +43,16 @@ export class ResultsResolver {
   @ResolveField(() => [Tie], { nullable, description: 'The closest first. Null with more than 60 arms.' })
   ties(@Parent() experiment: ExperimentRecord, @Args() query: MeasureArgs): Promise<Tie[] | null> {
     return this.service.ties(experiment, query);
+  }
+
+  @ResolveField(() => Verification, {
+    description: 'Reads the artifacts of a page of trials, and works out their numbers again.',
+  })
+  verification(
+    @Parent() experiment: ExperimentRecord,
+    @Args() query: VerificationArgs,
+  ): Promise<Verification> {
+    return this.verifier.verify(experiment, query);
   }
 
   @ResolveField(() => [ID], { description: 'The experiments with an identical spec that came before it.' })

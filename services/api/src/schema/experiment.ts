@@ -52,3 +52,12 @@ export class TrialsArgs {
   @Field(() => TrialStatusEnum, { nullable: true }) status?: TrialStatus | null;
   @Field(() => Int, { nullable: true }) revision?: number | null;
 }
+
+@ArgsType()
+export class ImportArgs {
+  @Field(() => String, { description: 'Its name, which is shown beside the results.' }) file!: string;
+  @Field(() => String, { description: 'CSV or JSON Lines.' }) content!: string;
+  @Field(() => GraphQLJSON, { nullable: true, description: 'For a field, the name of its column.' })
+  map?: unknown;
+  @Field(() => GraphQLJSON, { nullable: true, description: 'Tiers, decisions and labels.' }) spec?: unknown;
+}

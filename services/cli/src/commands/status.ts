@@ -20,7 +20,7 @@ function sharedAddresses({
 
 export async function status(options: { json?: boolean }): Promise<void> {
   const settings = await requireSettings();
-  const { graphqlUrl, temporalUiUrl, metricsUrl } = addressesOf(settings);
+  const { graphqlUrl, reportsUrl, temporalUiUrl, metricsUrl } = addressesOf(settings);
   const { token, readOnlyToken } = settings;
   const records = await Promise.all(
     SERVICE_NAMES.map(async (name) => ({ name, pid: (await livingRecord(name))?.pid })),
@@ -31,8 +31,20 @@ export async function status(options: { json?: boolean }): Promise<void> {
   const shared = sharedAddresses(settings);
   printResult(
     options,
-    { graphqlUrl, temporalUiUrl, metricsUrl, shared, token, readOnlyToken, home, supervisorPid, services },
+    {
+      graphqlUrl,
+      reportsUrl,
+      temporalUiUrl,
+      metricsUrl,
+      shared,
+      token,
+      readOnlyToken,
+      home,
+      supervisorPid,
+      services,
+    },
     [
+      `Reports           ${reportsUrl} (the token is the password)`,
       `API and explorer  ${graphqlUrl}`,
       `Temporal UI       ${temporalUiUrl}`,
       ...(shared

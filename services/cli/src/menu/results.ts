@@ -1,8 +1,54 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { AmendOptions, RegradeOptions } from '../commands/amend.js';
-import { collect, commandOf } from './command.js';
+import type { SaveOptions } from '../commands/export.js';
+import type { ImportOptions } from '../commands/import.js';
+import { collect, commandOf, type Output } from './command.js';
+
+export interface RevisionOptions extends Output {
+  revision?: number;
+}
+
+function revisionOf(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
+  return Number(text);
+}
 
 export function addResultCommands(program: Command): void {
+  const reading = (usage: string, description: string): Command =>
+    commandOf(program, usage, description).option('--revision <number>', 'default: the newest', revisionOf);
+
+  reading('report <id>', 'write the report, as one HTML file')
+    .option('-o, --out <file>', 'default: ID.html')
+    .option('--no-transcripts', "leave out the trials' transcripts, commands and diffs")
+    .action(async (id: string, options: SaveOptions & { transcripts: boolean }) =>
+      (await import('../commands/export.js')).report(id, options),
+    );
+
+  reading('export <id>', 'write the trials, the tables, or a bundle with the artifacts')
+    .option('--format <format>', "csv, jsonl, markdown or bundle (default: from --out's ending, or csv)")
+    .option('-o, --out <file>', 'default: standard output, or ID.tar.gz for a bundle')
+    .action(async (id: string, options: SaveOptions & { format?: string }) =>
+      (await import('../commands/export.js')).exportResults(id, options),
+    );
+
+  reading(
+    'verify <id>',
+    'check every artifact, and work out the numbers again; exits 1 if they disagree',
+  ).action(async (id: string, options: RevisionOptions) =>
+    (await import('../commands/verify.js')).verify(id, options),
+  );
+
+  commandOf(
+    program,
+    'import <file>',
+    'load results made elsewhere, from CSV or JSON Lines, and print their id',
+  )
+    .option('--map <field=column>', 'read a field from a column of another name', collect)
+    .option('--spec <file>', 'tiers, decisions and labels for them')
+    .action(async (file: string, options: ImportOptions) =>
+      (await import('../commands/import.js')).importResults(file, options),
+    );
+
   commandOf(program, 'regrade <id>', 'score the saved attempts again, as a new revision')
     .option('--task <folder>', 'a new version of a task; only those given are regraded', collect)
     .option('--audits-only', 'run the audits again, and keep the grades')

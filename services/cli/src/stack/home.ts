@@ -69,6 +69,7 @@ export interface Addresses {
   api: string;
   graphqlUrl: string;
   metricsUrl: string;
+  reportsUrl: string;
   temporalUiUrl: string;
   temporal: string;
   minio: string;
@@ -81,6 +82,7 @@ export function addressesOf({ ports, postgresPassword }: FarmSettings): Addresse
     api,
     graphqlUrl: `${api}/graphql`,
     metricsUrl: `${api}/metrics`,
+    reportsUrl: `${api}/reports`,
     temporalUiUrl: `http://127.0.0.1:${ports.temporalUi}`,
     temporal: `127.0.0.1:${ports.temporal}`,
     minio: `http://127.0.0.1:${ports.minio}`,

@@ -1,0 +1,3 @@
+export * from './experiment.js';
+export { FIELDS } from './fields.js';
+export * from './rows.js';

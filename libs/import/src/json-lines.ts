@@ -1,0 +1,41 @@
+import { InputError, type Problems } from '#libs/spec';
+import { parseObject } from '#libs/wire';
+import {
+  type ColumnMap,
+  type Field,
+  missingCause,
+  missingFields,
+  positionsIn,
+  type Table,
+} from './fields.js';
+
+function textOf(value: unknown): string {
+  if (Array.isArray(value) && value.every((part) => typeof part === 'string')) return value.join();
+  return typeof value === 'string' ? value.trim() : value === null ? '' : JSON.stringify(value);
+}
+
+export function readJsonLines(lines: string[], file: string, map: ColumnMap, problems: Problems): Table {
+  const [fields, keys] = [new Set<Field>(), new Set<string>()];
+  const rows: Table['rows'] = [];
+  for (const [index, text] of lines.entries()) {
+    if (text.trim() === '') continue;
+    const [line, object] = [index + 1, parseObject(text.trim())];
+    if (!object) {
+      problems.add(file, `line ${line}`, 'is not one whole JSON object');
+      continue;
+    }
+    const [names, values] = [Object.keys(object), Object.values(object)];
+    const cells: Table['rows'][number]['cells'] = {};
+    for (const [field, [at, other]] of positionsIn(names, map)) {
+      if (other !== undefined) problems.add(file, `line ${line}`, `has two keys for "${field}"`);
+      if (at === undefined) continue;
+      cells[field] = textOf(values[at]);
+      fields.add(field);
+    }
+    for (const name of names) keys.add(name);
+    rows.push({ line, cells });
+  }
+  const missing = missingFields([...fields], map);
+  if (rows.length > 0 && missing.length > 0) throw InputError.of(file, missingCause(missing, [...keys], map));
+  return { fields: [...fields], rows, separator: null };
+}

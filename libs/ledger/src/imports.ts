@@ -1,0 +1,42 @@
+import type { ImportedRow } from '#libs/import';
+import type { FrozenSpec } from '#libs/spec';
+import { FIRST_REVISION, type Ledger, storable } from './database.js';
+import { type ExperimentRecord, getExperiment } from './experiments.js';
+import { inBatches, insertExperiment, newId, trialIdOf } from './submission.js';
+
+/** Stores results made elsewhere as a completed experiment, all or nothing. */
+export function importExperiment(
+  ledger: Ledger,
+  spec: FrozenSpec,
+  rows: ImportedRow[],
+  file: string,
+): Promise<ExperimentRecord> {
+  const id = newId(spec.name);
+  const parts = rows.map(({ model, agent, variant, task, repetition, accepted, wallMs, falseCompletion }) => {
+    const trial = { model, agent, variant, task, repetition, node: null };
+    const trialId = trialIdOf(id, trial);
+    const verdict =
+      accepted === null
+        ? ({ status: 'ERRORED', reason: 'The imported row has no result.' } as const)
+        : ({ status: accepted ? 'ACCEPTED' : 'REJECTED' } as const);
+    return {
+      trial,
+      result: { trialId, wallMs, falseCompletion },
+      score: { trialId, experimentId: id, revision: FIRST_REVISION, ...verdict },
+    };
+  });
+  return ledger.$transaction(async (db) => {
+    await insertExperiment(db, {
+      id,
+      spec,
+      trials: parts.map(({ trial }) => trial),
+      importedFrom: storable(file),
+    });
+    await inBatches(parts, async (batch) => {
+      await db.importedResult.createMany({ data: batch.map(({ result }) => result) });
+      await db.score.createMany({ data: batch.map(({ score }) => score) });
+    });
+    await db.experimentEvent.create({ data: { experimentId: id, kind: 'COMPLETED' } });
+    return getExperiment(db, id);
+  });
+}

@@ -1,0 +1,73 @@
+import { type Demand, type Load, type NodeView, servingOn, simulate } from '#libs/placement';
+import type { FrozenSpec } from '#libs/spec';
+import { sumOf } from '#libs/stats';
+
+/** A larger experiment is simulated with fewer and longer trials. */
+const SIMULATED_TRIALS = 3000;
+const UNMEASURED_LOAD_MS = 30_000;
+
+/** A model, and the nodes that would serve it. */
+export interface Crew {
+  demand: Demand;
+  nodes: NodeView[];
+}
+
+export interface Forecast {
+  ms: number;
+  loads: number;
+  nodes: { name: string; hardware: string; trials: number; loads: number; models: string[] }[];
+}
+
+function meanOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
+  return sumOf(items, valueOf) / items.length;
+}
+
+/** Runs the farm's own placement in simulated time, with nothing else queued and no model warm. */
+export function forecast(
+  spec: FrozenSpec,
+  crews: Crew[],
+  trialMs: (model: string, node: string) => number,
+  loads: Load[],
+): Forecast {
+  const nodes = [...new Set(crews.flatMap((crew) => crew.nodes))];
+  const msOn = ({ name }: NodeView): number => meanOf(crews, ({ demand }) => trialMs(demand.model, name));
+  const speeds = new Map(nodes.map((node) => [node, meanOf(nodes, msOn) / msOn(node)]));
+  const atUsualSpeed = (crew: Crew, ms: (node: string) => number): number =>
+    meanOf(crew.nodes, (node) => ms(node.name) * (speeds.get(node) ?? 1));
+  const loadMs = (demand: Demand, node: string): number => {
+    const known = loads.filter(({ warmKey }) => warmKey === servingOn(demand, node).warmKey);
+    return (known.find((load) => load.node === node) ?? known[0])?.meanMs ?? UNMEASURED_LOAD_MS;
+  };
+
+  const [rows, trialsPerBlock] = [spec.tasks.length * spec.repetitions, crews[0]?.demand.trialsPerBlock ?? 1];
+  const tasks = Math.min(
+    rows,
+    Math.max(10 * nodes.length, Math.ceil(SIMULATED_TRIALS / crews.length / trialsPerBlock)),
+  );
+  const scale = rows / tasks;
+  const models = crews.map((crew) => ({
+    name: crew.demand.model,
+    warmKey: crew.demand.serving.warmKey,
+    nodes: crew.nodes.map(({ name }) => name),
+    trialMs: scale * atUsualSpeed(crew, (node) => trialMs(crew.demand.model, node)),
+    loadMs: atUsualSpeed(crew, (node) => loadMs(crew.demand, node)),
+  }));
+  const outcome = simulate({
+    ...{ seed: spec.seed, placement: spec.placement, models, tasks, trialsPerBlock },
+    nodes: [...speeds].map(([{ name, hardware, slots }, speed]) => ({ name, hardware, slots, speed })),
+    paces: [...speeds].map(([{ name }, speed]) => ({
+      ...{ node: name, experimentId: 'history', model: 'any', trials: 10 },
+      meanMs: meanOf(models, (model) => model.trialMs) / speed,
+    })),
+    pollMs: Math.max(...models.map((model) => model.trialMs)) / 4,
+  });
+  return {
+    ms: Math.round(outcome.makespanMs),
+    loads: outcome.loads,
+    nodes: outcome.nodes.map((node, index) => ({
+      ...node,
+      hardware: nodes[index]?.hardware ?? '',
+      trials: Math.round(node.trials * scale),
+    })),
+  };
+}

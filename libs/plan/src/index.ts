@@ -1,0 +1,2 @@
+export * from './plan.js';
+export type { History, PastTrials, Timing } from './times.js';

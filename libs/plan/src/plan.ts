@@ -1,0 +1,78 @@
+import { minContextProblems } from '#libs/audit';
+import { type Demand, matches, type NodeView } from '#libs/placement';
+import { armsOf, type FrozenSpec } from '#libs/spec';
+import { type Prospect, prospectOf, sumOf } from '#libs/stats';
+import { type Crew, type Forecast, forecast } from './forecast.js';
+import { type History, timesOf, type Timing } from './times.js';
+
+export interface FarmView {
+  nodes: NodeView[];
+  demands: Demand[];
+  history: History;
+}
+
+/** What an experiment would be, before anything is stored. */
+export interface Plan {
+  trials: number;
+  tasks: number;
+  arms: number;
+  repetitions: number;
+  placement: string;
+  /** This and the times are null unless a node can serve each model. */
+  loads: number | null;
+  /** Null too if the farm has run none of its models. */
+  expectedMs: number | null;
+  /** If every trial ran to the wall limit. */
+  worstMs: number | null;
+  nodes: Forecast['nodes'];
+  timings: Timing[];
+  decisions: Prospect[];
+  warnings: string[];
+}
+
+/** Under `each`, work is planned for nodes that are away too. */
+function crewOf(demand: Demand, { nodes }: FarmView): Crew {
+  const matching = nodes.filter((node) => matches(node, demand));
+  const present = matching.filter(({ available }) => available);
+  return { demand, nodes: present.length > 0 && demand.spec.placement !== 'each' ? present : matching };
+}
+
+function crewWarnings({ demand: { model, serving }, nodes }: Crew): string[] {
+  if (nodes.length === 0)
+    return [`${model}: No node that the spec allows has the engine "${serving.engine}".`];
+  const away = nodes.filter(({ available }) => !available).map(({ name }) => name);
+  return away.length > 0 ? [`${model}: It would wait for ${away.join(', ')} to take work.`] : [];
+}
+
+/** With no farm given, only what the spec alone says. */
+export function planOf(spec: FrozenSpec, farm: FarmView | null): Plan {
+  const crews = farm?.demands.map((demand) => crewOf(demand, farm)) ?? [];
+  const models = Object.entries(spec.models);
+  const copies = models.map((_, index) =>
+    spec.placement === 'each' ? (spec.nodes.names ?? crews[index]?.nodes)?.length || 1 : 1,
+  );
+  const times = timesOf(spec, farm?.history.trials ?? []);
+  const simulated = (trialMs: (model: string, node: string) => number): Forecast | null =>
+    farm && crews.every(({ nodes }) => nodes.length > 0)
+      ? forecast(spec, crews, trialMs, farm.history.loads)
+      : null;
+  const expected = simulated((model, node) => times.trialMs(model, node));
+  const isMeasured = times.timings.some(({ measuredTrials }) => measuredTrials > 0);
+  const arms = armsOf(spec).length;
+  return {
+    trials: sumOf(copies, (count) => count) * (arms / models.length) * spec.tasks.length * spec.repetitions,
+    ...{ tasks: spec.tasks.length, arms, repetitions: spec.repetitions, placement: spec.placement },
+    loads: expected?.loads ?? null,
+    expectedMs: isMeasured ? (expected?.ms ?? null) : null,
+    worstMs: (isMeasured ? simulated(() => spec.limits.wallMs) : expected)?.ms ?? null,
+    nodes: expected?.nodes ?? [],
+    timings: farm ? times.timings : [],
+    decisions: spec.decisions.map((rule) => prospectOf(spec, rule, Math.min(...copies))),
+    warnings: [
+      ...crews.flatMap(crewWarnings),
+      ...models.flatMap(([name, { context, minContext = spec.minContext }]) =>
+        minContextProblems(context, minContext).map(({ message }) => `${name}: ${message}`),
+      ),
+    ],
+  };
+}

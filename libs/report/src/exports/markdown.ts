@@ -1,0 +1,86 @@
+import { armKey } from '#libs/spec';
+import { describeGate, percent, type StatedDecision } from '#libs/stats';
+import { visible } from '../markup.js';
+import { intervalText } from '../sections/intervals.js';
+import { armsIn, cellsBy, limitationsOf, type ShownArm, type Study } from '../study.js';
+import { fraction, inWords, marksOf, plural, unscored } from '../words.js';
+
+function escaped(text: string | number): string {
+  return visible(String(text))
+    .replace(/\s+/g, ' ')
+    .replace(/[\\`*[\]<>|&~$#@]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)|(?<=www)\./gi, '\\$&');
+}
+
+function tableOf(head: string[], rows: (string | number)[][]): string {
+  const lines = [head.map(escaped), head.map(() => '---'), ...rows.map((row) => row.map(escaped))];
+  return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+function bullets(lines: string[]): string {
+  return lines.map((text) => `- ${escaped(text)}`).join('\n');
+}
+
+function decisionBlocks(decision: StatedDecision): string[] {
+  const { name, outcome, summary, gates, comparison } = decision;
+  return [
+    `## Decision ${escaped(name)}: ${inWords(outcome).toLowerCase()}`,
+    `Result: ${escaped(summary)}`,
+    tableOf(
+      ['Gate', 'Needs', 'Observed', 'Verdict'],
+      gates.map(describeGate).map(({ what, needs, seen, verdict }) => [what, needs, seen, verdict]),
+    ),
+    bullets([
+      `${plural(comparison.validPairs, 'valid pair')}, ${comparison.invalidPairs} invalid; ${marksOf(decision).join(', ')}.`,
+      ...comparison.warnings.map(({ code, message }) => `${code}: ${message}`),
+    ]),
+  ];
+}
+
+function breakdown(study: Study, arms: ShownArm[], factor: 'tag' | 'task'): string[] {
+  const rows = [...cellsBy(study, factor)].map(([level, cells]) => [
+    level,
+    ...arms.map((arm) => {
+      const counts = cells.get(armKey(arm))?.counts;
+      return counts ? [fraction(counts), unscored(counts)].filter(Boolean).join(', ') : '';
+    }),
+  ]);
+  return [`## By ${factor}`, tableOf([inWords(factor.toUpperCase()), ...arms.map(({ name }) => name)], rows)];
+}
+
+export function markdownOf(study: Study): string {
+  const { id, name, state, revision, decisions, spec } = study;
+  const arms = armsIn(study);
+  const rows = arms.map(({ name: arm, cell: { counts, rate, wilson, tier, trials } }) => [
+    trials.some(({ scripted }) => scripted) ? `${arm} (scripted)` : arm,
+    fraction(counts),
+    rate === null ? '' : percent(rate),
+    wilson ? intervalText(wilson) : '',
+    ...[counts.planned, counts.invalid, counts.errored, ...(spec.tiers.length > 0 ? [tier ?? ''] : [])],
+  ]);
+  const head = [
+    'Arm',
+    'Accepted',
+    'Rate',
+    '95% interval',
+    'Planned',
+    'Invalid',
+    'Errored',
+    ...(spec.tiers.length > 0 ? ['Tier'] : []),
+  ];
+  const limits = limitationsOf(arms).map(
+    ({ code, message, arms: named }) =>
+      `${code}: ${message}${named.length > 0 ? ` For ${named.join(', ')}.` : ''}`,
+  );
+  const blocks = [
+    `# ${escaped(name)}`,
+    `Experiment ${escaped(id)}, revision ${revision}: ${inWords(state).toLowerCase()}.`,
+    ...decisions.flatMap(decisionBlocks),
+    '## Accepted trials',
+    tableOf(head, rows),
+    "A rate is accepted / (accepted + rejected). The interval is Wilson's, for these tasks only.",
+    ...(spec.tasks.some(({ tags }) => tags.length > 0) ? breakdown(study, arms, 'tag') : []),
+    ...breakdown(study, arms, 'task'),
+    ...(limits.length > 0 ? ['## What these numbers are not', bullets(limits)] : []),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}

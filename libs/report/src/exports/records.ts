@@ -1,0 +1,51 @@
+import { stringify } from 'csv-stringify/sync';
+import { isAccepted, isScored } from '#libs/stats';
+import { visible } from '../markup.js';
+import type { Study } from '../study.js';
+
+type TrialRecord = Record<string, string | number | boolean | string[] | null>;
+
+/** A flat record for each trial, under the names that an import reads. */
+function recordsOf({ rows, spec, revision }: Study): TrialRecord[] {
+  const tasks = new Map(spec.tasks.map((task) => [task.name, task]));
+  return rows.map((row) => {
+    const { task, model, agent, variant, repetition, status, ending, grade, wallMs, falseCompletion } = row;
+    const { tags = [], humanMinutes = null, hash } = tasks.get(task) ?? {};
+    return {
+      ...{ task, model, agent, variant, repetition },
+      accepted: isScored(row) ? isAccepted(row) : null,
+      ...{ status, ending, grade, seconds: wallMs && wallMs / 1000, falseCompletion },
+      ...{ promptTokens: row.promptTokens, completionTokens: row.completionTokens },
+      firstRequestTokens: row.traits?.firstRequestTokens ?? null,
+      findings: row.findings.map(({ code }) => code),
+      ...{
+        scripted: row.scripted,
+        retried: row.retried,
+        rerun: row.rerun,
+        node: row.node,
+        hardware: row.hardware,
+      },
+      ...{ tags, humanMinutes, taskHash: hash || null, trialId: row.id, revision },
+    };
+  });
+}
+
+/** The byte-order mark makes Excel read it as UTF-8. */
+export function csvOf(study: Study): string {
+  return stringify(recordsOf(study), {
+    header: true,
+    bom: true,
+    escape_formulas: true,
+    // A spreadsheet that splits at semicolons would otherwise find the start of a formula after one.
+    quoted_match: /[;\t]/,
+    cast: { boolean: String, string: visible, object: (list) => Object.values(list).join() },
+  });
+}
+
+export function jsonLinesOf(study: Study): string {
+  const escaped = (character: string): string =>
+    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return recordsOf(study)
+    .map((record) => `${JSON.stringify(record).replace(/[\p{Cc}\u2028\u2029]/gu, escaped)}\n`)
+    .join('');
+}

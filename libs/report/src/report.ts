@@ -1,0 +1,108 @@
+import type { AttemptResult, TrialResult } from '#libs/protocol';
+import { armKey } from '#libs/spec';
+import { aside, type Content, type Markup, markup } from './markup.js';
+import { PAGE_END, pageStart } from './page.js';
+import { costsSection, speedSection } from './sections/costs.js';
+import { decisionsSection } from './sections/decisions.js';
+import { breakdownSection, matrixSection } from './sections/heat.js';
+import { forestSection, horizonSection, tiesSection } from './sections/intervals.js';
+import { limitsSection, methodSection } from './sections/limits.js';
+import { outcomesSection } from './sections/outcomes.js';
+import { armsIn, limitationsOf, type ShownArm, type Study } from './study.js';
+import { armPage } from './trial/arm.js';
+import { type Evidence, mainAttemptOf, trialPage } from './trial/trial.js';
+import { count, plural } from './words.js';
+
+export const MAX_TRIAL_PAGES = 5000;
+export const MAX_REPORTED_ARMS = 500;
+/** In characters: what the trials share, what one may take, and where evidence stops. */
+const ROOM = { shared: 30_000_000, forOne: 600_000, hard: 60_000_000 };
+
+/** Gives why not, if the artifacts cannot or should not be read. */
+export type EvidenceReader = (attempt: AttemptResult) => Promise<Evidence | string>;
+
+function headerOf(
+  { name, spec, rows, state, revision, createdAt, importedFrom }: Study,
+  arms: ShownArm[],
+): Markup {
+  const about = [
+    `${plural(rows.length, 'trial')} of ${plural(arms.length, 'arm')} on ${plural(spec.tasks.length, 'task')}`,
+    `${importedFrom === null ? 'submitted' : 'imported'} ${createdAt.toISOString().slice(0, 10)}`,
+    `revision ${revision}`,
+  ];
+  const notices = [
+    rows.some(({ scripted }) => scripted) &&
+      'Scripted models gave replies here. Their results say nothing of a real model.',
+    state !== 'COMPLETED' && `The experiment is not complete: its state is ${state}.`,
+    revision > 1 && 'This result was amended after it was first recorded.',
+  ].filter(Boolean);
+  return markup`<h1>${name}</h1>${aside(about.join(' · '))}${notices.length > 0 && markup`<p class="notice">${notices.join(' ')}</p>`}`;
+}
+
+function overviewOf(study: Study, arms: ShownArm[], trials: TrialResult[]): Markup {
+  const limitations = limitationsOf(arms);
+  const said = new Set(
+    limitations.flatMap(({ message, code }) => (code === 'SCRIPTED' || code === 'IMPORTED' ? message : [])),
+  );
+  const sections: [string, string, Content][] = [
+    ['decisions', 'Decisions', decisionsSection(study.decisions, said)],
+    ['matrix', 'Accepted trials', matrixSection(study, arms)],
+    ['intervals', 'Intervals', forestSection(study, arms)],
+    ['ties', 'What cannot be told apart', tiesSection(study, arms)],
+    ['tags', 'By tag', breakdownSection(study, arms, 'tag')],
+    ['tasks', 'By task', breakdownSection(study, arms, 'task')],
+    ['horizon', 'Time horizon', horizonSection(study, arms)],
+    ['causes', 'Outcomes by cause', outcomesSection(arms)],
+    ['costs', 'Time and tokens', costsSection(arms)],
+    ['speed', 'Speed against context depth', speedSection(trials)],
+    ['limits', 'What these numbers are not', limitsSection(study, limitations)],
+    ['method', 'How they were made', methodSection(study)],
+  ];
+  const shown = sections.filter(([, , content]) => content);
+  const isCut = trials.length === MAX_TRIAL_PAGES && study.rows.length > MAX_TRIAL_PAGES;
+  return markup`<main>${headerOf(study, arms)}<nav>${shown.map(([id, title]) => markup`<a href="#${id}">${title}</a>`)}</nav>
+    ${shown.map(([id, title, content]) => markup`<section id="${id}"><h2>${title}</h2>${content}</section>`)}
+    ${isCut && aside(`Only the first ${count(MAX_TRIAL_PAGES)} trials have a page, and count for the speeds.`)}${aside('Made by Trialfarm.')}</main>`;
+}
+
+/** One HTML file, in pieces, so that only one trial's evidence is in memory at a time. `trials` get a page each. */
+export async function* renderReport(
+  study: Study,
+  trials: TrialResult[],
+  read: EvidenceReader,
+): AsyncIterable<string> {
+  const arms = armsIn(study);
+  yield pageStart(study.name).html + overviewOf(study, arms, trials).html;
+  const pages = new Map(trials.map(({ id }, index) => [id, index + 1]));
+  for (const arm of arms) yield armPage(arm, pages).html;
+
+  const [byKey, rows] = [
+    new Map(arms.map((arm) => [armKey(arm), arm])),
+    new Map(study.rows.map((row) => [row.id, row])),
+  ];
+  const roomChars = Math.min(ROOM.forOne, ROOM.shared / trials.length);
+  let written = 0;
+  const evidenceOf = (trial: TrialResult): Promise<Evidence | string> | string => {
+    const attempt = mainAttemptOf(trial);
+    if (trial.withheld) return 'Its task is sealed, so its transcript, commands and diff are withheld.';
+    if (!attempt?.artifacts.length) return 'The farm has no artifacts of this attempt.';
+    return written > ROOM.hard
+      ? 'The report is too large to hold this transcript. A bundle has it.'
+      : read(attempt);
+  };
+  for (const [index, trial] of trials.entries()) {
+    const [arm, row] = [byKey.get(armKey(trial)), rows.get(trial.id)];
+    if (!arm || !row) continue;
+    const { html } = trialPage({
+      number: index + 1,
+      arm,
+      row,
+      trial,
+      evidence: await evidenceOf(trial),
+      roomChars,
+    });
+    written += html.length;
+    yield html;
+  }
+  yield PAGE_END;
+}

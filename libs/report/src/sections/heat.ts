@@ -1,0 +1,76 @@
+import { armKey } from '#libs/spec';
+import { type Cell, groupBy, NO_LEVEL, percent } from '#libs/stats';
+import { aside, type Content, type Markup, markup, table } from '../markup.js';
+import { cellsBy, type ShownArm, type Study } from '../study.js';
+import { count, fraction, unscored } from '../words.js';
+
+const SHADES = 5;
+const MAX_CELLS = 5000;
+const MOST_ARMS_ACROSS = 6;
+
+function heatCell({ number }: ShownArm, { rate, counts }: Cell, content: Content): Markup {
+  const shade = rate === null ? 'blank' : `h${Math.round(rate * SHADES)}`;
+  const rest = unscored(counts);
+  return markup`<a class="cell ${shade}" href="#arm-${number}">${content}${rest && markup`<small>${rest}</small>`}</a>`;
+}
+
+export function matrixSection({ spec }: Study, arms: ShownArm[]): Content {
+  const hasVariants = Object.keys(spec.variants).length > 1;
+  const columnOf = ({ agent, variant }: ShownArm): string => (hasVariants ? `${agent} / ${variant}` : agent);
+  const columns = [...new Set(arms.map(columnOf))];
+  const rows = [...groupBy(arms, ({ model }) => model)].map(([model, own]) => [
+    model,
+    ...columns.map((column) => {
+      const arm = own.find((candidate) => columnOf(candidate) === column);
+      if (!arm) return markup`<span class="cell blank"><small>not run</small></span>`;
+      const { rate, counts, tier } = arm.cell;
+      const tierText = spec.tiers.length > 0 && markup`<small>${tier ?? 'no tier yet'}</small>`;
+      return heatCell(
+        arm,
+        arm.cell,
+        markup`<b>${rate === null ? '–' : percent(rate)}</b><small>${fraction(counts)}</small>${tierText}`,
+      );
+    }),
+  ]);
+  const tiers = spec.tiers.map(
+    ({ name, atLeast: { numerator, denominator } }) => `${name} from ${percent(numerator / denominator)}`,
+  );
+  return [
+    table(['Model', ...columns], rows, 'heat large'),
+    aside([
+      'A rate is accepted / (accepted + rejected). A cell names its invalid and errored trials, if it has any, and leads to all of them. ',
+      tiers.length > 0 && `Tiers are shares of the planned trials: ${tiers.join(', ')}.`,
+    ]),
+  ];
+}
+
+/** The longer side runs down the page. */
+export function breakdownSection(study: Study, arms: ShownArm[], factor: 'tag' | 'task'): Content {
+  const { tasks } = study.spec;
+  const size = factor === 'task' ? tasks.length : new Set(tasks.flatMap(({ tags }) => tags)).size;
+  if (size < (factor === 'task' ? 2 : 1)) return null;
+  if (size * arms.length > MAX_CELLS)
+    return aside(
+      `${count(size)} ${factor}s by ${count(arms.length)} arms are too many to show. The CSV export has every trial.`,
+    );
+  const levels = [...cellsBy(study, factor)].map(([level, cells]) => ({
+    name: level === NO_LEVEL ? '(no tag)' : level,
+    cells,
+  }));
+  const shown = (arm: ShownArm, cells: Map<string, Cell>): Content => {
+    const cell = cells.get(armKey(arm));
+    return cell && heatCell(arm, cell, fraction(cell.counts));
+  };
+  const title = factor === 'task' ? 'Task' : 'Tag';
+  return arms.length > Math.max(MOST_ARMS_ACROSS, levels.length)
+    ? table(
+        ['Arm', ...levels.map(({ name }) => name)],
+        arms.map((arm) => [arm.name, ...levels.map(({ cells }) => shown(arm, cells))]),
+        'heat',
+      )
+    : table(
+        [title, ...arms.map(({ name }) => name)],
+        levels.map(({ name, cells }) => [name, ...arms.map((arm) => shown(arm, cells))]),
+        'heat',
+      );
+}

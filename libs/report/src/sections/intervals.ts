@@ -1,0 +1,98 @@
+import { armKey } from '#libs/spec';
+import { type HorizonEstimate, type Interval, MAX_ARMS_COMPARED, percent, points, tiesIn } from '#libs/stats';
+import { aside, type Content, folded, list, type Markup, markup, table } from '../markup.js';
+import type { ShownArm, Study } from '../study.js';
+import { armNamer, count, fraction, tieSentences, unscored } from '../words.js';
+
+const MARKS = [0, 25, 50, 75, 100];
+const TIES_SHOWN = 5;
+
+export function intervalText({ low, high }: Interval, unit: 'percent' | 'points' = 'percent'): string {
+  return unit === 'points'
+    ? `${points(low)} to ${points(high)} points`
+    : `${percent(low)} to ${percent(high)}`;
+}
+
+export function armLink({ number, name }: ShownArm): Markup {
+  return markup`<a href="#arm-${number}">${name}</a>`;
+}
+
+function forestLine(arm: ShownArm): Markup {
+  const { rate, wilson, bootstrap, counts } = arm.cell;
+  const bar = (interval: Interval | null, kind: string, y: number): Content =>
+    interval &&
+    markup`<line class="${kind}" x1="${percent(interval.low)}" x2="${percent(interval.high)}" y1="${y}" y2="${y}"/>`;
+  return markup`${armLink(arm)}<svg aria-hidden="true">
+    ${MARKS.map((mark) => markup`<line class="grid" x1="${mark}%" x2="${mark}%" y1="-2" y2="28"/>`)}
+    ${bar(wilson, 'span', 10)}${bar(bootstrap, 'thin', 19)}${rate !== null && markup`<circle class="dot" cx="${percent(rate)}" cy="10" r="6"/>`}</svg>
+    <span>${fraction(counts)} <small>${[wilson && intervalText(wilson), unscored(counts)].filter(Boolean).join('; ')}</small></span>`;
+}
+
+/** Inside a tier, arms keep the spec's order: their order by rate would be a rank that the data cannot bear. */
+export function forestSection({ spec }: Study, arms: ShownArm[]): Content {
+  const tiers = spec.tiers.toSorted(
+    (a, b) => b.atLeast.numerator / b.atLeast.denominator - a.atLeast.numerator / a.atLeast.denominator,
+  );
+  const groups = [...tiers.map(({ name }) => name), null].map((tier) => {
+    const own = arms.filter(({ cell }) => cell.tier === tier);
+    return own.length > 0 && [tiers.length > 0 && markup`<h3>${tier ?? 'No tier'}</h3>`, own.map(forestLine)];
+  });
+  const axis = MARKS.map((mark) => markup`<text x="${mark}%" y="14" text-anchor="middle">${mark}%</text>`);
+  return [
+    markup`<div class="forest">${groups}<i></i><svg aria-hidden="true">${axis}</svg><span></span></div>`,
+    aside(
+      `The thick line is Wilson's 95% interval, for these tasks only. The thin one is a bootstrap over tasks. The order of the arms${tiers.length > 0 ? ' inside a tier' : ''} is no rank.`,
+    ),
+  ];
+}
+
+export function tiesSection(study: Study, arms: ShownArm[]): Content {
+  if (arms.length < 2) return null;
+  const ties = tiesIn(study, study.rows);
+  if (!ties) return aside(`Over ${MAX_ARMS_COMPARED} arms are too many to compare each with every other.`);
+  const method = aside(
+    'Two arms are tied if the paired 95% interval of their difference includes zero. That is no proof that they are equal.',
+  );
+  if (ties.length === 0) return [markup`<p>No two arms with valid pairs are tied.</p>`, method];
+  const nameOf = armNamer(study.spec);
+  const rows = arms.flatMap((arm) => {
+    const others = ties.flatMap(({ first, second }) =>
+      armKey(first) === armKey(arm) ? second : armKey(second) === armKey(arm) ? first : [],
+    );
+    return others.length > 0 ? [[armLink(arm), others.map(nameOf).join(', ')]] : [];
+  });
+  const [all, sentences] = [
+    table(['Arm', 'Cannot be told from'], rows),
+    tieSentences(ties, nameOf, TIES_SHOWN),
+  ];
+  return [
+    markup`<p>Of ${count((arms.length * (arms.length - 1)) / 2)} ways to pick two arms, these trials leave ${count(ties.length)} tied.
+      ${sentences.length > 0 && 'Some tied arms succeed in different places:'}</p>`,
+    sentences.length > 0 && list(sentences),
+    rows.length > TIES_SHOWN ? folded('Every tie', all) : all,
+    method,
+  ];
+}
+
+function horizonText({ minutes, low, high, extrapolated }: HorizonEstimate): Markup {
+  return markup`${count(minutes)} min <small>${count(low ?? 0)} to ${high === null ? 'no bound' : count(high)}${extrapolated && '; outside the tasks’ range'}</small>`;
+}
+
+export function horizonSection({ spec }: Study, arms: ShownArm[]): Content {
+  if (!spec.tasks.some(({ humanMinutes }) => humanMinutes)) return null;
+  const rows = arms.map((arm) => {
+    const { horizon } = arm.cell;
+    return [
+      armLink(arm),
+      ...(horizon
+        ? [horizonText(horizon.p50), horizonText(horizon.p80), horizon.tasks]
+        : ['no fit', 'no fit', '']),
+    ];
+  });
+  return [
+    table(['Arm', 'Succeeds half the time at', 'Four times in five at', 'Tasks'], rows),
+    aside(
+      "The length of a task, in a person's time, with a 95% interval over tasks. A fit needs four timed tasks, and success that falls with length.",
+    ),
+  ];
+}

@@ -1,0 +1,53 @@
+import { groupBy, isScored, type TrialRow } from '#libs/stats';
+import { aside, type Content, markup, table } from '../markup.js';
+import type { ShownArm } from '../study.js';
+import { inWords } from '../words.js';
+import { armLink } from './intervals.js';
+
+/** The first reason for which a trial is not accepted. */
+export function causeOf({ status, ending, grade, findings }: TrialRow): string {
+  if (status !== 'REJECTED' || !ending) return inWords(status);
+  if (findings.some(({ severity }) => severity === 'TAINT')) return 'Tainted';
+  if (ending !== 'EXITED') return `${inWords(ending)}${grade === 'PASS' ? ', work passed' : ''}`;
+  return grade === 'PARTIAL' ? 'Failed a detail' : 'Failed a core check';
+}
+
+function causesTable(arms: ShownArm[]): Content {
+  const order = (row: TrialRow): string =>
+    `${row.status === 'ACCEPTED' ? 0 : isScored(row) ? 1 : 2} ${causeOf(row)}`;
+  const causes = [...new Set(arms.flatMap(({ cell }) => cell.trials.map(order)))]
+    .sort()
+    .map((key) => key.slice(2));
+  const rows = arms.map((arm) => {
+    const { trials } = arm.cell;
+    const byCause = groupBy(trials, causeOf);
+    return [
+      armLink(arm),
+      ...causes.map((cause) => {
+        const found = byCause.get(cause)?.length ?? 0;
+        return markup`<span class="cell ${found > 0 ? `h${Math.ceil((5 * found) / trials.length)}` : 'h0'}">${found || '·'}</span>`;
+      }),
+    ];
+  });
+  return table(['Arm', ...causes], rows, 'heat');
+}
+
+export function outcomesSection(arms: ShownArm[]): Content {
+  const findings = arms.flatMap((arm) => {
+    const named = arm.cell.findings.map(
+      ({ code, severity, trials }, index) =>
+        markup`${index > 0 && ', '}<code>${code}</code>${severity !== 'NOTE' && ` (${severity.toLowerCase()})`} in ${trials}`,
+    );
+    return named.length > 0 ? [[armLink(arm), named]] : [];
+  });
+  return [
+    causesTable(arms),
+    findings.length > 0 && [
+      markup`<h3>What the audits found</h3>`,
+      table(['Arm', 'Findings, with the number of trials'], findings),
+      aside(
+        'A taint keeps a trial from being accepted. An invalid trial leaves the rate. Other findings change no status.',
+      ),
+    ],
+  ];
+}

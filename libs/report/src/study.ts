@@ -1,0 +1,61 @@
+import type { ExperimentState } from '#libs/protocol';
+import { type Arm, ARM_FACTORS, armKey } from '#libs/spec';
+import {
+  buildMatrix,
+  type Cell,
+  groupBy,
+  type Results,
+  type StatedDecision,
+  type TrialRow,
+} from '#libs/stats';
+import { armNamer } from './words.js';
+
+/** One experiment in one revision: all that a report or an export is made of. */
+export interface Study extends Results {
+  id: string;
+  name: string;
+  state: ExperimentState;
+  revision: number;
+  specHash: string;
+  createdAt: Date;
+  importedFrom: string | null;
+  decisions: StatedDecision[];
+}
+
+export interface ShownArm extends Arm {
+  /** From 1. It marks the arm in charts and links. */
+  number: number;
+  name: string;
+  cell: Cell;
+}
+
+export function armsIn(study: Study): ShownArm[] {
+  const nameOf = armNamer(study.spec);
+  return buildMatrix(study, study.rows, { rows: [...ARM_FACTORS], columns: [] }).cells.map((cell, index) => {
+    const { model, agent, variant } = cell.trials[0] as TrialRow;
+    return { model, agent, variant, number: index + 1, name: nameOf({ model, agent, variant }), cell };
+  });
+}
+
+/** The cells of one more factor, by level and then by arm. */
+export function cellsBy(study: Study, factor: 'tag' | 'task'): Map<string, Map<string, Cell>> {
+  const { cells } = buildMatrix(study, study.rows, { rows: [factor], columns: [...ARM_FACTORS] });
+  const byArm = (own: Cell[]): Map<string, Cell> =>
+    new Map(own.map((cell) => [armKey(cell.trials[0] as TrialRow), cell]));
+  return new Map([...groupBy(cells, ({ row }) => row[0] ?? '')].map(([level, own]) => [level, byArm(own)]));
+}
+
+export interface Limitation {
+  code: string;
+  message: string;
+  /** Empty if it concerns them all. */
+  arms: string[];
+}
+
+/** Each warning of the arms once. */
+export function limitationsOf(arms: ShownArm[]): Limitation[] {
+  const all = arms.flatMap(({ name, cell }) => cell.warnings.map((warning) => ({ ...warning, name })));
+  return [...groupBy(all, ({ code, message }) => `${code} ${message}`).values()].flatMap((alike) =>
+    alike[0] ? { ...alike[0], arms: alike.length < arms.length ? alike.map(({ name }) => name) : [] } : [],
+  );
+}

@@ -1,0 +1,132 @@
+import type { AttemptResult, TrialResult } from '#libs/protocol';
+import type { TrialRow } from '#libs/stats';
+import { shellCommandsOf, toolUsesOf, type Turn } from '#libs/wire';
+import { aside, type Content, facts, folded, list, type Markup, markup, table } from '../markup.js';
+import type { ShownArm } from '../study.js';
+import { count, duration, inWords } from '../words.js';
+import { outcomeText } from './arm.js';
+import { block, contextChart, shortened, transcriptOf } from './transcript.js';
+
+const COMMANDS = { shown: 300, chars: 400 };
+const LEAST_DIFF_CHARS = 4000;
+const STDERR_CHARS = 2000;
+
+/** What an attempt's artifacts say. */
+export interface Evidence {
+  turns: Turn[];
+  diff: string;
+  stderr: string;
+}
+
+function part(title: string, content: Content): Content {
+  return content && markup`<h2>${title}</h2>${content}`;
+}
+
+function diffOf(diff: string, maxChars: number): Markup {
+  const runs = shortened(diff, maxChars).match(/(^\+.*\n?)+|(^-.*\n?)+|[^\n]+\n?|\n/gm) ?? [];
+  return block(
+    runs.map((run) =>
+      /^[+-]/.test(run)
+        ? markup`<span class="${run.startsWith('+') ? 'added' : 'removed'}">${run}</span>`
+        : run,
+    ),
+  );
+}
+
+function evidenceParts({ turns, diff, stderr }: Evidence, roomChars: number): Content {
+  const commands = shellCommandsOf(toolUsesOf(turns));
+  const rows = commands
+    .slice(0, COMMANDS.shown)
+    .map(({ exchange, command, exitCode }) => [
+      exchange,
+      markup`<code>${shortened(command, COMMANDS.chars)}</code>`,
+      exitCode ?? '–',
+    ]);
+  return [
+    part('Context over time', contextChart(turns)),
+    part(
+      commands.length > rows.length ? `The first ${rows.length} commands` : 'Commands',
+      rows.length > 0 && table(['Exchange', 'Command', 'Exit code'], rows),
+    ),
+    part(
+      'Diff',
+      diff ? diffOf(diff, Math.round(Math.max(LEAST_DIFF_CHARS, roomChars / 3))) : aside('No change.'),
+    ),
+    part(
+      'Transcript',
+      turns.length > 0 ? transcriptOf(turns, roomChars) : aside('The agent made no request.'),
+    ),
+    stderr.trim() && folded("The agent's standard error", block(shortened(stderr, STDERR_CHARS))),
+  ];
+}
+
+function attemptParts(attempt: AttemptResult): Content {
+  const {
+    ending,
+    exitCode,
+    wallMs,
+    promptTokens,
+    completionTokens,
+    checks,
+    findings,
+    measurements: seen,
+  } = attempt;
+  const checkRows = checks.map(({ name, tier, visible, passed, reason }) => [
+    name,
+    visible ? `${tier}, visible` : tier,
+    passed ? markup`<span class="good">✓ passed</span>` : markup`<span class="bad">✗ failed</span> ${reason}`,
+  ]);
+  const found = findings.map(
+    ({ code, severity, message, evidence }) =>
+      markup`<code>${code}</code> (${severity.toLowerCase()}) ${message} <small>${evidence}</small>`,
+  );
+  return [
+    attempt.cause && markup`<p>${attempt.cause}</p>`,
+    facts([
+      ['Ending', ending && `${inWords(ending)}${exitCode === null ? '' : `, with code ${exitCode}`}`],
+      ['Grade', attempt.grade],
+      ['Time', wallMs && duration(wallMs)],
+      ['In the model, in tools', seen && `${duration(seen.modelMs)}, ${duration(seen.toolMs)}`],
+      ['Turns', attempt.turns],
+      ['Tool calls', seen?.toolCalls],
+      ['Tokens in, out', promptTokens && `${count(promptTokens)}; ${count(completionTokens ?? 0)}`],
+      ['Ran on', `${attempt.node} (${attempt.hardware})`],
+      ['Model', `${attempt.modelId}${attempt.scripted ? ' (scripted)' : ''}`],
+      ...(seen?.counters ?? []).map(({ name, count: matches }): [string, Content] => [name, matches]),
+    ]),
+    part('Checks', checks.length > 0 && table(['Check', 'Tier', 'Result'], checkRows)),
+    attempt.ignoredFiles.length > 0 &&
+      aside(`Changed, and left out of grading: ${attempt.ignoredFiles.join(', ')}`),
+    part('Findings', found.length > 0 && list(found)),
+  ];
+}
+
+/** The one that gave the status, or else the last. */
+export function mainAttemptOf({ attempts }: TrialResult): AttemptResult | undefined {
+  return attempts.find(({ scored }) => scored) ?? attempts.at(-1);
+}
+
+export interface TrialView {
+  number: number;
+  arm: ShownArm;
+  row: TrialRow;
+  trial: TrialResult;
+  /** Or why it is not shown. */
+  evidence: Evidence | string;
+  roomChars: number;
+}
+
+export function trialPage({ number, arm, row, trial, evidence, roomChars }: TrialView): Markup {
+  const main = mainAttemptOf(trial);
+  const others = trial.attempts
+    .filter((attempt) => attempt !== main)
+    .map(({ node, ending, grade, cause }) =>
+      [`On ${node}: ${inWords(ending ?? 'RUNNING')}.`, grade && `Grade ${grade}.`, cause]
+        .filter(Boolean)
+        .join(' '),
+    );
+  return markup`<article class="page" id="trial-${number}"><nav><a href="#matrix">← The report</a><a href="#arm-${arm.number}">← ${arm.name}</a></nav>
+    <h1>${trial.task}, repetition ${trial.repetition}</h1><p><b>${outcomeText(row)}</b> ${trial.statusReason}</p>
+    ${aside(markup`<code>${trial.id}</code>`)}${main && attemptParts(main)}${part('Other attempts', others.length > 0 && list(others))}
+    ${main && (typeof evidence === 'string' ? aside(evidence) : evidenceParts(evidence, roomChars))}</article>`;
+}

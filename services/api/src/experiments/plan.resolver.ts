@@ -1,0 +1,14 @@
+import { Args, Query, Resolver } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
+import { Plan } from '../schema/plan.js';
+import { PlanService } from './plan.service.js';
+
+@Resolver()
+export class PlanResolver {
+  constructor(private readonly service: PlanService) {}
+
+  @Query(() => Plan, { description: 'What a spec would run. Its tasks need not have been pushed.' })
+  plan(@Args('spec', { type: () => GraphQLJSON }) spec: unknown): Promise<Plan> {
+    return this.service.plan(spec);
+  }
+}

@@ -1,0 +1,85 @@
+import { createHash } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { stringify } from 'safe-stable-stringify';
+import tar from 'tar-stream';
+import { artifactKey, type ArtifactStore } from '#libs/artifacts';
+import type { ExperimentRecord, PreflightRecord } from '#libs/ledger';
+import type { ArtifactRef, TrialResult } from '#libs/protocol';
+import { csvOf, markdownOf, type Study } from '#libs/report';
+
+const BUNDLE_FORMAT = 1;
+
+export interface BundleParts {
+  experiment: ExperimentRecord;
+  study: Study;
+  preflight: PreflightRecord[];
+  trials: AsyncIterable<TrialResult>;
+}
+
+async function fill(
+  pack: tar.Pack,
+  { experiment, study, preflight, trials }: BundleParts,
+  store: ArtifactStore,
+): Promise<void> {
+  const { id, name, state, specHash, createdAt, importedFrom, revision } = study;
+  const sums = new Map<string, string>();
+  const add = async (
+    path: string,
+    size: number,
+    content: AsyncIterable<Buffer> | Buffer[],
+  ): Promise<string> => {
+    const hash = createHash('sha256');
+    async function* hashed(): AsyncIterable<Buffer> {
+      for await (const chunk of content) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    }
+    await pipeline(hashed, pack.entry({ name: `${id}/${path}`, size, mtime: createdAt }));
+    const sum = hash.digest('hex');
+    sums.set(path, sum);
+    return sum;
+  };
+  const addText = (path: string, text: string): Promise<string> =>
+    add(path, Buffer.byteLength(text), [Buffer.from(text)]);
+  const addArtifacts = async (artifacts: ArtifactRef[]): Promise<void> => {
+    for (const artifact of artifacts) {
+      const path = `artifacts/${artifact.sha256}`;
+      if (
+        !sums.has(path) &&
+        (await add(path, artifact.bytes, await store.get(artifactKey(artifact)))) !== artifact.sha256
+      )
+        throw new Error(`The artifact ${artifact.sha256} does not match its checksum`);
+    }
+  };
+
+  const amendments = experiment.amendments.filter((amendment) => amendment.revision <= revision);
+  const about = { format: BUNDLE_FORMAT, id, name, state, createdAt, importedFrom, revision, specHash };
+  await addText(
+    'manifest.json',
+    `${JSON.stringify({ ...about, tasks: study.spec.tasks, amendments, preflight }, null, 2)}\n`,
+  );
+  // These are the bytes that `specHash` is the hash of.
+  await addText('spec.json', stringify(experiment.spec));
+  await addText('results.csv', csvOf(study));
+  await addText('results.md', markdownOf(study));
+  await addArtifacts(preflight.flatMap(({ artifacts }) => artifacts));
+  let number = 0;
+  for await (const trial of trials) {
+    await addText(`trials/${++number}.json`, `${JSON.stringify(trial, null, 2)}\n`);
+    await addArtifacts(trial.attempts.flatMap(({ artifacts }) => artifacts));
+  }
+  await addText('SHA256SUMS', [...sums].map(([path, sum]) => `${sum}  ${path}\n`).join(''));
+  pack.finalize();
+}
+
+/** A .tar.gz, written as it is read. It breaks off at a missing or damaged artifact. */
+export function bundleOf(parts: BundleParts, store: ArtifactStore): Readable {
+  const [pack, zipped] = [tar.pack(), createGzip()];
+  Promise.all([fill(pack, parts, store), pipeline(pack, zipped)]).catch((error: unknown) =>
+    zipped.destroy(error as Error),
+  );
+  return zipped;
+}

@@ -1,0 +1,39 @@
+import { Readable } from 'node:stream';
+import { artifactKey, type ArtifactStore } from '#libs/artifacts';
+import { readTranscript } from '#libs/gateway';
+import { ARTIFACT, type AttemptResult } from '#libs/protocol';
+import type { Evidence } from '#libs/report';
+import { messageOf } from '#libs/system';
+
+const MAX_TEXT_BYTES = 1024 ** 2;
+
+async function startOf(content: AsyncIterable<Buffer>): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of content) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > MAX_TEXT_BYTES)
+      return `${Buffer.concat(chunks).toString()}\n[… the rest was not read …]`;
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** A damaged artifact costs a report one transcript, and says so. */
+export async function readEvidence(
+  store: ArtifactStore,
+  { artifacts }: AttemptResult,
+): Promise<Evidence | string> {
+  const open = async (name: string): Promise<Readable> => {
+    const artifact = artifacts.find((candidate) => candidate.name === name);
+    return artifact ? store.get(artifactKey(artifact)) : Readable.from([]);
+  };
+  try {
+    return {
+      turns: (await readTranscript(await open(ARTIFACT.wire))).turns,
+      diff: await startOf(await open(ARTIFACT.diff)),
+      stderr: await startOf(await open(ARTIFACT.stderr)),
+    };
+  } catch (error) {
+    return `Its artifacts could not be read: ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,97 @@
+import { Readable } from 'node:stream';
+import { Injectable } from '@nestjs/common';
+import type { ExperimentRecord } from '#libs/ledger';
+import type { TrialResult } from '#libs/protocol';
+import {
+  csvOf,
+  type ExportFormat,
+  jsonLinesOf,
+  markdownOf,
+  MAX_REPORTED_ARMS,
+  MAX_TRIAL_PAGES,
+  renderList,
+  renderReport,
+  type Study,
+} from '#libs/report';
+import { armKey, InputError } from '#libs/spec';
+import { ExperimentsService, revisionOf } from '../experiments/experiments.service.js';
+import { Farm } from '../farm.js';
+import { ResultsService } from '../results/results.service.js';
+import { bundleOf } from './bundle.js';
+import { readEvidence } from './evidence.js';
+
+const EXPERIMENTS_LISTED = 50;
+const TRIALS_AT_ONCE = 500;
+const WRITERS = { csv: csvOf, jsonl: jsonLinesOf, markdown: markdownOf };
+
+function requireFewArms({ id, rows }: Study): void {
+  const arms = new Set(rows.map(armKey)).size;
+  if (arms > MAX_REPORTED_ARMS)
+    throw InputError.of(
+      id,
+      `has ${arms} arms, and a report can show ${MAX_REPORTED_ARMS}; export it as CSV instead`,
+    );
+}
+
+@Injectable()
+export class ReportsService {
+  constructor(
+    private readonly farm: Farm,
+    private readonly experiments: ExperimentsService,
+    private readonly results: ResultsService,
+  ) {}
+
+  async list(after: string | null): Promise<string> {
+    const { nodes, pageInfo } = await this.experiments.list(EXPERIMENTS_LISTED, after);
+    const counted = nodes.map(async (experiment) => ({
+      ...experiment,
+      counts: await this.experiments.counts(experiment),
+    }));
+    return renderList(await Promise.all(counted), pageInfo.hasNextPage ? pageInfo.endCursor : null);
+  }
+
+  async report(id: string, revision: number | null, withEvidence: boolean): Promise<AsyncIterable<string>> {
+    const experiment = await this.experiments.get(id);
+    const study = await this.studyOf(experiment, revision);
+    requireFewArms(study);
+    const trials: TrialResult[] = [];
+    // An imported trial has nothing to show on a page of its own.
+    for await (const trial of experiment.importedFrom === null
+      ? this.trialsOf(experiment, study.revision)
+      : [])
+      if (trials.push(trial) === MAX_TRIAL_PAGES) break;
+    return renderReport(study, trials, async (attempt) =>
+      withEvidence ? readEvidence(this.farm.store, attempt) : 'This report was made without transcripts.',
+    );
+  }
+
+  async export(id: string, revision: number | null, format: ExportFormat): Promise<Readable> {
+    const experiment = await this.experiments.get(id);
+    const study = await this.studyOf(experiment, revision);
+    if (format === 'markdown' || format === 'bundle') requireFewArms(study);
+    if (format !== 'bundle') return Readable.from([WRITERS[format](study)]);
+    const [preflight, trials] = [
+      await this.experiments.preflight(experiment),
+      this.trialsOf(experiment, study.revision),
+    ];
+    return bundleOf({ experiment, study, preflight, trials }, this.farm.store);
+  }
+
+  private async studyOf(experiment: ExperimentRecord, asked: number | null): Promise<Study> {
+    const revision = revisionOf(experiment, asked);
+    const decisions = await this.results.decisions(experiment, revision);
+    return { ...experiment, ...(await this.results.results(experiment, revision)), revision, decisions };
+  }
+
+  private async *trialsOf(experiment: ExperimentRecord, revision: number): AsyncIterable<TrialResult> {
+    for (let after: string | null = null, hasMore = true; hasMore;) {
+      const { nodes, pageInfo } = await this.experiments.trials(experiment, {
+        first: TRIALS_AT_ONCE,
+        after,
+        revision,
+      });
+      yield* nodes;
+      [after, hasMore] = [pageInfo.endCursor, pageInfo.hasNextPage];
+    }
+  }
+}

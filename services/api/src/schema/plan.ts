@@ -1,0 +1,56 @@
+import { Field, Float, Int, ObjectType } from '@nestjs/graphql';
+
+const nullable = true;
+
+@ObjectType()
+export class PlannedNode {
+  @Field(() => String) name!: string;
+  @Field(() => String) hardware!: string;
+  @Field(() => Int) trials!: number;
+  @Field(() => Int) loads!: number;
+  @Field(() => [String]) models!: string[];
+}
+
+@ObjectType({ description: "What the farm's history says of one model's trials." })
+export class Timing {
+  @Field(() => String) model!: string;
+  @Field(() => Int) measuredTrials!: number;
+  @Field(() => Boolean, { description: 'They were all on tasks of this spec.' }) sameTasks!: boolean;
+  @Field(() => [String], { description: 'Their trials count at the wall limit.' })
+  unmeasuredAgents!: string[];
+}
+
+@ObjectType({ description: 'What a decision could show.' })
+export class Prospect {
+  @Field(() => String) name!: string;
+  @Field(() => Int) tasks!: number;
+  @Field(() => Int) pairsPerTask!: number;
+  @Field(() => Float, { nullable, description: 'The true difference that passes four times in five.' })
+  detectable!: number | null;
+  @Field(() => Float, { description: 'The true difference that `tasksNeeded` is for.' }) target!: number;
+  @Field(() => Int, { nullable }) tasksNeeded!: number | null;
+  @Field(() => String, { nullable, description: 'Why it can never be met.' }) neverMet!: string | null;
+  @Field(() => [String]) notes!: string[];
+}
+
+@ObjectType()
+export class Plan {
+  @Field(() => Int) trials!: number;
+  @Field(() => Int) tasks!: number;
+  @Field(() => Int) arms!: number;
+  @Field(() => Int) repetitions!: number;
+  @Field(() => String) placement!: string;
+  @Field(() => Int, {
+    nullable,
+    description: 'This and the times are null unless a node can serve each model.',
+  })
+  loads!: number | null;
+  @Field(() => Float, { nullable, description: 'Null too if the farm has run none of its models.' })
+  expectedMs!: number | null;
+  @Field(() => Float, { nullable, description: 'If every trial ran to the wall limit.' }) worstMs!:
+    number | null;
+  @Field(() => [PlannedNode]) nodes!: PlannedNode[];
+  @Field(() => [Timing]) timings!: Timing[];
+  @Field(() => [Prospect]) decisions!: Prospect[];
+  @Field(() => [String]) warnings!: string[];
+}

@@ -1,0 +1,88 @@
+import { createWriteStream } from 'node:fs';
+import { rename, rm, stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { ApiError } from '#libs/client';
+import { EXPORT_ENDINGS, type ExportFormat } from '#libs/report';
+import { InputError } from '#libs/spec';
+import { errorCode, messageOf, userPath } from '#libs/system';
+import { connect, requireExperiment } from '../connect.js';
+import type { RevisionOptions } from '../menu/results.js';
+import { printResult, progress } from '../terminal.js';
+
+export interface SaveOptions extends RevisionOptions {
+  out?: string;
+}
+
+/** A file that exists is replaced only by a whole one. */
+async function saveAs(file: string, content: AsyncIterable<Buffer>): Promise<void> {
+  const target = await stat(file).catch(() => null);
+  if (target && !target.isFile()) return pipeline(content, createWriteStream(file));
+  const draft = `${file}.${process.pid}.part`;
+  try {
+    await pipeline(content, createWriteStream(draft));
+    await rename(draft, file);
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+/** With no file, it goes to standard output. */
+async function download(
+  id: string,
+  route: string,
+  file: string | null,
+  options: SaveOptions & { transcripts?: boolean },
+): Promise<void> {
+  const client = await connect();
+  const { revision } = await requireExperiment(client, id);
+  const path = `/reports/${encodeURIComponent(id)}${route}?revision=${options.revision ?? revision}&transcripts=${options.transcripts ?? true}`;
+  if (file === null) {
+    return client.download(path, (content) =>
+      pipeline(content, process.stdout).catch((error: unknown) => {
+        // Its reader, such as `head`, has seen enough.
+        if (errorCode(error) !== 'EPIPE') throw error;
+      }),
+    );
+  }
+  const save = (content: AsyncIterable<Buffer>): Promise<void> =>
+    saveAs(userPath(file), content).catch((error: unknown) => {
+      if ((error as NodeJS.ErrnoException).syscall === 'open')
+        throw InputError.of(file, `cannot be written (${errorCode(error)})`);
+      throw new ApiError(
+        `The download broke off (${messageOf(error)}). \`trialfarm verify ${id}\` finds damaged artifacts.`,
+        null,
+      );
+    });
+  await progress(`Writing ${file}`, () => client.download(path, save));
+  printResult(options, { id, file: userPath(file) }, userPath(file));
+}
+
+export function report(id: string, options: SaveOptions & { transcripts: boolean }): Promise<void> {
+  return download(
+    id,
+    '',
+    options.out === '-' && !options.json ? null : (options.out ?? `${id}.html`),
+    options,
+  );
+}
+
+function formatOf(given: string | undefined, out: string | undefined): ExportFormat {
+  const text = (given ?? out ?? 'csv').toLowerCase();
+  const found = Object.entries(EXPORT_ENDINGS).find(
+    ([format, ending]) => [format, ending].includes(text) || text.endsWith(`.${ending}`),
+  );
+  if (found) return found[0] as ExportFormat;
+  throw InputError.of('--format', `expected one of ${Object.keys(EXPORT_ENDINGS).join(', ')}`);
+}
+
+export function exportResults(id: string, options: SaveOptions & { format?: string }): Promise<void> {
+  const out = options.out === '-' ? undefined : options.out;
+  const format = formatOf(options.format, out);
+  const ending = EXPORT_ENDINGS[format];
+  return download(
+    id,
+    `/results.${ending}`,
+    out ?? (format === 'bundle' || options.json ? `${id}.${ending}` : null),
+    options,
+  );
+}

@@ -1,0 +1,107 @@
+import { ApiError, type UserClient } from '#libs/client';
+import { type Plan, planOf, type Timing } from '#libs/plan';
+import { duration, plural } from '#libs/report';
+import { freezeSpec, InputError } from '#libs/spec';
+import { points, type Prospect } from '#libs/stats';
+import { withTemporaryFolder } from '#libs/system';
+import { resolvedOf } from '#libs/tasks';
+import { connect } from '../connect.js';
+import { type ExperimentFile, readExperimentFile } from '../experiment-file.js';
+import type { Output } from '../menu/command.js';
+import { printResult, table } from '../terminal.js';
+
+const PLAN = `query ($spec: JSON!) { plan(spec: $spec) {
+  trials tasks arms repetitions placement loads expectedMs worstMs warnings
+  nodes { name hardware trials loads models }
+  timings { model measuredTrials sameTasks unmeasuredAgents }
+  decisions { name tasks pairsPerTask detectable target tasksNeeded neverMet notes }
+} }`;
+
+async function askFarm(client: UserClient, { spec, tasks, sealedSets }: ExperimentFile): Promise<Plan> {
+  const named = { ...spec, tasks: [...tasks.map(({ name }) => name), ...sealedSets] };
+  return (await client.graphql<{ plan: Plan }>(PLAN, { spec: named })).plan;
+}
+
+/** A spec can be checked and sized before any farm runs, unless only the farm knows its tasks. */
+async function planFor(read: ExperimentFile, file: string): Promise<Plan> {
+  try {
+    return await askFarm(await connect(), read);
+  } catch (error) {
+    const isRefusal = error instanceof InputError || (error instanceof ApiError && error.status !== null);
+    if (isRefusal || read.sealedSets.length > 0) throw error;
+    const alone = planOf(freezeSpec(read.parsed, read.tasks.map(resolvedOf), file), null);
+    return {
+      ...alone,
+      warnings: [`Placement and time are not shown. ${(error as Error).message}`, ...alone.warnings],
+    };
+  }
+}
+
+function basisOf({ model, measuredTrials, sameTasks, unmeasuredAgents }: Timing): string {
+  if (measuredTrials === 0) return `  ${model}: never run here, so it counts at the wall limit`;
+  const rest =
+    unmeasuredAgents.length > 0 ? `; with ${unmeasuredAgents.join(', ')} it counts at the wall limit` : '';
+  return `  ${model}: from ${plural(measuredTrials, 'earlier trial')} on ${sameTasks ? 'these' : 'other'} tasks${rest}`;
+}
+
+function forecastLines({ nodes, placement, loads, expectedMs, worstMs, timings }: Plan): string[] {
+  if (loads === null || worstMs === null) return [];
+  const rows = nodes.map((node) => [
+    node.name,
+    node.hardware,
+    String(node.trials),
+    String(node.loads),
+    node.models.join(', '),
+  ]);
+  const worst = `If every trial ran to the wall limit: ${duration(worstMs)}.`;
+  return [
+    `Placement "${placement}", with ${plural(loads, 'model load')}:`,
+    table(['node', 'hardware', 'trials', 'loads', 'models'], rows),
+    ...(expectedMs === null
+      ? [`The farm has run none of these models with these agents, so it cannot tell the time. ${worst}`]
+      : [
+          `Expected time: ${duration(expectedMs)}, with nothing else queued. ${worst}`,
+          ...timings.map(basisOf),
+        ]),
+  ];
+}
+
+function prospectLines({
+  name,
+  tasks,
+  pairsPerTask,
+  detectable,
+  target,
+  tasksNeeded,
+  neverMet,
+  notes,
+}: Prospect): string[] {
+  const power =
+    detectable === null
+      ? 'No difference is large enough to be detected four times in five.'
+      : `It would detect a true difference of ${points(detectable)} points four times in five.`;
+  const need =
+    tasksNeeded === null ? 'No number of tasks would do' : `It would need ${plural(tasksNeeded, 'task')}`;
+  return [
+    `\nDecision ${name}: ${plural(tasks, 'task')}, with ${plural(pairsPerTask, 'pair')} on each`,
+    ...[
+      neverMet ? `It can never be met: ${neverMet}.` : power,
+      `${need} for the interval to clear its bound as often at ${points(target)} points.`,
+      ...notes,
+    ].map((line) => `  ${line}`),
+  ];
+}
+
+export async function plan(file: string, options: Output): Promise<void> {
+  const planned = await withTemporaryFolder(async (scratch) =>
+    planFor(await readExperimentFile(file, scratch), file),
+  );
+  const { trials, arms, tasks, repetitions, warnings, decisions } = planned;
+  const lines = [
+    `${plural(trials, 'trial')}: ${plural(arms, 'arm')}, ${plural(tasks, 'task')}, ${plural(repetitions, 'repetition')}.`,
+    ...forecastLines(planned),
+    ...warnings,
+    ...decisions.flatMap(prospectLines),
+  ];
+  printResult(options, planned, lines.join('\n'));
+}
