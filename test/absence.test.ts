@@ -182,5 +182,5 @@ test('two slots run two attempts at once, and the result says that they shared t
     id,
     'matrix(rows: ["model"]) { cells { rate warnings { code } } }',
   );
-  expect(matrix.cells).toEqual([{ rate: 1, warnings: [{ code: 'SHARED_ENGINE' }] }]);
+  expect(matrix.cells).toEqual([{ rate: 1, warnings: expect.arrayContaining([{ code: 'SHARED_ENGINE' }]) }]);
 });

@@ -74,7 +74,11 @@ test(
     );
     for (const own of loads) expect(setOf(own)).toEqual(SEVEN);
     expect(loads.flat().length).toBeLessThanOrEqual(4 * 7 + 4);
-    expect(setOf((await warningsOf(id)).map(({ code }) => code))).toEqual(['SCRIPTED']);
+    // Two repetitions of a task may meet two kinds of node, whose engines differ in their flags.
+    const warnings = (await warningsOf(id)).filter(
+      ({ message }) => !message.includes('differ in engine flags'),
+    );
+    expect(setOf(warnings.map(({ code }) => code))).toEqual(['SCRIPTED']);
   },
 );
 

@@ -1,5 +1,6 @@
 import { type Arm, armKey, armsOf } from '#libs/spec';
 import { Estimate } from './estimate.js';
+import { newcombe } from './intervals.js';
 import { pairUp, type Side } from './pairs.js';
 import type { Interval } from './rates.js';
 import { groupBy, sumOf, type TrialRow } from './rows.js';
@@ -34,6 +35,13 @@ function uneven(splits: Split[]): Split[] {
     .sort((a, b) => gap(b) - gap(a) || a.name.localeCompare(b.name));
 }
 
+/** The bootstrap's is too narrow with few tasks. Where the t interval has no width, Newcombe's over all pairs stands in. */
+function cautiousInterval({ t, byTask }: Estimate): Interval | null {
+  const total = (field: 'baseline' | 'candidate' | 'pairs'): number => sumOf(byTask, (task) => task[field]);
+  if (t && t.low < t.high) return t;
+  return byTask.length > 0 ? newcombe(total('baseline'), total('candidate'), total('pairs')) : null;
+}
+
 function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string, TrialRow[]>): Tie[] {
   const sideOf = (arm: Arm): Side => ({
     ...context,
@@ -44,8 +52,7 @@ function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string
     pairUp([sideOf(first), sideOf(second)], ['hardware', 'tools']).valid,
     context.spec.seed,
   );
-  // The t interval, since the bootstrap's is too narrow with few tasks.
-  const [interval, { difference }] = [estimate.intervalBy('t'), estimate];
+  const [interval, { difference }] = [cautiousInterval(estimate), estimate];
   if (!interval || difference === null || interval.low > 0 || interval.high < 0) return [];
   const tasks = estimate.byTask.map(({ task, pairs, baseline, candidate }) => ({
     name: task,

@@ -169,6 +169,8 @@ test('two arms with one score are tied, and the tags show where they differ', ()
       ],
     },
   ]);
+  const twoTasks = [...trials('a', 'R R'), ...trials('b', 'A A')];
+  expect(tiesIn(resultsOf(twoTasks), twoTasks)).toHaveLength(1);
   const apart = [...trials('a', 'RRR RRR RRA RRR'), ...trials('b', 'AAA AAA AAA AAR')];
   expect(tiesIn(resultsOf(apart), apart)).toEqual([]);
 });

@@ -1,0 +1,199 @@
+import { parse } from 'csv-parse/sync';
+import { expect, test } from 'vitest';
+import { readResults } from '#libs/import';
+import { csvOf, jsonLinesOf, markdownOf, renderReport } from '#libs/report';
+import { decideAll, summarise } from '#libs/stats';
+import { messageOf } from '#libs/wire';
+import { MODEL, resultsOf, rule, trials } from '../../stats/test/support.js';
+
+const NASTY = '</pre><script>alert(1)</script><img src=x onerror="alert(1)">\x1b[31m\u202e';
+
+function studyOf(rows, keys = {}) {
+  const results = resultsOf(rows, keys);
+  const decisions = decideAll(results).map((decision) => ({
+    ...decision,
+    summary: summarise(decision),
+    registered: true,
+    ranOn: 'DEVELOPMENT',
+  }));
+  return {
+    ...results,
+    id: 'x',
+    name: 'x',
+    state: 'COMPLETED',
+    revision: 1,
+    specHash: 'h',
+    createdAt: new Date(0),
+    importedFrom: null,
+    decisions,
+  };
+}
+
+async function reportOf(study, details = [], evidence = null) {
+  let html = '';
+  for await (const piece of renderReport(study, details, async () => evidence)) html += piece;
+  return html;
+}
+
+const sectionOf = (html, id) => new RegExp(`id="${id}">(.*?)</(section|article)>`, 's').exec(html)[1];
+const textOf = (html, id) =>
+  sectionOf(html, id)
+    .replace(/<[^>]*>/g, ' ')
+    .replace(/\s+/g, ' ');
+
+function turn(number, messages, promptTokens, reply = {}) {
+  const usage = { promptTokens, completionTokens: 1 };
+  const startedAt = new Date(number * 1000).toISOString();
+  return {
+    number,
+    startedAt,
+    durationMs: 5,
+    whole: true,
+    error: null,
+    usage,
+    system: 'Be brief.',
+    tools: [{ name: 'bash' }],
+    messages,
+    reply: messageOf('assistant', reply),
+  };
+}
+
+function detailOf(row, more = {}) {
+  const attempt = {
+    scored: true,
+    node: 'n',
+    hardware: 'h',
+    ending: 'EXITED',
+    exitCode: 0,
+    checks: [],
+    findings: [],
+    ignoredFiles: [],
+    artifacts: [{}],
+    measurements: null,
+  };
+  return { ...row, attempts: [{ ...attempt, ...more }] };
+}
+
+test('a report opens with its decisions, lists invalid pairs, and shows errors beside each rate', async () => {
+  const rows = [...trials('a', 'RR RR AR'), ...trials('b', 'AA AE AA')];
+  const html = await reportOf(studyOf(rows, { decisions: [rule({ minUplift: 0.1, minTasks: 3 })] }));
+  expect(/<section id="(\w+)"/.exec(html)[1]).toBe('decisions');
+  expect(textOf(html, 'decisions')).toMatch(
+    /✓ Met .* b succeeded in 100%.* 5 valid pairs, 1 invalid.* t01, repetition 2: the candidate is ERRORED/,
+  );
+  for (const id of ['matrix', 'intervals', 'tasks', 'costs'])
+    expect(textOf(html, id)).toMatch(/(5\/5|1\/1)[^/]* 1 errored/);
+  expect(textOf(html, 'limits')).toMatch(/3 tasks are too few.* 1 of 12 are invalid or errored/);
+  const ids = [...html.matchAll(/ id="([^"]+)"/g)].map(([, id]) => `#${id}`);
+  expect(ids).toEqual(
+    expect.arrayContaining([...html.matchAll(/<a [^>]*href="([^"]+)"/g)].map(([, link]) => link)),
+  );
+});
+
+test('arms have no rank inside a tier, and tied arms show where they differ', async () => {
+  const rows = [
+    ...trials('c', 'RRR RRR RRR RRR'),
+    ...trials('a', 'AAA AAA ARR ARR'),
+    ...trials('b', 'ARR AAR AAA AAA'),
+  ];
+  const html = await reportOf(
+    studyOf(rows, {
+      models: { c: MODEL, a: MODEL, b: MODEL },
+      tiers: [
+        { name: 'low', atLeast: 0 },
+        { name: 'high', atLeast: 0.5 },
+      ],
+      task: (index) => ({ tags: [index < 2 ? 'ordinary' : 'strange'], humanMinutes: 2 ** index }),
+    }),
+  );
+  expect(textOf(html, 'intervals')).toMatch(/high a 8\/12 .* b 9\/12 .* low c 0\/12/);
+  expect(textOf(html, 'ties')).toContain(
+    'a did better on tasks tagged ordinary (6 against 3 of 6); b on tasks tagged strange (6 against 2 of 6).',
+  );
+  expect(textOf(html, 'horizon')).toMatch(/ a [\d.]+ min .* b no fit/);
+});
+
+test("a trial's page has each message once, its commands, and its compactions", async () => {
+  const rows = trials('a', 'A');
+  const calls = [{ id: '1', name: 'bash', arguments: '{"command":"make test"}' }];
+  const history = [
+    messageOf('user', { text: 'Mend it.' }),
+    messageOf('assistant', { calls }),
+    messageOf('tool', { callId: '1', text: 'Exit code: 2' }),
+  ];
+  const turns = [
+    turn(1, history.slice(0, 1), 100, { calls }),
+    turn(2, history, 900),
+    turn(3, [messageOf('user', { text: 'A summary.' })], 200, { text: 'Done.' }),
+  ];
+  const html = await reportOf(studyOf(rows), [detailOf(rows[0])], {
+    turns,
+    diff: '-old\n+new\n',
+    stderr: '',
+  });
+  const text = textOf(html, 'trial-1');
+  expect(text).toMatch(
+    /with 1 compaction dashed.* 1 make test 2 Diff -old \+new .* Mend it\..* Exit code: 2 .* compacted its conversation here.* A summary\..* Done\./,
+  );
+  expect([text.split('Mend it.').length, text.split('Be brief.').length]).toEqual([2, 2]);
+});
+
+test('HTML and terminal escapes show as text, wherever they come from', async () => {
+  const rows = trials(NASTY, 'A R', ({ task }) => ({ task: task + NASTY, hardware: NASTY }));
+  const said = { text: NASTY, reasoning: NASTY, calls: [{ id: '', name: NASTY, arguments: NASTY }] };
+  const attempt = {
+    cause: NASTY,
+    checks: [{ name: NASTY, tier: 'core', passed: false, reason: NASTY }],
+    findings: [{ code: 'RISKY_COMMAND', severity: 'NOTE', message: NASTY, evidence: NASTY }],
+  };
+  const study = { ...studyOf(rows, { task: () => ({ tags: [NASTY] }) }), name: NASTY };
+  study.spec.models = { [NASTY]: study.spec.models.a };
+  const evidence = {
+    turns: [turn(1, [messageOf('user', { text: NASTY })], 1, said)],
+    diff: `+${NASTY}`,
+    stderr: NASTY,
+  };
+  const html = await reportOf(study, [detailOf(rows[0], attempt)], evidence);
+  for (const output of [html, markdownOf(study), csvOf(study)])
+    expect([output.includes('\x1b'), output.includes('\u202e')]).toEqual([false, false]);
+  expect(html).not.toMatch(/<script|<img|onerror="/);
+  expect(html).toContain('&lt;img src=x onerror=&quot;alert(1)&quot;&gt;␛[31m\\u202e');
+  expect(markdownOf(study)).not.toMatch(/(?<!\\)[<[]/);
+});
+
+test("a sealed trial's evidence is not read", async () => {
+  const rows = trials('a', 'A');
+  const html = await reportOf(studyOf(rows), [{ ...detailOf(rows[0]), withheld: true }], {
+    turns: [],
+    diff: 'secret',
+    stderr: '',
+  });
+  expect([html.includes('secret'), textOf(html, 'trial-1')]).toEqual([
+    false,
+    expect.stringContaining('withheld'),
+  ]);
+});
+
+test('a CSV holds no formula, and both it and JSON Lines import as they were', () => {
+  const names = ['=1+1', '@SUM(A1)', '-2', 'a;=1', 'say "b", c'];
+  const study = studyOf(
+    trials('a', 'A R E A R', (_, index) => ({ task: names[index] })),
+    { task: () => ({ tags: ['x', 'y'] }) },
+  );
+  expect(
+    parse(csvOf(study), { bom: true })
+      .flat()
+      .filter((cell) => /^[=+\-@]/.test(cell)),
+  ).toEqual([]);
+  expect(csvOf(study)).toContain('"a;=1"');
+  for (const text of [csvOf(study), jsonLinesOf(study)]) {
+    expect(readResults(text, 'f')).toMatchObject(
+      names.map((task, index) => ({
+        task,
+        accepted: [true, false, null, true, false][index],
+        wallMs: 60_000,
+        tags: ['x', 'y'],
+      })),
+    );
+  }
+});
