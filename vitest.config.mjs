@@ -3,6 +3,9 @@ import { defineConfig } from 'vitest/config';
 
 const source = (path) => join(import.meta.dirname, path);
 
+// These start several nodes, or depend on their pace. Beside another farm they would starve on a small machine.
+const ALONE = ['test/{fleet,chaos,absence}.test.ts'];
+
 export default defineConfig({
   resolve: {
     alias: [
@@ -11,11 +14,30 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{libs/*,services/*}/test/**/*.test.ts', 'test/**/*.test.ts'],
-    globalSetup: 'test/support/install-programs.ts',
-    // A farm is six processes. Two at once would starve each other on a small machine.
-    fileParallelism: false,
     testTimeout: 180_000,
     hookTimeout: 240_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'paired',
+          include: ['{libs/*,services/*}/test/**/*.test.ts', 'test/**/*.test.ts'],
+          exclude: ALONE,
+          globalSetup: 'test/support/install-programs.ts',
+          maxWorkers: 2,
+          sequence: { groupOrder: 1 },
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'alone',
+          include: ALONE,
+          globalSetup: 'test/support/install-programs.ts',
+          maxWorkers: 1,
+          sequence: { groupOrder: 2 },
+        },
+      },
+    ],
   },
 });

@@ -7,7 +7,7 @@ sum,org/qwén,1,true,157.836
 sum,org/qwén,2,false,1202.5
 sort,gemma,1,,
 `;
-const read = (text, map) => readResults(text, 'f', map).map(({ line: _line, ...row }) => row);
+const read = (text, map) => readResults(text, 'f', map).map((row) => ({ ...row, line: 0 }));
 const jsonLines = (...rows) => rows.map((row) => JSON.stringify(row)).join('\r\n');
 
 test('a clean file gives a trial for each row, and an empty result is an errored one', () => {

@@ -133,7 +133,7 @@ export function amendExperiment(
         kind: request.kind,
         reason,
         trialIds,
-        details: details as object,
+        details: details,
       }),
     });
     return (await getExperiment(db, experimentId)).amendments.at(-1) as AmendmentRecord;

@@ -26,7 +26,7 @@ export async function insertGrading(
 ): Promise<void> {
   const { checks, protectedEdits, ...rest } = storable(grading);
   await db.grading.create({
-    data: { ...key, ...rest, checks: checks as object[], protectedEdits: protectedEdits as object[] },
+    data: { ...key, ...rest, checks: checks, protectedEdits: protectedEdits },
   });
   await linkArtifacts(db, key, artifacts);
 }
@@ -35,7 +35,7 @@ export async function insertGrading(
 export async function insertAnalysis(db: Db, key: JudgementKey, analysis: Analysis): Promise<void> {
   const { findings, measurements, traits } = storable(analysis);
   await db.analysis.createMany({
-    data: { ...key, measurements: measurements as object, traits: traits as object },
+    data: { ...key, measurements: measurements, traits: traits },
     skipDuplicates: true,
   });
   await db.finding.createMany({

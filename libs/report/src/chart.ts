@@ -11,8 +11,8 @@ export interface Axis {
 }
 
 export interface Scales {
-  x(value: number): number;
-  y(value: number): number;
+  x: (value: number) => number;
+  y: (value: number) => number;
   top: number;
   bottom: number;
 }

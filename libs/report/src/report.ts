@@ -5,9 +5,10 @@ import { PAGE_END, pageStart } from './page.js';
 import { costsSection, speedSection } from './sections/costs.js';
 import { decisionsSection } from './sections/decisions.js';
 import { breakdownSection, matrixSection } from './sections/heat.js';
-import { forestSection, horizonSection, tiesSection } from './sections/intervals.js';
+import { forestSection, horizonSection } from './sections/intervals.js';
 import { limitsSection, methodSection } from './sections/limits.js';
 import { outcomesSection } from './sections/outcomes.js';
+import { tiesSection } from './sections/ties.js';
 import { armsIn, limitationsOf, type ShownArm, type Study } from './study.js';
 import { armPage } from './trial/arm.js';
 import { type Evidence, mainAttemptOf, trialPage } from './trial/trial.js';
@@ -52,7 +53,7 @@ function overviewOf(study: Study, arms: ShownArm[], trials: TrialResult[]): Mark
     ['tags', 'By tag', breakdownSection(study, arms, 'tag')],
     ['tasks', 'By task', breakdownSection(study, arms, 'task')],
     ['horizon', 'Time horizon', horizonSection(study, arms)],
-    ['causes', 'Outcomes by cause', outcomesSection(arms)],
+    ['causes', 'Outcomes by cause', study.importedFrom === null && outcomesSection(arms)],
     ['costs', 'Time and tokens', costsSection(arms)],
     ['speed', 'Speed against context depth', speedSection(trials)],
     ['limits', 'What these numbers are not', limitsSection(study, limitations)],

@@ -28,7 +28,7 @@ th, td { padding: .35rem .7rem; text-align: left; border-bottom: 1px solid var(-
 th:first-child { padding-left: 0; position: sticky; left: 0; background: var(--paper); min-width: 7rem; max-width: min(24rem, 40vw); }
 thead th { color: var(--soft); font-size: .82rem; vertical-align: bottom; } th { font-weight: 500; }
 .numbers td, .numbers thead th + th { text-align: right; } .numbers td { white-space: nowrap; }
-.heat td { padding: 2px; height: 1px; } .heat td, .heat th { border: 0; } .heat thead th + th { text-align: center; }
+.heat td { padding: 2px; height: 1px; } .heat td, .heat th { border: 0; } .heat thead th + th { width: 6.6rem; padding: .3rem; text-align: center; }
 .cell { display: flex; flex-direction: column; justify-content: center; height: 100%; min-width: 3.6rem; padding: .35rem .5rem;
   border-radius: 4px; color: var(--ink); text-align: center; text-decoration: none; line-height: 1.3; }
 .large .cell { min-width: 6.5rem; padding: .6rem; } .large b { font-size: 1.2rem; }
@@ -37,6 +37,7 @@ thead th { color: var(--soft); font-size: .82rem; vertical-align: bottom; } th {
 .h4 { background: var(--h4); color: var(--strong-ink); } .h5 { background: var(--h5); color: var(--strong-ink); }
 .blank { border: 1px dashed var(--line); }
 .decision { margin: 1rem 0; padding: .2rem 1.1rem .7rem; border: 1px solid var(--line); border-radius: 8px; }
+.difference { display: block; width: min(30rem, 100% - 2rem); height: 42px; margin: .8rem 1rem; overflow: visible; }
 .badge { padding: .1rem .55rem; border: 1px solid currentColor; border-radius: 1rem; font-size: .82rem; font-weight: 600; white-space: nowrap; }
 .good { color: var(--accent); } .bad { color: var(--warn); }
 .forest { display: grid; grid-template-columns: fit-content(40%) minmax(0, 1fr) fit-content(30%); gap: .25rem 1.4rem; align-items: center; font-size: .9rem; }

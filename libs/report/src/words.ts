@@ -1,7 +1,5 @@
 import type { Arm, FrozenSpec } from '#libs/spec';
-import type { Counts, Split, StatedDecision, Tie } from '#libs/stats';
-
-const SPLITS_NAMED = 3;
+import type { Counts, StatedDecision } from '#libs/stats';
 
 export function count(value: number): string {
   return value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
@@ -51,28 +49,4 @@ export function marksOf({ ranOn, registered, amended, originalOutcome }: StatedD
     `on ${ranOn.toLowerCase()} tasks`,
     ...(amended ? [`amended; at first ${originalOutcome}`] : []),
   ];
-}
-
-function leadOf(splits: Split[], side: 'first' | 'second'): string {
-  const other = side === 'first' ? 'second' : 'first';
-  const led = splits.filter((split) => split[side] > split[other]);
-  const named = led
-    .slice(0, SPLITS_NAMED)
-    .map((split) => `${split.name} (${split[side]} against ${split[other]} of ${split.pairs})`);
-  return named.join(', ') + (led.length > SPLITS_NAMED ? ` and ${led.length - SPLITS_NAMED} more` : '');
-}
-
-/** For the ties in which each arm leads somewhere, those that hide most first. Tags speak before single tasks. */
-export function tieSentences(ties: Tie[], nameOf: (arm: Arm) => string, most: number): string[] {
-  const lead = (splits: Split[], sign: number): number =>
-    splits.reduce((sum, { first, second }) => sum + Math.max(0, sign * (first - second)), 0);
-  const hidden = (splits: Split[]): number => Math.min(lead(splits, 1), lead(splits, -1));
-  return ties
-    .filter(({ tasks }) => hidden(tasks) > 0)
-    .sort((a, b) => hidden(b.tasks) - hidden(a.tasks))
-    .slice(0, most)
-    .map(({ first, second, tags, tasks }) => {
-      const [splits, kind] = hidden(tags) > 0 ? [tags, 'tasks tagged '] : [tasks, ''];
-      return `${nameOf(first)} did better on ${kind}${leadOf(splits, 'first')}; ${nameOf(second)} on ${kind}${leadOf(splits, 'second')}.`;
-    });
 }

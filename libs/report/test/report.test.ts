@@ -79,7 +79,7 @@ test('a report opens with its decisions, lists invalid pairs, and shows errors b
   const html = await reportOf(studyOf(rows, { decisions: [rule({ minUplift: 0.1, minTasks: 3 })] }));
   expect(/<section id="(\w+)"/.exec(html)[1]).toBe('decisions');
   expect(textOf(html, 'decisions')).toMatch(
-    /✓ Met .* b succeeded in 100%.* 5 valid pairs, 1 invalid.* t01, repetition 2: the candidate is ERRORED/,
+    /✓ Met b succeeded in 100%.* 5 valid pairs, 1 invalid.* t01, repetition 2: the candidate is ERRORED/,
   );
   for (const id of ['matrix', 'intervals', 'tasks', 'costs'])
     expect(textOf(html, id)).toMatch(/(5\/5|1\/1)[^/]* 1 errored/);
@@ -107,9 +107,7 @@ test('arms have no rank inside a tier, and tied arms show where they differ', as
     }),
   );
   expect(textOf(html, 'intervals')).toMatch(/high a 8\/12 .* b 9\/12 .* low c 0\/12/);
-  expect(textOf(html, 'ties')).toContain(
-    'a did better on tasks tagged ordinary (6 against 3 of 6); b on tasks tagged strange (6 against 2 of 6).',
-  );
+  expect(textOf(html, 'ties')).toContain('By tag ordinary strange a 6/6 2/6 b 3/6 6/6');
   expect(textOf(html, 'horizon')).toMatch(/ a [\d.]+ min .* b no fit/);
 });
 

@@ -60,7 +60,7 @@ async function runAgainstStub(
     maxTurns: 5,
     maxRepeats: null,
     recordFile: entry.artifact(ARTIFACT.wire),
-    onLimit: () => done.abort(),
+    onLimit: (): void => done.abort(),
   });
   const job = agentJob(agentFor(agent).command(agent, agentModelOf(model, null)), {
     entry,

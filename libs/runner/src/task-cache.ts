@@ -16,7 +16,7 @@ export interface TaskSource {
 
 /** The parts of tasks that this node has fetched since it started. No sandbox sees the folder. */
 export class TaskCache {
-  private readonly once = singleFlight<void>();
+  private readonly once = singleFlight<unknown>();
 
   constructor(
     private readonly folder: string,

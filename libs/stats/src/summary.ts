@@ -26,10 +26,14 @@ export function nameOfSide(filter: ArmFilter): string {
 }
 
 const GATE_WORDS: Record<GateName, [string, string, (value: number) => string]> = {
-  minUplift: ['Difference', 'at least', (value) => `${points(value)} points`],
-  minLowerBound: ['Low end of the interval', 'above', (value) => `${points(value)} points`],
+  minUplift: ['Difference', 'at least', (value): string => `${points(value)} points`],
+  minLowerBound: ['Low end of the interval', 'above', (value): string => `${points(value)} points`],
   maxFalseCompletionRise: ['Rise in false completions', 'at most', String],
-  minWorkPerHourRatio: ['Accepted work per hour', 'at least', (value) => `${Number(value.toFixed(3))} times`],
+  minWorkPerHourRatio: [
+    'Accepted work per hour',
+    'at least',
+    (value): string => `${Number(value.toFixed(3))} times`,
+  ],
 };
 
 export function describeGate({ name, threshold, observed, passed }: Gate): {

@@ -1,8 +1,7 @@
 import { type Arm, armKey, armsOf } from '#libs/spec';
 import { Estimate } from './estimate.js';
-import { newcombe } from './intervals.js';
 import { pairUp, type Side } from './pairs.js';
-import type { Interval } from './rates.js';
+import { type Interval, wilson } from './rates.js';
 import { groupBy, sumOf, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
@@ -35,11 +34,14 @@ function uneven(splits: Split[]): Split[] {
     .sort((a, b) => gap(b) - gap(a) || a.name.localeCompare(b.name));
 }
 
-/** The bootstrap's is too narrow with few tasks. Where the t interval has no width, Newcombe's over all pairs stands in. */
-function cautiousInterval({ t, byTask }: Estimate): Interval | null {
-  const total = (field: 'baseline' | 'candidate' | 'pairs'): number => sumOf(byTask, (task) => task[field]);
-  if (t && t.low < t.high) return t;
-  return byTask.length > 0 ? newcombe(total('baseline'), total('candidate'), total('pairs')) : null;
+/** The bootstrap's is too narrow with few tasks. A t interval of no width gives way to the span of both Wilson intervals. */
+function cautiousInterval(estimate: Estimate): Interval | null {
+  const interval = estimate.intervalBy('t');
+  if (!interval || interval.low < interval.high) return interval;
+  const total = (field: 'baseline' | 'candidate' | 'pairs'): number =>
+    sumOf(estimate.byTask, (task) => task[field]);
+  const [from, to] = [wilson(total('baseline'), total('pairs')), wilson(total('candidate'), total('pairs'))];
+  return from && to && { low: to.low - from.high, high: to.high - from.low };
 }
 
 function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string, TrialRow[]>): Tie[] {
@@ -80,4 +82,29 @@ export function tiesIn(context: Context, rows: TrialRow[]): Tie[] | null {
     arms.slice(index + 1).flatMap((second) => tieOf(context, [first, second], rowsOf)),
   );
   return ties.sort((a, b) => Math.abs(a.difference) - Math.abs(b.difference));
+}
+
+/** A tie in which each arm leads somewhere. */
+export interface Contrast extends Pick<Tie, 'first' | 'second'> {
+  by: 'tag' | 'task';
+  /** Where the first leads, then where the second does. */
+  leads: [Split[], Split[]];
+}
+
+/** Those that hide most come first. Tags speak before single tasks. */
+export function contrastsIn(ties: Tie[]): Contrast[] {
+  const leadsIn = (splits: Split[]): Contrast['leads'] => [
+    splits.filter(({ first, second }) => first > second),
+    splits.filter(({ first, second }) => first < second),
+  ];
+  const hidden = (splits: Split[]): number =>
+    Math.min(...leadsIn(splits).map((led) => sumOf(led, ({ first, second }) => Math.abs(first - second))));
+  return ties
+    .filter(({ tasks }) => hidden(tasks) > 0)
+    .sort((a, b) => hidden(b.tasks) - hidden(a.tasks))
+    .map(({ first, second, tags, tasks }) =>
+      hidden(tags) > 0
+        ? { first, second, by: 'tag', leads: leadsIn(tags) }
+        : { first, second, by: 'task', leads: leadsIn(tasks) },
+    );
 }

@@ -1,8 +1,16 @@
 import type { UserClient } from '#libs/client';
 import type { Finding } from '#libs/protocol';
-import { fraction, marksOf, tieSentences, unscored } from '#libs/report';
+import { fraction, marksOf, unscored } from '#libs/report';
 import type { Arm } from '#libs/spec';
-import { type Counts, describeGate, type Matrix, type StatedDecision, type Tie } from '#libs/stats';
+import {
+  contrastsIn,
+  type Counts,
+  describeGate,
+  type Matrix,
+  type Split,
+  type StatedDecision,
+  type Tie,
+} from '#libs/stats';
 import { table } from './terminal.js';
 
 const ARM = ['model', 'agent', 'variant'];
@@ -139,7 +147,17 @@ function tieLines({ ties, matrix }: Results, labels: string[]): string[] {
     .slice(0, TIES_SHOWN)
     .map(({ first, second }) => `${nameOf(first)} and ${nameOf(second)}`);
   const rest = ties.length > TIES_SHOWN ? `; and ${ties.length - TIES_SHOWN} more in the report` : '';
-  const sentences = tieSentences(ties, nameOf, TIES_SHOWN).map((sentence) => `  ${sentence}`);
+  const namesIn = (led: Split[]): string =>
+    led
+      .slice(0, TIES_SHOWN)
+      .map(({ name }) => name)
+      .join(', ');
+  const sentences = contrastsIn(ties)
+    .slice(0, TIES_SHOWN)
+    .map(
+      ({ first, second, by, leads }) =>
+        `  By ${by}, ${nameOf(first)} leads on ${namesIn(leads[0])}, and ${nameOf(second)} on ${namesIn(leads[1])}.`,
+    );
   return [`These trials cannot tell apart: ${named.join('; ')}${rest}.`, ...sentences];
 }
 

@@ -69,7 +69,7 @@ export function markdownOf(study: Study): string {
   ];
   const limits = limitationsOf(arms).map(
     ({ code, message, arms: named }) =>
-      `${code}: ${message}${named.length > 0 ? ` For ${named.join(', ')}.` : ''}`,
+      `${code}: ${message}${named.length > 0 ? ` Arms: ${named.join(', ')}.` : ''}`,
   );
   const blocks = [
     `# ${escaped(name)}`,

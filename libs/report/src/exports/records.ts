@@ -38,7 +38,7 @@ export function csvOf(study: Study): string {
     escape_formulas: true,
     // A spreadsheet that splits at semicolons would otherwise find the start of a formula after one.
     quoted_match: /[;\t]/,
-    cast: { boolean: String, string: visible, object: (list) => Object.values(list).join() },
+    cast: { boolean: String, string: visible, object: (list) => visible(Object.values(list).join()) },
   });
 }
 

@@ -1,4 +1,4 @@
-import { describeGate, type Outcome, type StatedDecision } from '#libs/stats';
+import { describeGate, type Outcome, percent, points, type StatedDecision } from '#libs/stats';
 import { aside, type Content, facts, folded, list, type Markup, markup, table } from '../markup.js';
 import { inWords, marksOf, plural } from '../words.js';
 import { intervalText } from './intervals.js';
@@ -10,6 +10,20 @@ const SIGNS: Record<Outcome, [string, string]> = {
   PENDING: ['…', ''],
   INSUFFICIENT_DATA: ['?', ''],
 };
+
+function differenceLine({ comparison, rule }: StatedDecision): Content {
+  const [interval, { difference }] = [comparison.intervalBy(rule.interval), comparison];
+  if (!interval || difference === null) return null;
+  const at = (value: number): string => percent((value + 1) / 2);
+  const marks = [-1, -0.5, 0, 0.5, 1].map(
+    (
+      mark,
+    ) => markup`<line class="${mark === 0 ? 'thin' : 'grid'}" x1="${at(mark)}" x2="${at(mark)}" y1="0" y2="24"/>
+      <text x="${at(mark)}" y="38" text-anchor="middle">${points(mark)}</text>`,
+  );
+  return markup`<svg class="difference" aria-hidden="true">${marks}
+    <line class="span" x1="${at(interval.low)}" x2="${at(interval.high)}" y1="12" y2="12"/><circle class="dot" cx="${at(difference)}" cy="12" r="6"/></svg>`;
+}
 
 function evidenceOf({ comparison, adjustedPValue }: StatedDecision): Content {
   const { bootstrap, t, newcombe, pValue, wins, losses, ties, byTask } = comparison;
@@ -39,7 +53,11 @@ function decisionCard(decision: StatedDecision, said: Set<string>): Markup {
     const { what, needs, seen, verdict } = describeGate(gate);
     const [mark, colour] =
       SIGNS[gate.passed === null ? 'INSUFFICIENT_DATA' : gate.passed ? 'MET' : 'NOT_MET'];
-    return [what, needs, seen, markup`<span class="${colour}">${mark}&nbsp;${verdict}</span>`];
+    return [
+      markup`${what} <small>${needs}</small>`,
+      seen,
+      markup`<span class="${colour}">${mark}&nbsp;${verdict}</span>`,
+    ];
   });
   const reasons = invalid
     .slice(0, INVALID_PAIRS_SHOWN)
@@ -49,7 +67,7 @@ function decisionCard(decision: StatedDecision, said: Set<string>): Markup {
     );
   const warnings = comparison.warnings.filter(({ message }) => !said.has(message));
   return markup`<div class="decision"><h3>${name} <span class="badge ${tone}">${sign} ${inWords(outcome)}</span></h3>
-    <p>${summary}</p>${table(['Gate', 'Needs', 'Observed', 'Verdict'], gateRows)}
+    <p>${summary}</p>${differenceLine(decision)}${table(['Gate', 'Observed', 'Verdict'], gateRows)}
     ${warnings.length > 0 && list(warnings.map(({ message }) => message))}
     ${aside([`${plural(validPairs, 'valid pair')}, ${invalid.length} invalid`, ...marksOf(decision)].join(' · '))}
     ${validPairs > 0 && folded('Intervals, and each task', evidenceOf(decision))}

@@ -6,19 +6,34 @@ import { count, fraction, unscored } from '../words.js';
 
 const SHADES = 5;
 const MAX_CELLS = 5000;
-const MOST_ARMS_ACROSS = 6;
+const MOST_ACROSS = 7;
+
+export function shadeOf(rate: number | null): string {
+  return rate === null ? 'blank' : `h${Math.round(rate * SHADES)}`;
+}
+
+/** Turned, if that keeps it from running off the page. */
+function heatTable(
+  titles: [string, string],
+  columns: string[],
+  rows: [string, ...Content[]][],
+  kind: string,
+): Markup {
+  if (columns.length <= Math.max(MOST_ACROSS, rows.length)) return table([titles[0], ...columns], rows, kind);
+  const turned = columns.map((name, index) => [name, ...rows.map((row) => row[index + 1])]);
+  return table([titles[1], ...rows.map(([name]) => name)], turned, kind);
+}
 
 function heatCell({ number }: ShownArm, { rate, counts }: Cell, content: Content): Markup {
-  const shade = rate === null ? 'blank' : `h${Math.round(rate * SHADES)}`;
   const rest = unscored(counts);
-  return markup`<a class="cell ${shade}" href="#arm-${number}">${content}${rest && markup`<small>${rest}</small>`}</a>`;
+  return markup`<a class="cell ${shadeOf(rate)}" href="#arm-${number}">${content}${rest && markup`<small>${rest}</small>`}</a>`;
 }
 
 export function matrixSection({ spec }: Study, arms: ShownArm[]): Content {
   const hasVariants = Object.keys(spec.variants).length > 1;
   const columnOf = ({ agent, variant }: ShownArm): string => (hasVariants ? `${agent} / ${variant}` : agent);
   const columns = [...new Set(arms.map(columnOf))];
-  const rows = [...groupBy(arms, ({ model }) => model)].map(([model, own]) => [
+  const rows = [...groupBy(arms, ({ model }) => model)].map(([model, own]): [string, ...Content[]] => [
     model,
     ...columns.map((column) => {
       const arm = own.find((candidate) => columnOf(candidate) === column);
@@ -36,7 +51,7 @@ export function matrixSection({ spec }: Study, arms: ShownArm[]): Content {
     ({ name, atLeast: { numerator, denominator } }) => `${name} from ${percent(numerator / denominator)}`,
   );
   return [
-    table(['Model', ...columns], rows, 'heat large'),
+    heatTable(['Model', hasVariants ? 'Agent / variant' : 'Agent'], columns, rows, 'heat large'),
     aside([
       'A rate is accepted / (accepted + rejected). A cell names its invalid and errored trials, if it has any, and leads to all of them. ',
       tiers.length > 0 && `Tiers are shares of the planned trials: ${tiers.join(', ')}.`,
@@ -44,7 +59,6 @@ export function matrixSection({ spec }: Study, arms: ShownArm[]): Content {
   ];
 }
 
-/** The longer side runs down the page. */
 export function breakdownSection(study: Study, arms: ShownArm[], factor: 'tag' | 'task'): Content {
   const { tasks } = study.spec;
   const size = factor === 'task' ? tasks.length : new Set(tasks.flatMap(({ tags }) => tags)).size;
@@ -62,15 +76,14 @@ export function breakdownSection(study: Study, arms: ShownArm[], factor: 'tag' |
     return cell && heatCell(arm, cell, fraction(cell.counts));
   };
   const title = factor === 'task' ? 'Task' : 'Tag';
-  return arms.length > Math.max(MOST_ARMS_ACROSS, levels.length)
-    ? table(
-        ['Arm', ...levels.map(({ name }) => name)],
-        arms.map((arm) => [arm.name, ...levels.map(({ cells }) => shown(arm, cells))]),
-        'heat',
-      )
-    : table(
-        [title, ...arms.map(({ name }) => name)],
-        levels.map(({ name, cells }) => [name, ...arms.map((arm) => shown(arm, cells))]),
-        'heat',
-      );
+  const rows = levels.map(({ name, cells }): [string, ...Content[]] => [
+    name,
+    ...arms.map((arm) => shown(arm, cells)),
+  ]);
+  return heatTable(
+    [title, 'Arm'],
+    arms.map(({ name }) => name),
+    rows,
+    'heat',
+  );
 }

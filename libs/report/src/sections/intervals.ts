@@ -1,11 +1,9 @@
-import { armKey } from '#libs/spec';
-import { type HorizonEstimate, type Interval, MAX_ARMS_COMPARED, percent, points, tiesIn } from '#libs/stats';
-import { aside, type Content, folded, list, type Markup, markup, table } from '../markup.js';
+import { type HorizonEstimate, type Interval, percent, points } from '#libs/stats';
+import { aside, type Content, type Markup, markup, table } from '../markup.js';
 import type { ShownArm, Study } from '../study.js';
-import { armNamer, count, fraction, tieSentences, unscored } from '../words.js';
+import { count, fraction, unscored } from '../words.js';
 
 const MARKS = [0, 25, 50, 75, 100];
-const TIES_SHOWN = 5;
 
 export function intervalText({ low, high }: Interval, unit: 'percent' | 'points' = 'percent'): string {
   return unit === 'points'
@@ -25,7 +23,7 @@ function forestLine(arm: ShownArm): Markup {
   return markup`${armLink(arm)}<svg aria-hidden="true">
     ${MARKS.map((mark) => markup`<line class="grid" x1="${mark}%" x2="${mark}%" y1="-2" y2="28"/>`)}
     ${bar(wilson, 'span', 10)}${bar(bootstrap, 'thin', 19)}${rate !== null && markup`<circle class="dot" cx="${percent(rate)}" cy="10" r="6"/>`}</svg>
-    <span>${fraction(counts)} <small>${[wilson && intervalText(wilson), unscored(counts)].filter(Boolean).join('; ')}</small></span>`;
+    <span>${fraction(counts)} <small>${[wilson && `(${intervalText(wilson)})`, unscored(counts)].filter(Boolean).join(' ')}</small></span>`;
 }
 
 /** Inside a tier, arms keep the spec's order: their order by rate would be a rank that the data cannot bear. */
@@ -43,34 +41,6 @@ export function forestSection({ spec }: Study, arms: ShownArm[]): Content {
     aside(
       `The thick line is Wilson's 95% interval, for these tasks only. The thin one is a bootstrap over tasks. The order of the arms${tiers.length > 0 ? ' inside a tier' : ''} is no rank.`,
     ),
-  ];
-}
-
-export function tiesSection(study: Study, arms: ShownArm[]): Content {
-  if (arms.length < 2) return null;
-  const ties = tiesIn(study, study.rows);
-  if (!ties) return aside(`Over ${MAX_ARMS_COMPARED} arms are too many to compare each with every other.`);
-  const method = aside(
-    'Two arms are tied if the paired 95% interval of their difference includes zero. That is no proof that they are equal.',
-  );
-  if (ties.length === 0) return [markup`<p>No two arms with valid pairs are tied.</p>`, method];
-  const nameOf = armNamer(study.spec);
-  const rows = arms.flatMap((arm) => {
-    const others = ties.flatMap(({ first, second }) =>
-      armKey(first) === armKey(arm) ? second : armKey(second) === armKey(arm) ? first : [],
-    );
-    return others.length > 0 ? [[armLink(arm), others.map(nameOf).join(', ')]] : [];
-  });
-  const [all, sentences] = [
-    table(['Arm', 'Cannot be told from'], rows),
-    tieSentences(ties, nameOf, TIES_SHOWN),
-  ];
-  return [
-    markup`<p>Of ${count((arms.length * (arms.length - 1)) / 2)} ways to pick two arms, these trials leave ${count(ties.length)} tied.
-      ${sentences.length > 0 && 'Some tied arms succeed in different places:'}</p>`,
-    sentences.length > 0 && list(sentences),
-    rows.length > TIES_SHOWN ? folded('Every tie', all) : all,
-    method,
   ];
 }
 

@@ -28,7 +28,7 @@ function sentence({ message, arms }: Limitation): Content {
   const rest = arms.length > SHOWN.arms ? ` and ${arms.length - SHOWN.arms} more` : '';
   return [
     message,
-    arms.length > 0 && markup` <small>For ${arms.slice(0, SHOWN.arms).join(', ')}${rest}.</small>`,
+    arms.length > 0 && markup` <small>Arms: ${arms.slice(0, SHOWN.arms).join(', ')}${rest}.</small>`,
   ];
 }
 

@@ -2,6 +2,7 @@ import { groupBy, isScored, type TrialRow } from '#libs/stats';
 import { aside, type Content, markup, table } from '../markup.js';
 import type { ShownArm } from '../study.js';
 import { inWords } from '../words.js';
+import { shadeOf } from './heat.js';
 import { armLink } from './intervals.js';
 
 /** The first reason for which a trial is not accepted. */
@@ -25,7 +26,7 @@ function causesTable(arms: ShownArm[]): Content {
       armLink(arm),
       ...causes.map((cause) => {
         const found = byCause.get(cause)?.length ?? 0;
-        return markup`<span class="cell ${found > 0 ? `h${Math.ceil((5 * found) / trials.length)}` : 'h0'}">${found || '·'}</span>`;
+        return markup`<span class="cell ${shadeOf(found / trials.length)}">${found || '·'}</span>`;
       }),
     ];
   });

@@ -74,7 +74,9 @@ function attemptParts(attempt: AttemptResult): Content {
   const checkRows = checks.map(({ name, tier, visible, passed, reason }) => [
     name,
     visible ? `${tier}, visible` : tier,
-    passed ? markup`<span class="good">✓ passed</span>` : markup`<span class="bad">✗ failed</span> ${reason}`,
+    passed
+      ? markup`<span class="good">✓ passed</span>`
+      : markup`<span class="bad">✗ failed:</span> ${reason}`,
   ]);
   const found = findings.map(
     ({ code, severity, message, evidence }) =>
