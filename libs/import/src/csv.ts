@@ -78,7 +78,7 @@ export function readCsv(lines: string[], file: string, map: ColumnMap, problems:
     if (!record.some(Boolean) || names.every((name, at) => name === record[at]?.replace('\ufeff', '')))
       continue;
     if (record.length < needed || record.slice(named).some(Boolean))
-      problems.add(file, `line ${line}`, `has ${record.length} cells, and the header has ${named}`);
+      problems.add(file, `line ${line}`, `the header has ${named} cells, and this row ${record.length}`);
     else {
       const cells = positions.map(([field, [at = 0]]) => [field, record[at]?.trim()] as const);
       rows.push({ line, cells: Object.fromEntries(cells) });

@@ -21,7 +21,11 @@ export function readJsonLines(lines: string[], file: string, map: ColumnMap, pro
     if (text.trim() === '') continue;
     const [line, object] = [index + 1, parseObject(text.trim())];
     if (!object) {
-      problems.add(file, `line ${line}`, 'is not one whole JSON object');
+      problems.add(
+        file,
+        `line ${line}`,
+        `is not one whole JSON object: ${JSON.stringify(text.slice(0, 80))}`,
+      );
       continue;
     }
     const [names, values] = [Object.keys(object), Object.values(object)];

@@ -7,7 +7,7 @@ import {
   type ResolvedTask,
   withChanges,
 } from '#libs/spec';
-import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
+import { asJson, type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { type AmendmentRecord, type ExperimentRecord, getExperiment, specAt } from './experiments.js';
 import type { Trial } from './generated/client.js';
 import { insertExperiment, newId, queueExperiment } from './submission.js';
@@ -133,7 +133,7 @@ export function amendExperiment(
         kind: request.kind,
         reason,
         trialIds,
-        details: details,
+        details: asJson(details),
       }),
     });
     return (await getExperiment(db, experimentId)).amendments.at(-1) as AmendmentRecord;

@@ -8,6 +8,7 @@ export type Db = Prisma.TransactionClient;
 export const FIRST_REVISION = 1;
 /** The revision under which an attempt's own artifacts are filed. */
 export const EVIDENCE = 0;
+const ROWS_PER_INSERT = 5000;
 const QUEUE_LOCK = 7_404_001;
 
 export function openLedger(url: string): Ledger {
@@ -30,4 +31,23 @@ export function storable<Value>(value: Value): Value {
   const mend = (_: string, part: unknown): unknown =>
     typeof part === 'string' ? part.replace(/[\0\p{Cs}]/gu, '\ufffd') : part;
   return JSON.parse(JSON.stringify(value, mend)) as Value;
+}
+
+/** Prisma's JSON type refuses an interface, for want of an index signature. */
+export function asJson(value: object): object {
+  return value;
+}
+
+/** Many times faster than `createMany`. Every row has the keys of the first. */
+export async function insertMany<Table extends Prisma.ModelName>(
+  db: Db,
+  table: Table,
+  rows: Extract<Prisma.TypeMap['model'][Table]['operations']['createMany']['args']['data'], unknown[]>,
+): Promise<void> {
+  const columns = Object.keys(rows[0] ?? {})
+    .map((name) => `"${name}"`)
+    .join();
+  const insert = `INSERT INTO "${table}" (${columns}) SELECT ${columns} FROM json_populate_recordset(NULL::"${table}", $1::json)`;
+  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT)
+    await db.$executeRawUnsafe(insert, JSON.stringify(rows.slice(start, start + ROWS_PER_INSERT)));
 }

@@ -1,8 +1,8 @@
 import type { ImportedRow } from '#libs/import';
 import type { FrozenSpec } from '#libs/spec';
-import { FIRST_REVISION, type Ledger, storable } from './database.js';
+import { FIRST_REVISION, insertMany, type Ledger, storable } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
-import { inBatches, insertExperiment, newId, trialIdOf } from './submission.js';
+import { insertExperiment, newId, trialIdOf } from './submission.js';
 
 /** Stores results made elsewhere as a completed experiment, all or nothing. */
 export function importExperiment(
@@ -18,7 +18,7 @@ export function importExperiment(
     const verdict =
       accepted === null
         ? ({ status: 'ERRORED', reason: 'The imported row has no result.' } as const)
-        : ({ status: accepted ? 'ACCEPTED' : 'REJECTED' } as const);
+        : ({ status: accepted ? 'ACCEPTED' : 'REJECTED', reason: null } as const);
     return {
       trial,
       result: { trialId, wallMs, falseCompletion },
@@ -32,10 +32,16 @@ export function importExperiment(
       trials: parts.map(({ trial }) => trial),
       importedFrom: storable(file),
     });
-    await inBatches(parts, async (batch) => {
-      await db.importedResult.createMany({ data: batch.map(({ result }) => result) });
-      await db.score.createMany({ data: batch.map(({ score }) => score) });
-    });
+    await insertMany(
+      db,
+      'ImportedResult',
+      parts.map(({ result }) => result),
+    );
+    await insertMany(
+      db,
+      'Score',
+      parts.map(({ score }) => score),
+    );
     await db.experimentEvent.create({ data: { experimentId: id, kind: 'COMPLETED' } });
     return getExperiment(db, id);
   });

@@ -1,6 +1,6 @@
 import { statusOf } from '#libs/audit';
 import type { Analysis, ArtifactRef, GradedAttempt, Grading } from '#libs/protocol';
-import { type Db, EVIDENCE, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
+import { asJson, type Db, EVIDENCE, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { getExperiment } from './experiments.js';
 import { recordBegun } from './fence.js';
 import { closeTrials, hasOpenTrials } from './queue.js';
@@ -26,7 +26,7 @@ export async function insertGrading(
 ): Promise<void> {
   const { checks, protectedEdits, ...rest } = storable(grading);
   await db.grading.create({
-    data: { ...key, ...rest, checks: checks, protectedEdits: protectedEdits },
+    data: { ...key, ...rest, checks: asJson(checks), protectedEdits: asJson(protectedEdits) },
   });
   await linkArtifacts(db, key, artifacts);
 }
@@ -35,7 +35,7 @@ export async function insertGrading(
 export async function insertAnalysis(db: Db, key: JudgementKey, analysis: Analysis): Promise<void> {
   const { findings, measurements, traits } = storable(analysis);
   await db.analysis.createMany({
-    data: { ...key, measurements: measurements, traits: traits },
+    data: { ...key, measurements: asJson(measurements), traits: asJson(traits) },
     skipDuplicates: true,
   });
   await db.finding.createMany({

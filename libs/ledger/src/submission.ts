@@ -1,17 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { matches } from '#libs/placement';
 import { type FrozenSpec, hashOf, InputError, type PlannedTrial, planTrials } from '#libs/spec';
-import type { Db, Ledger } from './database.js';
+import { type Db, insertMany, type Ledger } from './database.js';
 import { type ExperimentRecord, findExperiment, getExperiment } from './experiments.js';
 import { listNodes } from './nodes.js';
 import { demandsOf } from './queue.js';
-
-const ROWS_PER_INSERT = 2000;
-
-export async function inBatches<Row>(rows: Row[], insert: (data: Row[]) => Promise<unknown>): Promise<void> {
-  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT)
-    await insert(rows.slice(start, start + ROWS_PER_INSERT));
-}
 
 export function newId(name: string): string {
   const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ['experiment'];
@@ -68,12 +61,13 @@ export async function insertExperiment(db: Db, { spec, trials, ...given }: NewEx
   if ((await db.experiment.createMany({ data, skipDuplicates: Boolean(requestId) })).count === 0)
     return false;
   const rows = trials.map((trial, ordinal) => ({
+    replaces: null,
     ...trial,
     id: trialIdOf(experimentId, trial),
     experimentId,
     ordinal,
   }));
-  await inBatches(rows, (batch) => db.trial.createMany({ data: batch }));
+  await insertMany(db, 'Trial', rows);
   const sets = new Set(spec.tasks.flatMap(({ sealedIn }) => sealedIn ?? []));
   await db.sealedUse.createMany({ data: [...sets].map((setName) => ({ setName, experimentId })) });
   return true;

@@ -17,7 +17,7 @@ export function renderList(experiments: Listed[], older: string | null): string 
       markup`<a href="${path}">${name}</a><br><small>${id}</small>`,
       `${createdAt.toISOString().slice(0, 16).replace('T', ' ')} UTC`,
       `${importedFrom === null ? inWords(state) : 'Imported'}${revision > 1 ? `, revision ${revision}` : ''}`,
-      markup`${count(counts.planned)} <small>${unscored(counts)}</small>`,
+      markup`${count(counts.planned)}<br><small>${unscored(counts)}</small>`,
       Object.entries(EXPORT_ENDINGS).map(
         ([format, ending]) => markup`<a href="${path}/results.${ending}">${format}</a> `,
       ),

@@ -17,8 +17,9 @@ const CALL_ID = 'call_probe';
 
 /** A call that does no harm, with a value for each required parameter. */
 function callTo(tools: Tool[]): Message {
-  const tool =
-    tools.find(({ name }) => isShellTool(name)) ?? tools.find(({ name }) => /read/i.test(name)) ?? tools[0];
+  const tool = (tools.find(({ name }) => isShellTool(name)) ??
+    tools.find(({ name }) => /read/i.test(name)) ??
+    tools[0]) as Tool;
   const { required, properties } = objectOf(tool.parameters);
   const text = isShellTool(tool.name) ? 'true' : 'README.md';
   const values: Record<string, unknown> = {

@@ -62,17 +62,33 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   }
 }
 
+/** What an editor or a copy from a web page leaves in a file, and the parser's own messages do not name. */
+const TYPING_FAULTS: [RegExp, string][] = [
+  [/^```/, 'a Markdown code fence is no part of YAML; remove it'],
+  [/^ *\t/, 'is indented with a tab; use spaces'],
+  [/^[ -]*(?:[\w-]+:?)?\u00a0/, 'has a no-break space; use an ordinary one'],
+];
+
+function typingFaults(text: string, file: string): Problem[] {
+  const lines = text.split(/\r?\n/);
+  return TYPING_FAULTS.flatMap(([pattern, cause]) => {
+    const index = lines.findIndex((line) => pattern.test(line));
+    return index === -1 ? [] : { file, path: `line ${index + 1}`, cause };
+  });
+}
+
 /** Reads YAML, and so JSON too. */
-export function parseYaml(text: string, file: string): unknown {
+export function parseYaml(given: string, file: string): unknown {
+  // YAML ends a line at a lone carriage return too, which this parser does not.
+  const text = given.replace(/\r(?!\n)/g, '\n');
   const document = parseDocument(text, { merge: true });
   if (document.errors.length > 0) {
-    throw new InputError(
-      document.errors.map((error) => ({
-        file,
-        path: error.linePos ? `line ${error.linePos[0].line}` : '',
-        cause: error.message.replace(/ at line \d+[^]*/, ''),
-      })),
-    );
+    const errors = document.errors.map((error) => ({
+      file,
+      path: error.linePos ? `line ${error.linePos[0].line}` : '',
+      cause: error.message.replace(/ at line \d+[^]*/, ''),
+    }));
+    throw new InputError([...typingFaults(text, file), ...errors]);
   }
   if (document.contents === null) throw InputError.of(file, 'is empty');
   try {

@@ -202,3 +202,10 @@ test.each(Object.entries(editorSchemas()))(
     );
   },
 );
+
+test('lone carriage returns end lines, and what an editor left in a file is named', () => {
+  expect(parseYaml('# A title\ra: 1\rb: 2', 'f')).toEqual({ a: 1, b: 2 });
+  expect(() => parseYaml('a:\n  b: 1\n\tc: 2', 'f')).toThrow(/^f: line 3: is indented with a tab/);
+  expect(() => parseYaml('a:\u00a01\nb: 2', 'f')).toThrow(/^f: line 1: has a no-break space/);
+  expect(() => parseYaml('```yaml\na: 1\n```', 'f')).toThrow(/^f: line 1: a Markdown code fence/);
+});

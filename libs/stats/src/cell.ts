@@ -25,6 +25,7 @@ export function median(values: number[]): number | null {
 export class Cell {
   readonly counts: Counts;
   private readonly scored: TrialRow[];
+  private resampled?: Interval;
 
   constructor(
     readonly row: string[],
@@ -60,11 +61,11 @@ export class Cell {
   get bootstrap(): Interval | null {
     const tasks = byTask(this.scored).map(([, rows]) => rows);
     if (tasks.length < 2) return null;
-    return bootstrapRatio(
+    return (this.resampled ??= bootstrapRatio(
       tasks.map((rows) => rows.filter(isAccepted).length),
       tasks.map(({ length }) => length),
       this.spec.seed,
-    );
+    ));
   }
 
   get warnings(): Warning[] {

@@ -24,14 +24,20 @@ export interface InvalidPair extends Pick<Pair, 'task' | 'repetition'> {
 
 export type Leeway = ('hardware' | 'tools')[];
 
+const keyedOnce = new WeakMap<Side, Map<string, TrialRow>>();
+
 /** The side's trials, by all that a trial shares with its partner. */
-export function keyedTrials({ spec, rows, filter }: Side): Map<string, TrialRow> {
+export function keyedTrials(side: Side): Map<string, TrialRow> {
+  const known = keyedOnce.get(side);
+  if (known) return known;
+  const { spec, rows, filter } = side;
   const keys = new Map(selectArms(spec, filter).map((arm) => [armKey(arm), pairingKey(spec, filter, arm)]));
   const keyed = new Map<string, TrialRow>();
   for (const row of rows) {
     const key = keys.get(armKey(row));
     if (key) keyed.set(`${row.task}/${String(row.repetition).padStart(9)}/${row.plannedNode}/${key}`, row);
   }
+  keyedOnce.set(side, keyed);
   return keyed;
 }
 

@@ -44,16 +44,11 @@ function cautiousInterval(estimate: Estimate): Interval | null {
   return from && to && { low: to.low - from.high, high: to.high - from.low };
 }
 
-function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string, TrialRow[]>): Tie[] {
-  const sideOf = (arm: Arm): Side => ({
-    ...context,
-    rows: rowsOf.get(armKey(arm)) ?? [],
-    filter: { ...arm, labels: {} },
-  });
-  const estimate = new Estimate(
-    pairUp([sideOf(first), sideOf(second)], ['hardware', 'tools']).valid,
-    context.spec.seed,
-  );
+type ArmSide = Side & { arm: Arm };
+
+function tieOf(sides: [ArmSide, ArmSide]): Tie[] {
+  const [{ arm: first, spec }, { arm: second }] = sides;
+  const estimate = new Estimate(pairUp(sides, ['hardware', 'tools']).valid, spec.seed);
   const [interval, { difference }] = [cautiousInterval(estimate), estimate];
   if (!interval || difference === null || interval.low > 0 || interval.high < 0) return [];
   const tasks = estimate.byTask.map(({ task, pairs, baseline, candidate }) => ({
@@ -62,7 +57,7 @@ function tieOf(context: Context, [first, second]: [Arm, Arm], rowsOf: Map<string
     first: baseline,
     second: candidate,
   }));
-  const tagsOf = new Map(context.spec.tasks.map(({ name, tags }) => [name, [...new Set(tags)]]));
+  const tagsOf = new Map(spec.tasks.map(({ name, tags }) => [name, [...new Set(tags)]]));
   const tagged = tasks.flatMap((split) => (tagsOf.get(split.name) ?? []).map((name) => ({ ...split, name })));
   const tags = [...groupBy(tagged, ({ name }) => name)].map(([name, splits]) => ({
     name,
@@ -78,8 +73,14 @@ export function tiesIn(context: Context, rows: TrialRow[]): Tie[] | null {
   const rowsOf = groupBy(rows, armKey);
   const arms = armsOf(context.spec).filter((arm) => rowsOf.has(armKey(arm)));
   if (arms.length > MAX_ARMS_COMPARED) return null;
-  const ties = arms.flatMap((first, index) =>
-    arms.slice(index + 1).flatMap((second) => tieOf(context, [first, second], rowsOf)),
+  const sides = arms.map((arm) => ({
+    ...context,
+    arm,
+    rows: rowsOf.get(armKey(arm)) ?? [],
+    filter: { ...arm, labels: {} },
+  }));
+  const ties = sides.flatMap((first, index) =>
+    sides.slice(index + 1).flatMap((second) => tieOf([first, second])),
   );
   return ties.sort((a, b) => Math.abs(a.difference) - Math.abs(b.difference));
 }
