@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { byKey, download, Farm, outline, outlines } from './support/farm.js';
 import { holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
@@ -198,6 +199,10 @@ test('a sealed task is in nothing that the farm shows or stores in the clear, un
   expect(
     JSON.stringify([printed, trials, histories, await farm.experiment(id, 'spec amendments { details }')]),
   ).not.toMatch(SECRET);
+  await farm.succeed('export', id, '--out', 'bundle.tar.gz');
+  const bundle = gunzipSync(readFileSync(`${farm.folder}/bundle.tar.gz`));
+  const published = `${bundle}${await farm.succeed('report', id, '--out', '-')}`;
+  expect([published.includes('check-1'), SECRET.test(published)]).toEqual([true, false]);
   await until(
     'the node has let go of it',
     () => {
