@@ -110,7 +110,7 @@ describe('an experiment file', () => {
 
   test.each([
     ['a: 1\na: 2', /f: line 2: Map keys must be unique/],
-    ['a:\n\tb: 1', /f: line 2: Tabs are not allowed/],
+    ['a:\n\tb: 1', /f: line 2: is indented with a tab/],
     ['# nothing', /f: is empty/],
     ['a: &x [*x]', /f: has a bad alias/],
     ['['.repeat(20_000), /^f: /],
