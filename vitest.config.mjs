@@ -3,8 +3,20 @@ import { defineConfig } from 'vitest/config';
 
 const source = (path) => join(import.meta.dirname, path);
 
-// These start several nodes, or depend on their pace. Beside another farm they would starve on a small machine.
-const ALONE = ['test/{fleet,chaos,absence}.test.ts'];
+/** A group of test files. The groups run one after another. */
+const group = (name, groupOrder, maxWorkers, files) => ({
+  extends: true,
+  test: {
+    name,
+    maxWorkers,
+    sequence: { groupOrder },
+    globalSetup: 'test/support/install-programs.ts',
+    ...files,
+  },
+});
+
+// Beside another farm, these would starve on a small machine.
+const ALONE = ['test/{fleet,chaos}.test.ts'];
 
 export default defineConfig({
   resolve: {
@@ -17,27 +29,12 @@ export default defineConfig({
     testTimeout: 180_000,
     hookTimeout: 240_000,
     projects: [
-      {
-        extends: true,
-        test: {
-          name: 'paired',
-          include: ['{libs/*,services/*}/test/**/*.test.ts', 'test/**/*.test.ts'],
-          exclude: ALONE,
-          globalSetup: 'test/support/install-programs.ts',
-          maxWorkers: 2,
-          sequence: { groupOrder: 1 },
-        },
-      },
-      {
-        extends: true,
-        test: {
-          name: 'alone',
-          include: ALONE,
-          globalSetup: 'test/support/install-programs.ts',
-          maxWorkers: 1,
-          sequence: { groupOrder: 2 },
-        },
-      },
+      group('paired', 1, 2, {
+        include: ['{libs/*,services/*}/test/**/*.test.ts', 'test/*.test.ts'],
+        exclude: ALONE,
+      }),
+      group('alone', 2, 1, { include: ALONE }),
+      group('long', 3, 1, { include: ['test/long/*.test.ts'] }),
     ],
   },
 });
