@@ -22,7 +22,7 @@ const RESULTS = `
   fragment matrix on Matrix {
     rows
     columns
-    cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } findings { code severity trials } }
+    cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } findings { code severity trials } outcomes { ending grade trials } }
   }
   fragment causes on TrialPage { nodes { id statusReason attempts { findings { code severity message } } } }
   fragment split on Split { name pairs first second }
@@ -117,6 +117,16 @@ function causes({ errored, invalid }: Results): string[] {
   return [...examples].map(([cause, id]) => `${cause}\n  as in ${id}`);
 }
 
+function endingLines({ cells }: Matrix, labels: string[]): string[] {
+  const lines = cells.flatMap(({ outcomes }, index) => {
+    const listed = outcomes.flatMap(({ ending, grade, trials }) =>
+      ending === 'EXITED' ? [] : `${ending}${grade ? ` (${grade})` : ''} in ${trials}`,
+    );
+    return listed.length > 0 ? `  ${labels[index]}: ${listed.join(', ')}` : [];
+  });
+  return lines.length > 0 ? ['Trials that the agent did not end itself:', ...lines] : [];
+}
+
 function findingLines({ cells }: Matrix, labels: string[]): string[] {
   const lines = cells.flatMap(({ findings }, index) => {
     const listed = findings.map(
@@ -184,6 +194,7 @@ export function renderResults(results: Results): string {
     armTable(matrix, labels),
     '* Wilson, for these tasks only. A rate is accepted / (accepted + rejected).',
     ...tieLines(results, labels),
+    ...endingLines(matrix, labels),
     ...findingLines(matrix, labels),
     ...warningLines(matrix, labels),
     ...causes(results),
