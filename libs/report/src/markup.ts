@@ -5,7 +5,6 @@ const ENTITIES: Record<string, string> = {
   '"': '&quot;',
   "'": '&#39;',
 };
-const CONTROL_PICTURES = 0x2400;
 
 /** HTML that is ready. Only `markup` makes it, so all else is text. */
 class Markup {
@@ -15,16 +14,13 @@ export type { Markup };
 
 export type Content = Markup | string | number | false | null | undefined | Content[];
 
-/** Control characters, and those that turn the direction of writing, become signs that can be seen. */
+export function codeOf(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Control characters, and those that turn the direction of writing, are spelt out. */
 export function visible(text: string): string {
-  return text
-    .replace(/\r(?=\n)/g, '')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-      const code = character.charCodeAt(0);
-      return code < 0x20
-        ? String.fromCharCode(CONTROL_PICTURES + code)
-        : `\\u${code.toString(16).padStart(4, '0')}`;
-    });
+  return text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, codeOf);
 }
 
 function htmlOf(content: Content): string {

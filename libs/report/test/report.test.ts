@@ -155,7 +155,7 @@ test('HTML and terminal escapes show as text, wherever they come from', async ()
   for (const output of [html, markdownOf(study), csvOf(study)])
     expect([output.includes('\x1b'), output.includes('\u202e')]).toEqual([false, false]);
   expect(html).not.toMatch(/<script|<img|onerror="/);
-  expect(html).toContain('&lt;img src=x onerror=&quot;alert(1)&quot;&gt;␛[31m\\u202e');
+  expect(html).toContain('&lt;img src=x onerror=&quot;alert(1)&quot;&gt;\\u001b[31m\\u202e');
   expect(markdownOf(study)).not.toMatch(/(?<!\\)[<[]/);
 });
 

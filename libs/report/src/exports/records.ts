@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { isAccepted, isScored } from '#libs/stats';
-import { visible } from '../markup.js';
+import { codeOf, visible } from '../markup.js';
 import type { Study } from '../study.js';
 
 type TrialRecord = Record<string, string | number | boolean | string[] | null>;
@@ -43,9 +43,7 @@ export function csvOf(study: Study): string {
 }
 
 export function jsonLinesOf(study: Study): string {
-  const escaped = (character: string): string =>
-    `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return recordsOf(study)
-    .map((record) => `${JSON.stringify(record).replace(/[\p{Cc}\u2028\u2029]/gu, escaped)}\n`)
+    .map((record) => `${JSON.stringify(record).replace(/[\p{Cc}\u2028\u2029]/gu, codeOf)}\n`)
     .join('');
 }
