@@ -2,7 +2,18 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const PURE = ['spec', 'protocol', 'placement', 'wire', 'audit', 'stats', 'import', 'plan', 'report'];
+const PURE = [
+  'collections',
+  'spec',
+  'protocol',
+  'placement',
+  'wire',
+  'audit',
+  'stats',
+  'import',
+  'plan',
+  'report',
+];
 
 const forbid = (message, regex, allowTypeImports = false) => ({ message, regex, allowTypeImports });
 const imports = (files, ...patterns) => ({

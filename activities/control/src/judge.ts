@@ -1,6 +1,5 @@
-import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { artifactKey, type ArtifactStore } from '#libs/artifacts';
+import type { ArtifactStore } from '#libs/artifacts';
 import { audit, auditWire, measure, type WireEvidence, withhold } from '#libs/audit';
 import { readTranscript } from '#libs/gateway';
 import {
@@ -59,8 +58,8 @@ export class Judge {
       prompt: attempt.promptOf((concealed) => this.store.vault.reveal(concealed)),
       asks: task.asks,
       end,
-      changes: JSON.parse(await text(await this.open(attempt, ARTIFACT.changes))) as Changes,
-      git: JSON.parse(await text(await this.open(attempt, ARTIFACT.git))) as GitState | null,
+      changes: JSON.parse(await text(await this.store.open(attempt.evidence, ARTIFACT.changes))) as Changes,
+      git: JSON.parse(await text(await this.store.open(attempt.evidence, ARTIFACT.git))) as GitState | null,
       grading: grading ?? (await latestGrading(this.ledger, attemptId)),
       keyLines: new Set(await findKeyLines(this.ledger, task.hash)),
     };
@@ -73,21 +72,15 @@ export class Judge {
     return attempt as Ended;
   }
 
-  /** An attempt that ended early lacks some artifacts. They read as empty. */
-  private async open({ evidence }: AttemptRecord, name: string): Promise<Readable> {
-    const artifact = evidence.find((candidate) => candidate.name === name);
-    return artifact ? this.store.get(artifactKey(artifact)) : Readable.from([]);
-  }
-
   private async wireOf(attempt: Ended): Promise<Wire> {
-    const transcript = await readTranscript(await this.open(attempt, ARTIFACT.wire));
-    const settings = parseObject(await text(await this.open(attempt, ARTIFACT.settings)));
+    const transcript = await readTranscript(await this.store.open(attempt.evidence, ARTIFACT.wire));
+    const settings = parseObject(await text(await this.store.open(attempt.evidence, ARTIFACT.settings)));
     return {
       ...transcript,
       model: attempt.order.model,
       served: (settings?.served as ServedSettings | undefined) ?? NOT_SERVED,
       uses: toolUsesOf(transcript.turns),
-      engineLog: await text(await this.open(attempt, ARTIFACT.engineLog)),
+      engineLog: await text(await this.store.open(attempt.evidence, ARTIFACT.engineLog)),
     };
   }
 

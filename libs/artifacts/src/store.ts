@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/protocol';
 import { errorCode, requiredSetting, withTemporaryFolder } from '#libs/system';
@@ -96,6 +96,12 @@ export class ArtifactStore {
   async get(key: string, fromByte: number = 0): Promise<Readable> {
     const stored = await this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
     return key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
+  }
+
+  /** An attempt that ended early lacks some artifacts. They read as empty. */
+  async open(artifacts: ArtifactRef[], name: string): Promise<Readable> {
+    const artifact = artifacts.find((candidate) => candidate.name === name);
+    return artifact ? this.get(artifactKey(artifact)) : Readable.from([]);
   }
 
   private async putAsItIs(key: string, file: string): Promise<void> {

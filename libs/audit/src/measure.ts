@@ -1,3 +1,4 @@
+import { median, sumOf, totalOf } from '#libs/collections';
 import type { Measurements, TurnSpeed } from '#libs/protocol';
 import { commandOf, isAnswered, mainThread, type ToolUse, type Turn } from '#libs/wire';
 import type { WireEvidence } from './audit.js';
@@ -8,18 +9,6 @@ const WRITING_TOOL =
   /^(?!.*(todo|stdin|memory|goal|plan))(.*(write|edit|patch|replace|insert)|create_?file)/i;
 const WRITING_COMMAND =
   /(?<![\d&>=-])>>?\s*(?!\/dev\/|&)[\w./"'$~-]|\b(tee|apply_patch|touch|mv|cp|rm|patch)\s|\b(sed|perl) +-\w*i/;
-
-/** Null unless every part is known: a partial sum would read as a total. */
-function sumOf(parts: (number | null | undefined)[]): number | null {
-  if (parts.length === 0 || parts.some((part) => part === null || part === undefined)) return null;
-  return (parts as number[]).reduce((sum, part) => sum + part, 0);
-}
-
-function median(values: number[]): number | null {
-  const sorted = values.toSorted((a, b) => a - b);
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? null : (low + high) / 2;
-}
 
 function perSecond(tokens: number | null, ms: number | null): number | null {
   return tokens && ms && tokens > 0 && ms > 0 ? Math.round((10_000 * tokens) / ms) / 10 : null;
@@ -72,18 +61,18 @@ export function measure({
   uses,
 }: Pick<WireEvidence, 'turns' | 'uses'>): Omit<Measurements, 'counters'> {
   const answered = turns.filter(isAnswered);
-  const promptTokens = sumOf(answered.map(({ usage }) => usage?.promptTokens));
-  const cachedTokens = sumOf(answered.map(({ usage }) => usage?.cachedTokens));
+  const promptTokens = totalOf(answered, ({ usage }) => usage?.promptTokens ?? null);
+  const cachedTokens = totalOf(answered, ({ usage }) => usage?.cachedTokens ?? null);
   const [first] = mainThread(turns);
   const firstWrite = uses.findIndex(writes);
   const speeds = answered.flatMap(speedOf);
-  const toolOutputChars = sumOf(uses.map(({ result }) => result?.length ?? 0)) ?? 0;
+  const toolOutputChars = sumOf(uses, ({ result }) => result?.length ?? 0);
   return {
     requests: turns.length,
     promptTokens,
     cachedTokens,
     newTokens: promptTokens === null || cachedTokens === null ? null : promptTokens - cachedTokens,
-    completionTokens: sumOf(answered.map(({ usage }) => usage?.completionTokens)),
+    completionTokens: totalOf(answered, ({ usage }) => usage?.completionTokens ?? null),
     firstRequestBytes: first?.requestBytes ?? null,
     firstRequestTokens: first?.usage?.promptTokens ?? null,
     firstTokenMs: median(turns.flatMap(({ firstTokenMs }) => firstTokenMs ?? [])),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { groupBy } from '#libs/collections';
 import {
   type AgentSpec,
   ARM_FACTORS,
@@ -16,7 +17,6 @@ import {
   Problems,
   section,
 } from '#libs/spec';
-import { groupBy } from '#libs/stats';
 import type { ImportedRow } from './rows.js';
 
 const MAX_ARMS = 10_000;

@@ -1,4 +1,4 @@
-import { entryOf, meanOf } from './collections.js';
+import { entryOf, meanOf } from '#libs/collections';
 
 /** The mean time of a job on a node. Jobs of one family are taken to be alike until they prove otherwise. */
 export interface Sample {

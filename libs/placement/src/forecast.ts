@@ -1,4 +1,4 @@
-import { entryOf, groupBy, meanOf, sumOf } from './collections.js';
+import { entryOf, groupBy, meanOf, sumOf } from '#libs/collections';
 import { fits, servingOn } from './eligibility.js';
 import { fitTimes } from './fit.js';
 import type { Claim, Demand, NodeView, Situation } from './situation.js';

@@ -1,4 +1,4 @@
-import { groupBy } from './collections.js';
+import { groupBy } from '#libs/collections';
 import { canServe, isExpected } from './eligibility.js';
 import type { Choice, Demand, NodeView, Pool, Situation } from './situation.js';
 

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from './collections.js';
+import { groupBy, sumOf } from '#libs/collections';
 import { fits, servingOn } from './eligibility.js';
 import { blocksPerMs, type Forecast } from './forecast.js';
 import { type Offer, peersOn } from './offers.js';

@@ -1,4 +1,4 @@
-import { groupBy, meanOf, sumOf } from './collections.js';
+import { groupBy, meanOf, sumOf } from '#libs/collections';
 import { canServe } from './eligibility.js';
 import { blocksPerMs, type Forecast, LOAD_RELUCTANCE, stepsBefore } from './forecast.js';
 import type { Offer } from './offers.js';

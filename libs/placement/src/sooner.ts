@@ -1,4 +1,4 @@
-import { groupBy } from './collections.js';
+import { groupBy } from '#libs/collections';
 import { servingOn } from './eligibility.js';
 import { type Forecast, LOAD_RELUCTANCE, stepsBefore } from './forecast.js';
 import { type Offer, peersOn } from './offers.js';

@@ -1,6 +1,6 @@
+import { meanOf } from '#libs/collections';
 import { type Demand, type Load, type NodeView, servingOn, simulate } from '#libs/placement';
 import type { FrozenSpec } from '#libs/spec';
-import { sumOf } from '#libs/stats';
 
 /** A larger experiment is simulated with fewer and longer trials. */
 const SIMULATED_TRIALS = 3000;
@@ -16,10 +16,6 @@ export interface Forecast {
   ms: number;
   loads: number;
   nodes: { name: string; hardware: string; trials: number; loads: number; models: string[] }[];
-}
-
-function meanOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
-  return sumOf(items, valueOf) / items.length;
 }
 
 /** Runs the farm's own placement in simulated time, with nothing else queued and no model warm. */

@@ -1,7 +1,8 @@
 import { minContextProblems } from '#libs/audit';
+import { sumOf } from '#libs/collections';
 import { type Demand, matches, type NodeView } from '#libs/placement';
 import { armsOf, type FrozenSpec } from '#libs/spec';
-import { type Prospect, prospectOf, sumOf } from '#libs/stats';
+import { type Prospect, prospectOf } from '#libs/stats';
 import { type Crew, type Forecast, forecast } from './forecast.js';
 import { type History, timesOf, type Timing } from './times.js';
 

@@ -1,6 +1,6 @@
+import { groupBy, sumOf } from '#libs/collections';
 import { fitTimes, type Load } from '#libs/placement';
 import { type AgentSpec, type FrozenSpec, hashOf, modelOn } from '#libs/spec';
-import { groupBy, sumOf } from '#libs/stats';
 
 export interface PastTrials {
   node: string;

@@ -1,13 +1,7 @@
+import { groupBy } from '#libs/collections';
 import type { ExperimentState } from '#libs/protocol';
 import { type Arm, ARM_FACTORS, armKey } from '#libs/spec';
-import {
-  buildMatrix,
-  type Cell,
-  groupBy,
-  type Results,
-  type StatedDecision,
-  type TrialRow,
-} from '#libs/stats';
+import { buildMatrix, type Cell, type Results, type StatedDecision, type TrialRow } from '#libs/stats';
 import { armNamer } from './words.js';
 
 /** One experiment in one revision: all that a report or an export is made of. */

@@ -1,9 +1,10 @@
+import { groupBy, median, sumOf, totalOf } from '#libs/collections';
 import type { Ending, Grade, Severity } from '#libs/protocol';
 import { type FrozenSpec, InputError } from '#libs/spec';
 import { type Horizon, horizonOf } from './horizon.js';
 import { type Counts, countsOf, type Interval, rateOf, tierOf, wilson } from './rates.js';
 import { bootstrapRatio } from './resample.js';
-import { byTask, checksUnder, groupBy, isAccepted, isScored, sumOf, totalOf, type TrialRow } from './rows.js';
+import { byTask, checksUnder, isAccepted, isScored, type TrialRow } from './rows.js';
 import { cellWarnings, type Context, type Warning } from './warnings.js';
 
 const MS_PER_HOUR = 3_600_000;
@@ -13,12 +14,6 @@ function allAmong(some: number, n: number, k: number): number {
   let chance = 1;
   for (let drawn = 0; drawn < k; drawn++) chance *= Math.max(0, some - drawn) / (n - drawn);
   return chance;
-}
-
-export function median(values: number[]): number | null {
-  const sorted = values.toSorted((a, b) => a - b);
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? null : (low + high) / 2;
 }
 
 /** The trials under one row and column. Each figure is worked out when it is read. */

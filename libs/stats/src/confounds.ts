@@ -1,7 +1,7 @@
+import { groupBy } from '#libs/collections';
 import { type Arm, armKey, entryOf, type FrozenSpec, hashOf, modelOn } from '#libs/spec';
 import { differencesAmong, FIRST_REQUEST } from './drift.js';
 import type { Pair, Side } from './pairs.js';
-import { groupBy } from './rows.js';
 import type { Warning } from './warnings.js';
 
 const SERVING = ['weights', 'engine', 'context', 'engine arguments'];

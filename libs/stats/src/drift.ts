@@ -1,5 +1,6 @@
+import { groupBy } from '#libs/collections';
 import { armKey } from '#libs/spec';
-import { groupBy, type TrialRow } from './rows.js';
+import type { TrialRow } from './rows.js';
 
 export const FIRST_REQUEST = 'first-request size';
 /** A prompt may hold the date, or a temporary name. */

@@ -1,8 +1,9 @@
+import { sumOf } from '#libs/collections';
 import { newcombe, tInterval } from './intervals.js';
 import type { Pair } from './pairs.js';
 import type { Interval } from './rates.js';
 import { bootstrapRatio, signFlipP } from './resample.js';
-import { byTask, isAccepted, sumOf } from './rows.js';
+import { byTask, isAccepted } from './rows.js';
 
 export interface TaskDifference {
   task: string;

@@ -1,7 +1,8 @@
+import { totalOf } from '#libs/collections';
 import { type DecisionRule, type GateName, GATES } from '#libs/spec';
 import type { Estimate } from './estimate.js';
 import type { Pair } from './pairs.js';
-import { isAccepted, totalOf, type TrialRow } from './rows.js';
+import { isAccepted, type TrialRow } from './rows.js';
 
 export interface Gate {
   name: GateName;

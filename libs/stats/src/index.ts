@@ -11,7 +11,7 @@ export type { InvalidPair, Leeway, Pair, Side } from './pairs.js';
 export * from './power.js';
 export * from './rates.js';
 export { seededDraw, signFlipP } from './resample.js';
-export { groupBy, isAccepted, isScored, type Measure, sumOf, type TrialRow, underMeasure } from './rows.js';
+export { isAccepted, isScored, type Measure, type TrialRow, underMeasure } from './rows.js';
 export * from './ties.js';
 export { type Caveat, type Context, hardwareMixOf, percent, type Warning } from './warnings.js';
 export * from './summary.js';

@@ -48,11 +48,15 @@ function valueOf({ numerator, denominator }: Share): number {
   return numerator / denominator;
 }
 
+export function highestFirst(tiers: Tier[]): Tier[] {
+  return tiers.toSorted((a, b) => valueOf(b.atLeast) - valueOf(a.atLeast));
+}
+
 /** The highest tier reached, or null if the trials that are not scored could change it. */
 export function tierOf({ planned, accepted, rejected }: Counts, tiers: Tier[]): string | null {
-  const highestFirst = tiers.toSorted((a, b) => valueOf(b.atLeast) - valueOf(a.atLeast));
+  const ordered = highestFirst(tiers);
   const reachedWith = (count: number): Tier | undefined =>
-    highestFirst.find(({ atLeast }) => count * atLeast.denominator >= atLeast.numerator * planned);
+    ordered.find(({ atLeast }) => count * atLeast.denominator >= atLeast.numerator * planned);
   const [worst, best] = [reachedWith(accepted), reachedWith(planned - rejected)];
   return worst && worst === best ? worst.name : null;
 }

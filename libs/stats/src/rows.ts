@@ -1,3 +1,4 @@
+import { groupBy } from '#libs/collections';
 import type { CheckResult, Ending, Finding, Grade, Traits, TrialStatus } from '#libs/protocol';
 import { type Arm, InputError, measureSchema, parseValue } from '#libs/spec';
 
@@ -43,34 +44,9 @@ export function isAccepted({ status }: Pick<TrialRow, 'status'>): boolean {
   return status === 'ACCEPTED';
 }
 
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** By code unit, so that neither the order of the rows nor a locale changes a result. */
 export function byTask<Item extends { task: string }>(items: Item[]): [string, Item[]][] {
   return [...groupBy(items, ({ task }) => task)].sort(([a], [b]) => (a < b ? -1 : 1));
-}
-
-export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
-  return items.reduce((sum, item) => sum + valueOf(item), 0);
-}
-
-/** Null unless every item has a value: a partial sum would read as a total. */
-export function totalOf<Item>(
-  items: Item[],
-  valueOf: (item: Item) => number | boolean | null,
-): number | null {
-  return items.length === 0 || items.some((item) => valueOf(item) === null)
-    ? null
-    : sumOf(items, (item) => Number(valueOf(item)));
 }
 
 export function checksUnder(measure: string, { checks }: TrialRow): CheckResult[] {

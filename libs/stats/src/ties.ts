@@ -1,8 +1,9 @@
+import { groupBy, sumOf } from '#libs/collections';
 import { type Arm, armKey, armsOf } from '#libs/spec';
 import { Estimate } from './estimate.js';
 import { pairUp, type Side } from './pairs.js';
 import { type Interval, wilson } from './rates.js';
-import { groupBy, sumOf, type TrialRow } from './rows.js';
+import type { TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
 export const MAX_ARMS_COMPARED = 60;

@@ -1,4 +1,4 @@
-import { sumOf } from '../collections.js';
+import { sumOf } from '#libs/collections';
 import { listOffers, type Offer } from '../offers.js';
 import type { Choice, Situation } from '../situation.js';
 

@@ -1,4 +1,4 @@
-import { groupBy, sumOf } from '../collections.js';
+import { groupBy, sumOf } from '#libs/collections';
 import type { Scenario, SimulatedNode } from './scenario.js';
 import type { Block } from './workload.js';
 

@@ -1,4 +1,4 @@
-import { entryOf, sumOf } from '../collections.js';
+import { entryOf, sumOf } from '#libs/collections';
 import type { Claim, Load, NodeView, Pace, Situation } from '../situation.js';
 import { EXPERIMENT_ID, type SimulatedNode } from './scenario.js';
 import type { Block } from './workload.js';

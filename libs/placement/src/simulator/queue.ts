@@ -1,4 +1,4 @@
-import { entryOf } from '../collections.js';
+import { entryOf } from '#libs/collections';
 import type { Choice, Demand, Pool } from '../situation.js';
 import type { Block } from './workload.js';
 

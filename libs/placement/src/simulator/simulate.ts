@@ -1,4 +1,4 @@
-import { sumOf } from '../collections.js';
+import { sumOf } from '#libs/collections';
 import { place } from '../place.js';
 import type { Situation } from '../situation.js';
 import { lowerBoundMs } from './bound.js';

@@ -1,6 +1,7 @@
 import { max } from 'd3-array';
+import { groupBy, median } from '#libs/collections';
 import type { TrialResult, TurnSpeed } from '#libs/protocol';
-import { groupBy, isScored, median, percent, type TrialRow } from '#libs/stats';
+import { isScored, percent, type TrialRow } from '#libs/stats';
 import { chart, key, line, numberedDot } from '../chart.js';
 import { aside, type Content, markup, table } from '../markup.js';
 import type { ShownArm } from '../study.js';

@@ -1,5 +1,6 @@
+import { groupBy } from '#libs/collections';
 import { armKey } from '#libs/spec';
-import { type Cell, groupBy, NO_LEVEL, percent } from '#libs/stats';
+import { type Cell, NO_LEVEL, percent } from '#libs/stats';
 import { aside, type Content, type Markup, markup, table } from '../markup.js';
 import { cellsBy, type ShownArm, type Study } from '../study.js';
 import { count, fraction, unscored } from '../words.js';

@@ -1,4 +1,4 @@
-import { type HorizonEstimate, type Interval, percent, points } from '#libs/stats';
+import { highestFirst, type HorizonEstimate, type Interval, percent, points } from '#libs/stats';
 import { aside, type Content, type Markup, markup, table } from '../markup.js';
 import type { ShownArm, Study } from '../study.js';
 import { count, fraction, unscored } from '../words.js';
@@ -28,9 +28,7 @@ function forestLine(arm: ShownArm): Markup {
 
 /** Inside a tier, arms keep the spec's order: their order by rate would be a rank that the data cannot bear. */
 export function forestSection({ spec }: Study, arms: ShownArm[]): Content {
-  const tiers = spec.tiers.toSorted(
-    (a, b) => b.atLeast.numerator / b.atLeast.denominator - a.atLeast.numerator / a.atLeast.denominator,
-  );
+  const tiers = highestFirst(spec.tiers);
   const groups = [...tiers.map(({ name }) => name), null].map((tier) => {
     const own = arms.filter(({ cell }) => cell.tier === tier);
     return own.length > 0 && [tiers.length > 0 && markup`<h3>${tier ?? 'No tier'}</h3>`, own.map(forestLine)];

@@ -1,5 +1,6 @@
+import { groupBy } from '#libs/collections';
 import type { AgentSpec, ModelSpec } from '#libs/spec';
-import { groupBy, hardwareMixOf } from '#libs/stats';
+import { hardwareMixOf } from '#libs/stats';
 import { type Content, facts, folded, list, markup, table } from '../markup.js';
 import type { Limitation, Study } from '../study.js';
 import { count, duration, plural } from '../words.js';

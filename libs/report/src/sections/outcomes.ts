@@ -1,4 +1,5 @@
-import { groupBy, isScored, type TrialRow } from '#libs/stats';
+import { groupBy } from '#libs/collections';
+import { isScored, type TrialRow } from '#libs/stats';
 import { aside, type Content, markup, table } from '../markup.js';
 import type { ShownArm } from '../study.js';
 import { inWords } from '../words.js';

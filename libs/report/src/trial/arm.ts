@@ -1,4 +1,5 @@
-import { groupBy, percent, type TrialRow } from '#libs/stats';
+import { groupBy } from '#libs/collections';
+import { percent, type TrialRow } from '#libs/stats';
 import { type Content, facts, list, type Markup, markup, table } from '../markup.js';
 import { intervalText } from '../sections/intervals.js';
 import { causeOf } from '../sections/outcomes.js';

@@ -1,5 +1,4 @@
-import { Readable } from 'node:stream';
-import { artifactKey, type ArtifactStore } from '#libs/artifacts';
+import type { ArtifactStore } from '#libs/artifacts';
 import { readTranscript } from '#libs/gateway';
 import { ARTIFACT, type AttemptResult } from '#libs/protocol';
 import type { Evidence } from '#libs/report';
@@ -23,15 +22,11 @@ export async function readEvidence(
   store: ArtifactStore,
   { artifacts }: AttemptResult,
 ): Promise<Evidence | string> {
-  const open = async (name: string): Promise<Readable> => {
-    const artifact = artifacts.find((candidate) => candidate.name === name);
-    return artifact ? store.get(artifactKey(artifact)) : Readable.from([]);
-  };
   try {
     return {
-      turns: (await readTranscript(await open(ARTIFACT.wire))).turns,
-      diff: await startOf(await open(ARTIFACT.diff)),
-      stderr: await startOf(await open(ARTIFACT.stderr)),
+      turns: (await readTranscript(await store.open(artifacts, ARTIFACT.wire))).turns,
+      diff: await startOf(await store.open(artifacts, ARTIFACT.diff)),
+      stderr: await startOf(await store.open(artifacts, ARTIFACT.stderr)),
     };
   } catch (error) {
     return `Its artifacts could not be read: ${messageOf(error)}`;

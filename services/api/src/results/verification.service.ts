@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { artifactKey } from '#libs/artifacts';
 import { statusOf } from '#libs/audit';
+import { sumOf } from '#libs/collections';
 import { readTranscript, usageOf } from '#libs/gateway';
 import { gradeOf } from '#libs/grading';
 import { artifactsOf, type ExperimentRecord } from '#libs/ledger';
@@ -13,7 +14,7 @@ import {
   type TrialStatus,
 } from '#libs/protocol';
 import { hashOf } from '#libs/spec';
-import { countsOf, sumOf } from '#libs/stats';
+import { countsOf } from '#libs/stats';
 import { messageOf } from '#libs/system';
 import { ExperimentsService, revisionOf } from '../experiments/experiments.service.js';
 import { Farm } from '../farm.js';

@@ -18,3 +18,19 @@ export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): num
 export function meanOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
   return items.length === 0 ? 0 : sumOf(items, valueOf) / items.length;
 }
+
+/** Null unless every item has a value: a partial sum would read as a total. */
+export function totalOf<Item>(
+  items: Item[],
+  valueOf: (item: Item) => number | boolean | null,
+): number | null {
+  return items.length === 0 || items.some((item) => valueOf(item) === null)
+    ? null
+    : sumOf(items, (item) => Number(valueOf(item)));
+}
+
+export function median(values: number[]): number | null {
+  const sorted = values.toSorted((a, b) => a - b);
+  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
+  return low === undefined || high === undefined ? null : (low + high) / 2;
+}
