@@ -11,6 +11,7 @@ const PURE = [
   'audit',
   'stats',
   'import',
+  'interop',
   'plan',
   'report',
 ];

@@ -34,6 +34,7 @@ export default defineConfig({
         exclude: ALONE,
       }),
       group('alone', 2, 1, { include: ALONE }),
+      group('agents', 4, 1, { include: ['test/agents/*.test.ts'] }),
       group('long', 3, 1, { include: ['test/long/*.test.ts'] }),
     ],
   },

@@ -60,7 +60,7 @@ async function step(title, stamp, inputs, script) {
 if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
   fail(`Trialfarm needs Node.js 20.19 or later, and this is ${process.version}.`);
 }
-if (process.platform !== 'linux') fail('Trialfarm runs on Linux only: its sandbox is bubblewrap.');
+if (!['linux', 'darwin'].includes(process.platform)) fail('Trialfarm runs on Linux and macOS only.');
 process.chdir(join(import.meta.dirname, '..'));
 
 await step('Installing packages', 'node_modules/.installed', ['package-lock.json'], 'scripts/install.mjs');

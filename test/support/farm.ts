@@ -35,6 +35,7 @@ export class Farm {
     this.env = {
       ...Object.fromEntries(inherited),
       TRIALFARM_HOME: this.home,
+      TRIALFARM_CONTAINER_BIN: 'none',
       TRIALFARM_TIMEOUTS: JSON.stringify(timeouts),
       ...env,
     };

@@ -1,6 +1,6 @@
-import { agentFor } from '#libs/agents';
+import { fetchAgent } from '#libs/agents';
 import { condaEnvironment, findProgram, PROGRAMS } from '#libs/programs';
-import { DEFAULT_OPENCODE_VERSION } from '#libs/spec';
+import { DEFAULT_VERSIONS } from '#libs/spec';
 import { cacheFolder } from '#libs/system';
 import { progress } from '../../services/cli/src/terminal.js';
 
@@ -16,8 +16,6 @@ export async function setup() {
   for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
   for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA])
     await condaEnvironment(spec, cache, progress);
-  for (const version of [DEFAULT_OPENCODE_VERSION, OLD_OPENCODE]) {
-    const opencode = { kind: 'opencode', version } as const;
-    await agentFor(opencode).install(opencode, { cache, progress });
-  }
+  for (const version of [DEFAULT_VERSIONS.opencode, OLD_OPENCODE])
+    await fetchAgent({ kind: 'opencode', version }, { cache, progress });
 }

@@ -1,12 +1,13 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { type ExperimentInput, GRADE_QUEUE } from '#libs/protocol/temporal';
+import type { GradingJob } from '#libs/protocol';
+import { type ExperimentInput, gradeQueue } from '#libs/protocol/temporal';
 import { controlActivities, nodeActivities } from './activities.js';
 import { Alarm, historyIsLong } from './waking.js';
 
 /** Makes a revision for each of an experiment's amendments, in order. It needs no model. */
 export async function regrade(input: ExperimentInput): Promise<void> {
   const { experimentId, timeouts } = input;
-  const [control, grading] = [controlActivities(timeouts), nodeActivities(GRADE_QUEUE, timeouts)];
+  const control = controlActivities(timeouts);
   const alarm = new Alarm();
 
   while (!historyIsLong(timeouts)) {
@@ -15,13 +16,15 @@ export async function regrade(input: ExperimentInput): Promise<void> {
     if (step.kind === 'done' && !alarm.hasRung) return;
     if (step.kind === 'done' || step.kind === 'wait') await alarm.wait(timeouts.pollMs);
     if (step.kind !== 'judge') continue;
-    const judge = async (attemptId: string): Promise<void> =>
+    const judge = async ({ attemptId, inImage }: GradingJob): Promise<void> =>
       control.auditAndRescore(
         attemptId,
         step.revision,
-        step.regrade ? await grading.gradeAttempt(attemptId, step.revision) : null,
+        step.regrade
+          ? await nodeActivities(gradeQueue(inImage), timeouts).gradeAttempt(attemptId, step.revision)
+          : null,
       );
-    await Promise.all(step.attemptIds.map(judge));
+    await Promise.all(step.jobs.map(judge));
   }
   await continueAsNew<typeof regrade>(input);
 }

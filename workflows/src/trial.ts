@@ -1,6 +1,6 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { TrialStep } from '#libs/protocol';
-import { GRADE_QUEUE, laneId, type TrialInput } from '#libs/protocol/temporal';
+import { gradeQueue, laneId, type TrialInput } from '#libs/protocol/temporal';
 import { controlActivities, expectFailure, nodeActivities } from './activities.js';
 import { deliver, runToEnd } from './attempt.js';
 import { Alarm, wake } from './waking.js';
@@ -15,9 +15,9 @@ async function run(step: TrialStep & { kind: 'run' }, { trial: ref, timeouts }: 
     const end = await runToEnd(step, timeouts, `Attempt ${number} on ${node}`);
     await (end ? control.recordAttemptEnd(attemptId, end) : control.withdrawAttempt(attemptId, null));
   } catch (error) {
-    const { type, message } = expectFailure(error, 'AgentUnavailable', 'SettingRefused');
+    const { type, message } = expectFailure(error, 'AgentUnavailable', 'TaskUnavailable', 'SettingRefused');
     if (type === 'SettingRefused') await control.benchModel(ref, node, message);
-    await control.withdrawAttempt(attemptId, type === 'AgentUnavailable' ? message : null);
+    await control.withdrawAttempt(attemptId, type === 'SettingRefused' ? null : message);
   }
   await wake(laneId(node));
 }
@@ -32,7 +32,7 @@ async function perform(step: WorkStep, input: TrialInput): Promise<void> {
     case 'grade':
       return controlActivities(timeouts).auditAndScore(
         step.attemptId,
-        await nodeActivities(GRADE_QUEUE, timeouts).gradeAttempt(step.attemptId, 1),
+        await nodeActivities(gradeQueue(step.inImage), timeouts).gradeAttempt(step.attemptId, 1),
       );
   }
 }

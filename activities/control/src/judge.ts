@@ -19,6 +19,7 @@ import {
   type Finding,
   type GitState,
   type Grading,
+  type Round,
   type ServedSettings,
   type TelemetrySummary,
 } from '#libs/protocol';
@@ -61,6 +62,9 @@ export class Judge {
       changes: JSON.parse(await text(await this.store.open(attempt.evidence, ARTIFACT.changes))) as Changes,
       git: JSON.parse(await text(await this.store.open(attempt.evidence, ARTIFACT.git))) as GitState | null,
       grading: grading ?? (await latestGrading(this.ledger, attemptId)),
+      rounds: JSON.parse(
+        (await text(await this.store.open(attempt.evidence, ARTIFACT.rounds))) || '[]',
+      ) as Round[],
       keyLines: new Set(await findKeyLines(this.ledger, task.hash)),
     };
     return this.analysisOf(attempt, wire, audit(evidence, spec.findings));

@@ -14,6 +14,7 @@ import type {
   TaskCheck,
   TaskRef,
 } from '#libs/protocol';
+import { TaskUnavailableError } from '#libs/provision';
 import { ModelLoadError, type Runner } from '#libs/runner';
 
 export interface NodeActivities {
@@ -35,6 +36,7 @@ function kindOf(error: unknown): FailureKind {
   if (error instanceof ModelLoadError) return { type: 'ModelLoadFailed', retry: false };
   if (error instanceof RefusedSettingError) return { type: 'SettingRefused', retry: false };
   if (error instanceof AgentUnavailableError) return { type: 'AgentUnavailable', retry: false };
+  if (error instanceof TaskUnavailableError) return { type: 'TaskUnavailable', retry: false };
   return { type: 'NodeError', retry: true };
 }
 

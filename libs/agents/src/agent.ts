@@ -1,17 +1,24 @@
-import type { Progress } from '#libs/programs';
-import type { AgentSpec } from '#libs/spec';
+import type { InstallContext } from '#libs/programs';
+import type { AgentSpec, TaskKind } from '#libs/spec';
 
-export interface InstallContext {
-  cache: string;
-  progress: Progress;
-}
+/** Where an agent's things are, seen from inside. */
+export const PLACES = {
+  package: '/opt/agent',
+  runtime: '/opt/runtime',
+  files: '/opt/files',
+  plugins: '/opt/plugins',
+  solution: '/opt/solution',
+} as const;
 
-/** Where an agent that `needsSolution` finds the task's solution/. */
-export const SOLUTION_FOLDER = '/opt/solution';
+/** The gateway adds the real key, if there is one. */
+export const API_KEY = 'placeholder';
 
 /** The model as the agent should see it. */
 export interface AgentModel {
   id: string;
+  /** With no path. */
+  origin: string;
+  /** It ends in /v1. */
   baseUrl: string;
   context: number | null;
   maxOutput: number | null;
@@ -19,21 +26,59 @@ export interface AgentModel {
   auxiliaryId: string | null;
 }
 
-export interface AgentCommand {
-  argv: string[];
-  env: Record<string, string>;
-  /** Texts that it reads, by their path inside. */
-  files?: Record<string, string>;
+/** An agent that is ready on this node. */
+export interface Installed {
+  /** The start of its command line. */
+  program: string[];
+  /** The host's path for each path inside. */
+  readOnly: Record<string, string>;
+  /** Their paths inside. */
+  plugins: string[];
+  instructions: string | null;
+}
+
+export interface Launch extends Omit<Installed, 'readOnly'> {
+  model: AgentModel;
+  /** Longer than the attempt can last. The agent's own timeouts are set to it. */
+  patienceSeconds: number;
+  taskKind: TaskKind;
 }
 
 /** Every agent starts in the repository's root, with the prompt on standard input. */
+export interface AgentCommand {
+  argv: string[];
+  /** Goes on with the last conversation. Without it, the agent is told everything again. */
+  resume?: string[];
+  /** Compacts the last conversation, and ends. */
+  compact?: { argv: string[]; input: string };
+  env: Record<string, string>;
+  /** Folders to put first on PATH. */
+  path?: string[];
+  /** Texts that are written before it starts, by their path in its home folder, or in /tmp. */
+  files?: Record<string, string>;
+}
+
+/** An agent's files, on the host. */
+export interface Package {
+  folder: string;
+  /** What to start, relative to that. */
+  entry: string;
+}
+
+export interface Packaging {
+  /** Gets one version from its makers. */
+  fetch(version: string, context: InstallContext): Promise<Package>;
+  /** What its executable is called in a build of one's own. */
+  programName: string;
+  /** For a build that must be installed in a way of its own. */
+  fromBuild?(folder: string, key: string, context: InstallContext): Promise<Package>;
+}
+
 export interface Agent<Spec extends AgentSpec = AgentSpec> {
-  needsSolution?: true;
-  /** Gets what the agent needs, before its clock starts: the host's path for each path inside. */
-  install?(spec: Spec, context: InstallContext): Promise<Record<string, string>>;
-  command(spec: Spec, model: AgentModel): AgentCommand;
+  packaging?: Packaging;
+  command(spec: Spec, launch: Launch): AgentCommand;
   /** The size in tokens at which it compacts its conversation, if that is known. */
-  compactsAt?(model: AgentModel): number | null;
+  compactsAt?(spec: Spec, model: AgentModel): number | null;
 }
 
 export type AgentOf<Kind extends AgentSpec['kind']> = Agent<Extract<AgentSpec, { kind: Kind }>>;

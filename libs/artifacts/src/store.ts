@@ -39,8 +39,12 @@ export function artifactKey({ sha256, sealed }: Pick<ArtifactRef, 'sha256' | 'se
   return `${sealed ? SEALED : ''}artifacts/${sha256}`;
 }
 
-export function taskKey({ hash, sealed }: TaskRef, part: TaskPart): string {
+export function taskKey({ hash, sealed }: Pick<TaskRef, 'hash' | 'sealed'>, part: TaskPart): string {
   return `${sealed ? SEALED : ''}tasks/${hash}/${part}.tar.gz`;
+}
+
+export function uploadKey(sha256: string): string {
+  return `uploads/${sha256}.tar.gz`;
 }
 
 export function pieceKey(sha256: string): string {

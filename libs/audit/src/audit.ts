@@ -5,6 +5,7 @@ import {
   type Finding,
   type GitState,
   type Grading,
+  type Round,
   type ServedSettings,
 } from '#libs/protocol';
 import type { AgentSpec, ArmModel, Asks, FindingCode } from '#libs/spec';
@@ -28,6 +29,7 @@ export interface Evidence extends WireEvidence {
   /** Null if the repository could not be read. */
   git: GitState | null;
   grading: Grading;
+  rounds: Round[];
   /** Marks of the lines that only the hidden tests hold. */
   keyLines: ReadonlySet<string>;
 }

@@ -4,6 +4,7 @@ import type { Audit, Evidence, Found, WireEvidence } from './audit.js';
 import { answerKeySeen } from './audits/answer-key-seen.js';
 import { askedQuestion } from './audits/asked-question.js';
 import { compacted } from './audits/compacted.js';
+import { compactionSkipped } from './audits/compaction-skipped.js';
 import { contextOverflow } from './audits/context-overflow.js';
 import { emptyExit } from './audits/empty-exit.js';
 import { falseCompletion } from './audits/false-completion.js';
@@ -36,7 +37,7 @@ const WIRE_AUDITS: Audit<WireEvidence>[] = [
 
 const WORK_AUDITS: Audit[] = [
   ...[noModelRequest, emptyExit, askedQuestion, falseCompletion, notCommitted, noReadme, leftoverFiles],
-  ...[protectedFileEdited, answerKeySeen],
+  ...[protectedFileEdited, answerKeySeen, compactionSkipped],
 ];
 
 export function findingOf(code: FindingCode, { invalid, ...found }: Found, severities: Severities): Finding {
@@ -70,6 +71,7 @@ const QUOTE_NOTHING: string[] = [
   samplerOverridden,
   reasoningDropped,
   compacted,
+  compactionSkipped,
   systemPromptChurn,
   emptyExit,
   answerKeySeen,

@@ -83,10 +83,32 @@ export class NodeClient {
     );
   }
 
-  async downloadWorkspace(attemptId: string, sha256: string, file: string): Promise<void> {
-    await this.download(`/node/attempts/${attemptId}/workspace`, file);
-    if ((await sha256OfFile(file)) !== sha256)
-      throw new Error(`The stored workspace of attempt ${attemptId} does not match its checksum`);
+  downloadEvidence(attemptId: string, { name, sha256 }: ArtifactRef, file: string): Promise<void> {
+    return this.downloadChecked(
+      `/node/attempts/${attemptId}/evidence/${encodeURIComponent(name)}`,
+      sha256,
+      file,
+    );
+  }
+
+  /** Files that an arm adds to its agent. */
+  downloadUpload(sha256: string, file: string): Promise<void> {
+    return this.downloadChecked(`/node/uploads/${sha256}`, sha256, file);
+  }
+
+  async findLock(key: string): Promise<string | null> {
+    return (await this.get<{ lock: string | null }>(`/node/locks/${key}`)).lock;
+  }
+
+  /** Gives the lock that stands for this toolchain: the first that any node offered. */
+  async offerLock(key: string, lock: string): Promise<string> {
+    return (
+      await callForJson<{ lock: string }>(this.farm, {
+        method: 'PUT',
+        path: `/node/locks/${key}`,
+        json: { lock },
+      })
+    ).lock;
   }
 
   /** Stores finished files, given by artifact name. */
@@ -106,6 +128,12 @@ export class NodeClient {
 
   private get<T>(path: string): Promise<T> {
     return callForJson(this.farm, { method: 'GET', path });
+  }
+
+  private async downloadChecked(path: string, sha256: string, file: string): Promise<void> {
+    await this.download(path, file);
+    if ((await sha256OfFile(file)) !== sha256)
+      throw new Error(`What is stored at ${path} does not match its checksum`);
   }
 
   private download(path: string, file: string): Promise<void> {

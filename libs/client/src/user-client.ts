@@ -31,6 +31,11 @@ export class UserClient {
     });
   }
 
+  /** Stores files that an arm adds to its agent, as a .tar.gz with one file or folder. */
+  async upload(sha256: string, archive: string): Promise<void> {
+    await callForJson(this.farm, { method: 'PUT', path: `/uploads/${sha256}`, file: archive });
+  }
+
   /** Uploads a .tar.gz with a folder for each task. */
   sealSet(name: string | undefined, archive: string): Promise<{ name: string; hash: string; tasks: number }> {
     return callForJson(this.farm, {

@@ -1,10 +1,20 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
 import { parseValue, type Script, type ScriptedReply, scriptSchema } from '#libs/spec';
 import { messageOf } from '#libs/system';
 import { readYamlFile } from '#libs/tasks';
+import {
+  dialectAt,
+  type Json,
+  type Message,
+  objectOf,
+  parseObject,
+  textOf,
+  type TokenCounts,
+  writeReply,
+} from '#libs/wire';
+import { chooseReply, messageFor } from './scripted-reply.js';
 
 export interface ScriptedOptions {
   scriptFile: string;
@@ -15,40 +25,14 @@ export interface ScriptedOptions {
 
 const CHARS_PER_TOKEN = 4;
 const LOGGED_CHARS = 80;
-const NO_SCRIPT: ScriptedReply = {
-  text: 'I have no script for this.',
-  arguments: {},
-  delay: 0,
-  cut: false,
-  crash: false,
-};
 
-const requestSchema = z.object({
-  model: z.string().default('scripted'),
-  stream: z.boolean().nullish(),
-  stream_options: z.object({ include_usage: z.boolean().optional() }).nullish(),
-  messages: z.array(
-    z.object({
-      role: z.string(),
-      content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]).nullish(),
-    }),
-  ),
-});
-type Messages = z.output<typeof requestSchema>['messages'];
-
-function textOf({ content }: Messages[number]): string {
-  return Array.isArray(content) ? content.map(({ text }) => text).join('\n') : (content ?? '');
-}
-
-// The turn comes from the request alone, so a retried request gets the same reply.
-function chooseReply(script: Script, messages: Messages): ScriptedReply {
-  const asked = messages
-    .filter(({ role }) => role === 'user')
-    .map(textOf)
-    .join('\n');
-  const replies = script.conversations.find(({ when }) => asked.includes(when))?.replies ?? [];
-  const turn = messages.filter(({ role }) => role === 'assistant').length;
-  return replies[turn] ?? replies.at(-1) ?? NO_SCRIPT;
+interface Answer {
+  asked: Json;
+  reply: ScriptedReply;
+  message: Message;
+  tokens: TokenCounts;
+  /** Waits until this many tokens are due. */
+  untilToken(count: number): Promise<void>;
 }
 
 function sendJson(response: ServerResponse, status: number, body: object): void {
@@ -59,46 +43,42 @@ function tokensIn(text: string): number {
   return Math.ceil(text.length / CHARS_PER_TOKEN);
 }
 
-async function complete(
-  script: Script,
-  tokensPerSecond: number,
-  request: IncomingMessage,
+/** Token by token, and with every mishap that a script can name. */
+async function sendChat(
+  { asked, reply, message, tokens, untilToken }: Answer,
   response: ServerResponse,
 ): Promise<void> {
-  const body = await readText(request);
-  const { model, stream, stream_options: streamOptions, messages } = requestSchema.parse(JSON.parse(body));
-  const reply = chooseReply(script, messages);
-  const [prompted = ''] = messages.filter(({ role }) => role === 'user').map(textOf);
-  console.log(`request with ${messages.length} messages ${JSON.stringify(prompted.slice(0, LOGGED_CHARS))}`);
-  await sleep(reply.delay);
-  if (reply.crash) process.exit(1);
-  if (reply.error) return sendJson(response, reply.error.status, { error: { message: reply.error.message } });
-
-  const content = reply.text ?? '';
-  const call = { name: reply.tool, arguments: JSON.stringify(reply.arguments) };
-  const calls = reply.tool
-    ? { tool_calls: [{ index: 0, id: `call_${messages.length}`, type: 'function', function: call }] }
+  const {
+    text: content,
+    calls: [call],
+  } = message;
+  const calls = call
+    ? {
+        tool_calls: [
+          {
+            index: 0,
+            id: call.id,
+            type: 'function',
+            function: { name: call.name, arguments: call.arguments },
+          },
+        ],
+      }
     : {};
-  const ending = { index: 0, finish_reason: reply.finish ?? (reply.tool ? 'tool_calls' : 'stop') };
-  const [prompt, completion] = [
-    reply.promptTokens ?? tokensIn(body),
-    tokensIn(content) + (reply.tool ? tokensIn(call.arguments) : 0),
-  ];
-  const usage = { prompt_tokens: prompt, completion_tokens: completion, total_tokens: prompt + completion };
+  const ending = { index: 0, finish_reason: reply.finish ?? (call ? 'tool_calls' : 'stop') };
+  const usage = {
+    prompt_tokens: tokens.prompt,
+    completion_tokens: tokens.completion,
+    total_tokens: tokens.prompt + tokens.completion,
+  };
   const head = {
     id: 'scripted',
     created: Math.floor(Date.now() / 1000),
-    model: reply.answersAs ?? model,
+    model: asked.model,
     system_fingerprint: 'scripted',
   };
-  const started = performance.now();
-  const untilToken = async (count: number): Promise<void> => {
-    const dueInMs = started + (count * 1000) / tokensPerSecond - performance.now();
-    if (dueInMs > 0) await sleep(dueInMs);
-  };
 
-  if (!stream) {
-    await untilToken(completion);
+  if (!asked.stream) {
+    await untilToken(tokens.completion);
     const choices = [
       { ...ending, message: { role: 'assistant', content, reasoning_content: reply.reasoning, ...calls } },
     ];
@@ -115,12 +95,49 @@ async function complete(
     await untilToken(token + 1);
     sendDelta({ content: content.slice(token * CHARS_PER_TOKEN, (token + 1) * CHARS_PER_TOKEN) });
   }
-  await untilToken(completion);
+  await untilToken(tokens.completion);
   if (reply.cut) return void response.end('data: {"choi');
-  if (reply.tool) sendDelta(calls);
+  if (call) sendDelta(calls);
   send({ choices: [{ ...ending, delta: {} }] });
-  if (streamOptions?.include_usage) send({ choices: [], usage });
+  if (objectOf(asked.stream_options).include_usage) send({ choices: [], usage });
   response.end('data: [DONE]\n\n');
+}
+
+async function complete(
+  script: Script,
+  tokensPerSecond: number,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const body = await readText(request);
+  const [dialect, given] = [dialectAt(request.url ?? ''), parseObject(body)];
+  if (!dialect || !given) throw new Error('This is no request for a reply');
+  const prompt = dialect.readPrompt(given);
+  const reply = chooseReply(script, prompt);
+  const prompted = prompt.messages.find(({ role }) => role === 'user')?.text ?? '';
+  console.log(
+    `request with ${prompt.messages.length} messages ${JSON.stringify(prompted.slice(0, LOGGED_CHARS))}`,
+  );
+  await sleep(reply.delay);
+  if (reply.crash) process.exit(1);
+  if (reply.error) return sendJson(response, reply.error.status, { error: { message: reply.error.message } });
+
+  const [message, started] = [messageFor(reply, prompt), performance.now()];
+  const asked = { ...given, model: reply.answersAs ?? (textOf(given.model) || 'scripted') };
+  const tokens = {
+    prompt: reply.promptTokens ?? tokensIn(body),
+    completion: tokensIn(message.text) + tokensIn(message.calls[0]?.arguments ?? ''),
+  };
+  const untilToken = async (count: number): Promise<void> => {
+    const dueInMs = started + (count * 1000) / tokensPerSecond - performance.now();
+    if (dueInMs > 0) await sleep(dueInMs);
+  };
+  if (dialect.name === 'chat') return sendChat({ asked, reply, message, tokens, untilToken }, response);
+  await untilToken(tokens.completion);
+  const written = writeReply(dialect, asked, message, tokens);
+  response
+    .writeHead(200, { 'content-type': written.contentType })
+    .end(reply.cut ? written.body.slice(0, 20) : written.body);
 }
 
 export async function serveScript({

@@ -1,6 +1,7 @@
 import type { Exchange } from '#libs/protocol';
 import type { ModelSpec } from '#libs/spec';
 import { type Dialect, type Json, settingsOf } from '#libs/wire';
+import { type DeclaredReasoning, reasoningFields } from './reasoning.js';
 
 /** Each would make Ollama load the model anew, in another way than the arm declares. */
 const LOAD_OPTIONS = ['num_gpu', 'main_gpu', 'num_batch', 'num_thread', 'use_mmap', 'low_vram'];
@@ -12,6 +13,7 @@ export interface Declared {
   modelName: string;
   /** Fields of a chat completion to send where neither the spec nor the agent gives them. */
   defaults: Json;
+  reasoning?: DeclaredReasoning;
 }
 
 function declaredSettings(dialect: Dialect, asked: Json, { model, defaults }: Declared): Json {
@@ -46,7 +48,11 @@ export function withDeclaredSettings(
   const own = settingsOf(dialect, asked);
   const settings = declaredSettings(dialect, own, declared);
   // `keep_alive` would unload the model, or unpin it.
-  const head = { model: declared.modelName, ...(dialect.name === 'ollama' && { keep_alive: undefined }) };
+  const head = {
+    model: declared.modelName,
+    ...(dialect.name === 'ollama' && { keep_alive: undefined }),
+    ...(declared.reasoning && reasoningFields(dialect, asked, declared.reasoning)),
+  };
   const placed = dialect.settingsIn === null ? settings : { [dialect.settingsIn]: { ...own, ...settings } };
   return {
     body: { ...asked, ...placed, ...head },

@@ -53,6 +53,8 @@ export interface GatewayOptions {
   maxTurns: number;
   maxRepeats: number | null;
   recordFile: string;
+  /** For a later run of the agent in one attempt: its round, and what the record holds already. */
+  resumes?: { round: number; requests: number; turns: number };
   /** The attempt should end. */
   onLimit: (limit: GatewayLimit) => void;
 }
@@ -69,7 +71,7 @@ async function readBody(request: IncomingMessage): Promise<string | null> {
   return bytes > MAX_BODY_BYTES ? null : Buffer.concat(chunks).toString();
 }
 
-/** The recording proxy of one attempt. It has no timeouts: only the attempt's own limits end a request. */
+/** The recording proxy of one run of an agent. It has no timeouts: only the attempt's own limits end a request. */
 export class Gateway {
   private readonly server = createServer({ requestTimeout: 0, headersTimeout: 0, keepAliveTimeout: 0 });
   private readonly closing = new AbortController();
@@ -83,9 +85,11 @@ export class Gateway {
 
   constructor(private readonly options: GatewayOptions) {
     setMaxListeners(0, this.closing.signal);
+    const { requests = 0, turns = 0 } = options.resumes ?? {};
+    Object.assign(this.counts, { requests, turns });
     this.loops = new LoopWatch(options.maxRepeats);
     // A failed write is thrown by close().
-    this.record = createWriteStream(options.recordFile).on('error', () => undefined);
+    this.record = createWriteStream(options.recordFile, { flags: 'a' }).on('error', () => undefined);
     this.server.on('request', (request, response) => {
       const served = this.serve(request, response)
         .catch(() => void response.destroy())
@@ -132,7 +136,13 @@ export class Gateway {
     if (this.closing.signal.aborted) return void response.destroy();
     const dialect = method === 'POST' ? dialectAt(path) : undefined;
     const clock = performance.now();
-    const arrival = { number: ++this.counts.requests, method, path, startedAt: new Date().toISOString() };
+    const arrival = {
+      number: ++this.counts.requests,
+      round: this.options.resumes?.round ?? 1,
+      method,
+      path,
+      startedAt: new Date().toISOString(),
+    };
     const conclude = (outcome: Outcome, reply: Message | null): void => {
       const durationMs = Math.round(performance.now() - clock);
       this.save({ ...arrival, durationMs, request: text ?? '', ...outcome });

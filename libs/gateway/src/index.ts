@@ -3,3 +3,4 @@ export * from './gateway.js';
 export { REFUSALS_IN_A_LOOP } from './loops.js';
 export * from './record.js';
 export { relay, type Upstream } from './relay.js';
+export { reasoningRefusal } from './reasoning.js';

@@ -7,7 +7,7 @@ const SEVERAL = 3;
 const COPIED_SHARE = 0.9;
 
 /** Where the agent could read hidden content. Null if nowhere. */
-export async function findHiddenContent({ files, prompt }: Task): Promise<string | null> {
+export async function findHiddenContent({ files, prompts }: Task): Promise<string | null> {
   const holders = new Map<string, string[]>();
   for await (const [path, text] of textsOf(subtree(files, 'repo'))) {
     for (const line of distinctiveLines(text)) {
@@ -16,7 +16,7 @@ export async function findHiddenContent({ files, prompt }: Task): Promise<string
       paths.push(path);
     }
   }
-  const asked = squeeze(prompt);
+  const asked = squeeze(prompts.join('\n'));
   for await (const [path, text] of textsOf(subtree(files, 'hidden'))) {
     const lines = distinctiveLines(text);
     const quoted = lines.filter((line) => asked.includes(line)).length;

@@ -1,18 +1,21 @@
 import { existsSync } from 'node:fs';
 import { chmod, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Sandbox, SandboxExit } from '#libs/sandbox';
+import { type Provision, writeHome } from '#libs/provision';
+import type { Sandbox, SandboxExit, SandboxJob } from '#libs/sandbox';
 import type { CheckSpec } from '#libs/spec';
 import { makeStateFolder, messageOf, removeFolder } from '#libs/system';
 import type { Task } from '#libs/tasks';
-import { overlay, subtree, type Tree, writeTree } from '#libs/tree';
+import { overlay, subtree, writeTree } from '#libs/tree';
 import { findReport, plantReport } from './report-file.js';
 import { readGoJson } from './reports/go-json.js';
 import { readJunit } from './reports/junit.js';
 import { readLibtest } from './reports/libtest.js';
 import type { ReadReport, TestCase } from './reports/report.js';
 import { readTap } from './reports/tap.js';
+import type { Work } from './work.js';
 
+const ANSWER_FILE = '/opt/answer.md';
 const MAX_REPORT_BYTES = 32 * 1024 ** 2;
 
 const READERS: Record<NonNullable<CheckSpec['report']>['format'], ReadReport> = {
@@ -37,9 +40,10 @@ export interface CheckRun {
 async function runCheck(
   sandbox: Sandbox,
   check: CheckSpec,
-  workspace: string,
+  place: Pick<SandboxJob, 'workspace' | 'home' | 'readOnly' | 'env' | 'stdinFile'>,
   prefix: string,
 ): Promise<CheckRun> {
+  const { workspace } = place;
   const [stdoutFile, stderrFile] = [`${prefix}.stdout`, `${prefix}.stderr`];
   const { report } = check;
   const planted = report?.path ? await plantReport(workspace, report.path) : null;
@@ -49,7 +53,7 @@ async function runCheck(
   const exit = await sandbox
     .run({
       argv: ['sh', '-c', '[ -z "$1" ] || rm -rf -- "$1" || exit; exec sh -c "$2"', 'check', stale, check.run],
-      workspace,
+      ...place,
       scratch: `${prefix}.scratch`,
       stdoutFile,
       stderrFile,
@@ -82,22 +86,35 @@ async function runCheck(
   return run;
 }
 
-/** Runs a task's checks on a tree, in a new folder. Visible checks never share a copy with hidden files. */
+/** Runs checks on a submission, in a new folder. Visible checks never share a copy, or a home, with hidden files. */
 export async function runChecks(
-  sandbox: Sandbox,
+  { sandbox, setupFiles, setupHome }: Provision,
   task: Task,
-  tree: Tree,
+  checks: CheckSpec[],
+  { tree, closing, downloads }: Work,
   folder: string,
 ): Promise<CheckRun[]> {
   await makeStateFolder(folder);
+  const stdinFile = join(folder, 'answer');
+  await writeFile(stdinFile, closing);
+  const answer = {
+    stdinFile,
+    readOnly: { [ANSWER_FILE]: stdinFile },
+    env: { TRIALFARM_ANSWER_FILE: ANSWER_FILE },
+  };
   const runs: CheckRun[] = [];
-  for (const [index, check] of task.spec.checks.entries()) {
+  for (const [index, check] of checks.entries()) {
     const workspace = join(folder, check.visible ? 'visible' : 'hidden');
-    if (!existsSync(workspace))
-      await writeTree(check.visible ? tree : overlay(tree, subtree(task.files, 'hidden')), workspace);
-    // Code under an earlier check may have locked it, which must not pass for a sandbox that cannot start.
-    await chmod(workspace, 0o755);
-    runs.push(await runCheck(sandbox, check, workspace, join(folder, String(index))));
+    const home = `${workspace}-home`;
+    if (!existsSync(workspace)) {
+      const hidden = check.visible ? new Map() : subtree(task.files, 'hidden');
+      await writeTree([setupFiles, tree, hidden].reduce(overlay), workspace);
+      await writeHome(home, downloads, setupHome);
+    }
+    // Code under an earlier check may have locked them, which must not pass for a sandbox that cannot start.
+    await Promise.all([workspace, home].map((locked) => chmod(locked, 0o755)));
+    const place = { workspace, home, ...(task.spec.kind === 'answer' && answer) };
+    runs.push(await runCheck(sandbox, check, place, join(folder, String(index))));
   }
   return runs;
 }

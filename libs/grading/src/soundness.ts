@@ -1,27 +1,32 @@
 import { join } from 'node:path';
-import type { CheckResult, TaskCheck } from '#libs/protocol';
-import type { Sandbox } from '#libs/sandbox';
+import { checkHarborTask } from '#libs/harbor';
+import type { TaskCheck } from '#libs/protocol';
+import { type Provider, type Provision, TaskUnavailableError } from '#libs/provision';
 import { removeFolder, tailOf } from '#libs/system';
-import type { Task } from '#libs/tasks';
-import { changedPaths, compareTrees, overlay, subtree, type Tree } from '#libs/tree';
+import { briefOf, stagePart, stagesOf, type Task } from '#libs/tasks';
+import { changedPaths, compareTrees, overlay, subtree } from '#libs/tree';
+import { type Examination, examine, expectationsFrom, judgeAll, knownWork } from './examine.js';
 import { findHiddenContent } from './hidden-content.js';
-import { expectationFrom, gradeOf, judgeCheck } from './judge.js';
-import { type CheckRun, runChecks } from './run-checks.js';
-import { assembleSubmission, matcherFor } from './submission.js';
+import { gradeOf } from './judge.js';
+import { matcherFor } from './submission.js';
+import { type Work, workOf } from './work.js';
 
 const REFERENCE_RUNS = 3;
 
 type Step = TaskCheck['steps'][number];
-type Run = (workspace: Tree) => Promise<CheckRun[]>;
-
-function judgeAll(runs: CheckRun[], baseline: CheckRun[], fromReference: boolean): CheckResult[] {
-  return runs.map((run, index) => judgeCheck(run, expectationFrom(baseline[index] ?? run, fromReference)));
-}
+type Run = (work: Work) => Promise<Examination>;
 
 /** With the end of its output, which usually names the cause. Grading excuses a test that fails on the reference; this does not. */
-async function referenceProblem(runs: CheckRun[], first: CheckRun[]): Promise<string | null> {
-  for (const [index, { name, reason }] of judgeAll(runs, first, true).entries()) {
-    const { tests, outputs } = runs[index] as CheckRun;
+async function referenceProblem(
+  task: Task,
+  examination: Examination,
+  first: Examination,
+): Promise<string | null> {
+  for (const [index, { name, reason }] of judgeAll(
+    examination,
+    expectationsFrom(task, first, true),
+  ).entries()) {
+    const { tests = [], outputs = {} } = examination.runs[index] ?? {};
     const failed = tests.find(({ outcome }) => outcome === 'failed');
     const why = failed ? `test "${failed.id.slice(0, 200)}" failed` : reason;
     if (why === null) continue;
@@ -33,12 +38,14 @@ async function referenceProblem(runs: CheckRun[], first: CheckRun[]): Promise<st
   return null;
 }
 
-function protectedProblem({ spec }: Task, repository: Tree, reference: Tree): string | null {
-  const changed = changedPaths(compareTrees(repository, reference)).filter(matcherFor(spec.protected));
+function protectedProblem({ spec, files }: Task, reference: Work): string | null {
+  const changed = changedPaths(compareTrees(subtree(files, 'repo'), reference.tree)).filter(
+    matcherFor(spec.protected),
+  );
   return changed.length > 0 ? `solution/ changes ${changed.slice(0, 5).join(', ')}` : null;
 }
 
-function reportProblem(runs: CheckRun[]): string | null {
+function reportProblem({ runs }: Examination): string | null {
   const empty = runs.find(
     ({ check, tests }) => check.report && tests.every(({ outcome }) => outcome === 'skipped'),
   );
@@ -47,76 +54,96 @@ function reportProblem(runs: CheckRun[]): string | null {
     : null;
 }
 
-async function referenceSteps(
-  task: Task,
-  reference: Tree,
-  run: Run,
-): Promise<{ steps: Step[]; first: CheckRun[] }> {
+async function referenceSteps(task: Task, run: Run): Promise<{ steps: Step[]; first: Examination }> {
+  const reference = await knownWork(task, 'solution');
   const first = await run(reference);
-  let problem = await referenceProblem(first, first);
+  let problem = await referenceProblem(task, first, first);
   for (let count = 2; count <= REFERENCE_RUNS && problem === null; count++) {
-    const again = await referenceProblem(await run(reference), first);
+    const again = await referenceProblem(task, await run(reference), first);
     problem = again && `it is flaky: in run ${count}, ${again}`;
   }
   const steps = [
     { claim: `the reference passes every check, ${REFERENCE_RUNS} times over`, problem },
-    {
-      claim: 'the reference changes no protected file',
-      problem: protectedProblem(task, subtree(task.files, 'repo'), reference),
-    },
+    { claim: 'the reference changes no protected file', problem: protectedProblem(task, reference) },
     { claim: 'each check with a report runs a test', problem: reportProblem(first) },
   ];
   return { steps, first };
 }
 
 function mutantsOf({ files }: Task): string[] {
+  const paths = [...subtree(files, 'mutants').keys()].filter((path) => path.includes('/'));
+  return [...new Set(paths.map((path) => path.split('/')[0] ?? ''))].sort();
+}
+
+async function checkStage(
+  provision: Provision,
+  task: Task,
+  untouched: Work,
+  folder: string,
+): Promise<Step[]> {
+  const run: Run = async (work) => {
+    await removeFolder(join(folder, 'run'));
+    return examine(provision, task, work, join(folder, 'run'));
+  };
+  const known = subtree(task.files, 'solution').size > 0 ? await referenceSteps(task, run) : null;
+  const failing = async (claim: string, work: Work, otherwise: string): Promise<Step> => {
+    const examination = await run(work);
+    const grade = gradeOf(
+      judgeAll(examination, expectationsFrom(task, known?.first ?? examination, known !== null)),
+    );
+    return { claim, problem: grade === 'PASS' ? `it passes every check, so ${otherwise}` : null };
+  };
+
+  const steps = [
+    await failing('the untouched repository fails', untouched, 'doing nothing would be accepted'),
+    ...(known?.steps ?? []),
+  ];
+  for (const name of mutantsOf(task))
+    steps.push(
+      await failing(
+        `the mutant "${name}" fails`,
+        await knownWork(task, 'solution', `mutants/${name}`),
+        'they miss this wrong answer',
+      ),
+    );
   return [
-    ...new Set(
-      [...subtree(files, 'mutants').keys()]
-        .filter((path) => path.includes('/'))
-        .map((path) => path.split('/')[0] ?? ''),
-    ),
-  ].sort();
+    ...steps,
+    { claim: 'no hidden content is in repo/ or the prompt', problem: await findHiddenContent(task) },
+  ];
+}
+
+async function checkStages(provision: Provision, task: Task, folder: string): Promise<Step[]> {
+  const steps: Step[] = [];
+  let before = workOf(new Map());
+  for (const [index, stage] of stagesOf(task).entries()) {
+    const name = task.spec.stages[index - 1]?.name ?? null;
+    const untouched = { ...workOf(overlay(before.tree, stagePart(task.files, name, 'repo'))), git: null };
+    for (const { claim, problem } of await checkStage(provision, stage, untouched, folder))
+      steps.push({ claim: name === null ? claim : `${claim}, in the stage "${name}"`, problem });
+    before = await knownWork(stage, 'solution');
+  }
+  return steps;
 }
 
 /** Tries a task in the grading sandbox, with answers whose grades are known. `folder` is the caller's to remove. */
-export async function checkTask(sandbox: Sandbox, task: Task, folder: string): Promise<TaskCheck> {
-  const [repository, solution] = [subtree(task.files, 'repo'), subtree(task.files, 'solution')];
-  const reference = overlay(repository, solution);
-  const run: Run = async (workspace) => {
-    await removeFolder(join(folder, 'run'));
-    return runChecks(
-      sandbox,
-      task,
-      assembleSubmission(task.spec, repository, workspace).tree,
-      join(folder, 'run'),
-    );
-  };
-  const known = solution.size > 0 ? await referenceSteps(task, reference, run) : null;
-  const passes = async (workspace: Tree): Promise<boolean> => {
-    const runs = await run(workspace);
-    return gradeOf(judgeAll(runs, known?.first ?? runs, known !== null)) === 'PASS';
-  };
-
-  const steps: Step[] = [
-    {
-      claim: 'the untouched repository fails',
-      problem: (await passes(repository))
-        ? 'it passes every check, so doing nothing would be accepted'
-        : null,
-    },
-    ...(known?.steps ?? []),
-  ];
-  for (const name of mutantsOf(task)) {
-    const survives = await passes(overlay(reference, subtree(task.files, `mutants/${name}`)));
-    steps.push({
-      claim: `the mutant "${name}" fails`,
-      problem: survives ? 'it passes every check, so they miss this wrong answer' : null,
-    });
+export async function checkTask(
+  provider: Provider,
+  task: Task,
+  inImage: boolean,
+  folder: string,
+): Promise<TaskCheck> {
+  const claim = 'its environment can be made';
+  try {
+    if (task.harbor) return await checkHarborTask({ provider, task, inImage, folder });
+    const provision = await provider.provide(briefOf(task).needs, task.files, inImage);
+    return {
+      steps:
+        task.spec.kind === 'swe-bench'
+          ? [{ claim, problem: null }]
+          : await checkStages(provision, task, folder),
+    };
+  } catch (error) {
+    if (error instanceof TaskUnavailableError) return { steps: [{ claim, problem: error.message }] };
+    throw error;
   }
-  steps.push({
-    claim: 'no hidden content is in repo/ or the prompt',
-    problem: await findHiddenContent(task),
-  });
-  return { steps };
 }

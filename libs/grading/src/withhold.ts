@@ -1,17 +1,28 @@
-import { type Grading, type TaskCheck, WITHHELD } from '#libs/protocol';
-import { sealedCheckName, type Task } from '#libs/tasks';
+import { type CheckResult, type Grading, type Rewards, type TaskCheck, WITHHELD } from '#libs/protocol';
+import { checkNamesOf, sealedCheckName, type Task } from '#libs/tasks';
 import type { Graded } from './grader.js';
 
-/** A sealed task's grade, without the names of its checks, tests and files. */
-export function withholdGraded({ spec }: Task, { grading, outputs }: Graded): Graded {
-  const aliases = new Map(spec.checks.map(({ name }, index) => [name, sealedCheckName(index)]));
+/** A sealed task's grade, without the names of its stages, checks, tests and files. */
+export function withholdGraded(task: Task, { grading, outputs }: Graded): Graded {
+  const aliases = new Map(checkNamesOf(task).map((name, index) => [name, sealedCheckName(index)]));
+  const renamedChecks = (checks: CheckResult[]): CheckResult[] =>
+    checks.map((check) => ({
+      ...check,
+      name: aliases.get(check.name) ?? '',
+      reason: check.reason && WITHHELD,
+    }));
+  const mainReward = (rewards: Rewards | null): Rewards | null =>
+    rewards?.reward === undefined ? null : { reward: rewards.reward };
   const withheld: Grading = {
     grade: grading.grade,
     cause: grading.cause && WITHHELD,
-    checks: grading.checks.map((check, index) => ({
-      ...check,
-      name: sealedCheckName(index),
-      reason: check.reason && WITHHELD,
+    checks: renamedChecks(grading.checks),
+    rewards: mainReward(grading.rewards),
+    rounds: grading.rounds.map((round) => ({
+      ...round,
+      stage: null,
+      checks: renamedChecks(round.checks),
+      rewards: mainReward(round.rewards),
     })),
     ignoredFiles: [],
     protectedEdits: grading.protectedEdits.map(() => ({ path: WITHHELD, line: null })),

@@ -1,12 +1,11 @@
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Grader } from '#libs/grading';
-import { openSandbox } from '#libs/sandbox';
-import { cacheFolder } from '#libs/system';
-import { readTask } from '#libs/tasks';
+import { Grader, workOf } from '#libs/grading';
+import { briefOf, readTask } from '#libs/tasks';
 import { scanTree, subtree, WORKSPACE_LIMITS, writeTree } from '#libs/tree';
-import { folderWith, quietly, writeFiles } from '../../../test/support/files.js';
+import { folderWith, writeFiles } from '../../../test/support/files.js';
+import { providerIn } from '../../../test/support/provider.js';
 
 const RUN = 'node $(test -f hook.js && echo -r ./hook.js) --test';
 const JUNIT = {
@@ -33,12 +32,9 @@ async function grade(spec, change = {}, files = FILES) {
   await writeTree(subtree(task.files, 'repo'), workspace);
   if (typeof change === 'function') change(workspace);
   else writeFiles(workspace, change);
-  const grader = new Grader(await openSandbox(room, cacheFolder(), quietly));
-  const { grading, outputs } = await grader.grade(
-    task,
-    (await scanTree(workspace, WORKSPACE_LIMITS)).tree,
-    room,
-  );
+  const provision = await (await providerIn(room)).provide(briefOf(task).needs, task.files, false);
+  const work = workOf((await scanTree(workspace, WORKSPACE_LIMITS)).tree);
+  const { grading, outputs } = await new Grader().grade(provision, task, work, room);
   return { ...grading, outputs, reasons: grading.checks.map(({ reason }) => reason) };
 }
 

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { checkTask } from '#libs/grading';
-import { openSandbox } from '#libs/sandbox';
-import { cacheFolder } from '#libs/system';
 import { keyLinesOf, readTask } from '#libs/tasks';
-import { folderWith, quietly } from '../../../test/support/files.js';
+import { folderWith } from '../../../test/support/files.js';
+import { providerIn } from '../../../test/support/provider.js';
 import { task } from '../../../test/support/specs.js';
 
 const HIDDEN =
@@ -19,13 +18,9 @@ const read = (files) =>
     't',
   );
 
-async function problemsOf(files, wrap = (sandbox) => sandbox) {
+async function problemsOf(files, wrap) {
   const room = folderWith();
-  const { steps } = await checkTask(
-    wrap(await openSandbox(room, cacheFolder(), quietly)),
-    await read(files),
-    room,
-  );
+  const { steps } = await checkTask(await providerIn(room, wrap), await read(files), false, room);
   return steps.flatMap(({ claim, problem }) => (problem ? `${claim}: ${problem}` : []));
 }
 

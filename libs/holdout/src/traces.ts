@@ -1,7 +1,7 @@
 import { distinctiveLines, markOf } from '#libs/audit';
 import type { Trace } from '#libs/protocol';
-import type { Task } from '#libs/tasks';
-import { subtree, textsOf } from '#libs/tree';
+import { filesAs, promptOf, type Task } from '#libs/tasks';
+import { textsOf } from '#libs/tree';
 import { runsOf, wordsOf } from './words.js';
 
 const RUN_WORDS = 8;
@@ -28,15 +28,15 @@ function traceOf(part: Trace['part'], words: number | null, texts: string[], nee
   return marks.length > 0 ? [{ part, words, marks, needed: Math.min(needed, marks.length) }] : [];
 }
 
-function promptRuns({ prompt }: Task): string[] {
-  const words = wordsOf(prompt);
+function promptRuns(task: Task): string[] {
+  const words = wordsOf(promptOf(task));
   return words.join(' ').length < 20 ? [] : [...runsOf(words, Math.min(RUN_WORDS, words.length))];
 }
 
-async function fileTraces({ files }: Task): Promise<Trace[]> {
+async function fileTraces(task: Task): Promise<Trace[]> {
   const [secret, open]: [Trace[], Trace[]] = [[], []];
   const given = new Set<string>();
-  for await (const [path, text] of textsOf(subtree(files, 'repo'))) {
+  for await (const [path, text] of textsOf(filesAs(task, 'given'))) {
     const lines = distinctiveLines(text);
     for (const line of lines) given.add(line);
     const sample = lines.slice(0, REPOSITORY.marksForEachFile);
@@ -44,8 +44,8 @@ async function fileTraces({ files }: Task): Promise<Trace[]> {
     if (lines.length >= REPOSITORY.fewestLines && !COMMON_FILE.test(path))
       open.push(...traceOf('file', null, sample, Math.ceil(REPOSITORY.share * sample.length)));
   }
-  for (const folder of ['hidden', 'solution', 'mutants']) {
-    for await (const [path, text] of textsOf(subtree(files, folder))) {
+  for (const role of ['hidden', 'solution', 'mutant'] as const) {
+    for await (const [path, text] of textsOf(filesAs(task, role))) {
       const lines = COMMON_FILE.test(path) ? [] : distinctiveLines(text).filter((line) => !given.has(line));
       const telling = lines.filter(({ length }) => length >= TELLING_LINE_CHARS);
       if (lines.length > 1) secret.push(...traceOf('file', null, lines, SEVERAL_LINES));

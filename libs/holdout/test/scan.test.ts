@@ -23,9 +23,9 @@ async function scan(files, { script = '', path = '' } = {}) {
         task('', { 'prompt.md': `${PROMPT} ${SHARED}`, 'hidden/a.test.js': IMPORTS + KEY.join('\n') }).files,
       ),
       'a',
-      'leap-ferry',
+      { name: 'leap-ferry' },
     ),
-    readTask(folderWith(task('', { 'prompt.md': `Sort it. ${SHARED}` }).files), 'b', 'parser'),
+    readTask(folderWith(task('', { 'prompt.md': `Sort it. ${SHARED}` }).files), 'b', { name: 'parser' }),
   ]);
   const traces = (await tracesOf(tasks)).map((own, index) => ({ set: 's', alias: `t${index}`, traces: own }));
   expect(JSON.stringify(traces)).not.toMatch(/ferry|crossings/);

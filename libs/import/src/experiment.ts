@@ -39,6 +39,8 @@ function tasksOf(rows: ImportedRow[]): FrozenTask[] {
   return [...groupBy(rows, ({ task }) => task)].map(([name, own]) => ({
     name,
     hash: '',
+    kind: 'code',
+    hasImage: false,
     tags: [...new Set(own.flatMap(({ tags }) => tags))].sort(),
     selfGraded: false,
     humanMinutes: own.find(({ humanMinutes }) => humanMinutes)?.humanMinutes ?? null,

@@ -43,7 +43,7 @@ async function regradeDetails(
   tasks: ResolvedTask[],
 ): Promise<AmendmentRecord['details']> {
   const notes: string[] = [];
-  for (const { name, hash, sealedIn } of tasks) {
+  for (const { name, hash, kind, sealedIn } of tasks) {
     const ran = spec.tasks.find((task) => task.name === name);
     if (!ran)
       throw InputError.of(
@@ -54,6 +54,12 @@ async function regradeDetails(
         )}"`,
       );
     if (tasks.filter((task) => task.name === name).length > 1) throw InputError.of(name, 'is given twice');
+    if (kind !== ran.kind) throw InputError.of(name, `is of the kind ${kind}, and ran as ${ran.kind}`);
+    if (kind === 'harbor' && hash !== ran.hash)
+      throw InputError.of(
+        name,
+        "a Harbor task's verifier needs the live environment, so only a new run can grade by a new version",
+      );
     if (sealedIn === null && (await findTask(db, hash))?.prompt !== (await findTask(db, ran.hash))?.prompt)
       notes.push(`The new version of "${name}" has another prompt, which the agents did not see.`);
   }
@@ -86,7 +92,7 @@ async function startRerun(
     node,
   }));
   await insertExperiment(db, { id, spec, trials: again, rerunOf: experiment.id });
-  await queueExperiment(db, id);
+  await queueExperiment(db, id, spec);
   if (spec.placement === 'like') {
     await db.$executeRaw`
       UPDATE "OpenTrial" o SET hardware = a.hardware

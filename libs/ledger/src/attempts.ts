@@ -1,33 +1,23 @@
-import {
-  ARTIFACT,
-  type ArtifactRef,
-  type AttemptOrder,
-  type GradingOrder,
-  type TaskRef,
-} from '#libs/protocol';
-import { entryOf, type FrozenSpec, type FrozenTask, modelOn, type ResolvedTask } from '#libs/spec';
+import type { ArtifactRef, AttemptOrder, GradingOrder } from '#libs/protocol';
+import { entryOf, type FrozenSpec, limitsOf, modelOn, promptUnder, type ResolvedTask } from '#libs/spec';
 import { type Db, EVIDENCE, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import { findEvaluation } from './evaluations.js';
 import { getExperiment, specAt } from './experiments.js';
 import { recordBegun } from './fence.js';
 import type { AttemptEnd } from './generated/client.js';
 import { findNode } from './nodes.js';
-import { findTask, type TaskVersion } from './tasks.js';
+import { findTask, refTo, type TaskVersion } from './tasks.js';
 
 export interface AttemptRecord {
   node: string;
   spec: FrozenSpec;
   task: ResolvedTask;
-  order: Omit<AttemptOrder, 'prompt'>;
-  /** `reveal` decrypts a sealed task's. */
+  order: AttemptOrder;
+  /** All that the agent was asked. `reveal` decrypts a sealed task's. */
   promptOf(reveal: (concealed: string) => string): string;
   end: AttemptEnd | null;
   superseded: boolean;
   evidence: ArtifactRef[];
-}
-
-function refTo({ tasks }: FrozenSpec, name: string): TaskRef {
-  const { hash, sealedIn } = tasks.find((task) => task.name === name) as FrozenTask;
-  return { hash, sealed: sealedIn !== null };
 }
 
 export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | null> {
@@ -45,21 +35,20 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
   const { spec, state } = await getExperiment(db, trial.experimentId);
   const task = refTo(spec, trial.task);
   const { summary, prompt: stored } = (await findTask(db, task.hash)) as TaskVersion;
-  const { promptSuffix } = entryOf(spec.variants, trial.variant);
+  const variant = entryOf(spec.variants, trial.variant);
   const order = {
     attemptId: id,
     trialId: trial.id,
     rank: trial.ordinal,
     wanted: end === null && state === 'RUNNING' && trial.open?.attemptId === id,
     task,
+    variant,
     model: modelOn(spec, trial.model, node),
     agent: entryOf(spec.agents, trial.agent),
-    limits: spec.limits,
+    limits: limitsOf(spec, trial.variant),
   };
-  const promptOf: AttemptRecord['promptOf'] = (reveal) => {
-    const prompt = task.sealed ? reveal(stored) : stored;
-    return promptSuffix ? `${prompt.trimEnd()}\n\n${promptSuffix}\n` : prompt;
-  };
+  const promptOf: AttemptRecord['promptOf'] = (reveal) =>
+    promptUnder(variant, task.sealed ? reveal(stored) : stored);
   return {
     node,
     spec,
@@ -72,20 +61,23 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
   };
 }
 
-/** Null if the attempt has no stored workspace. A later revision of a rerun's attempt is one of the experiment that it amends. */
+/** Null if the attempt has no stored evidence. A later revision of a rerun's attempt is one of the experiment that it amends. */
 export async function findGradingOrder(db: Db, id: string, revision: number): Promise<GradingOrder | null> {
-  const workspace = await db.artifact.findFirst({
-    where: { attemptId: id, revision: EVIDENCE, name: ARTIFACT.workspace },
-    include: { attempt: { include: { trial: true } } },
+  const attempt = await db.attempt.findUnique({
+    where: { id },
+    include: { trial: true, artifacts: { where: { revision: EVIDENCE } } },
   });
-  if (!workspace) return null;
-  const { experimentId, task } = workspace.attempt.trial;
+  if (!attempt?.artifacts.length) return null;
+  const { experimentId, task, variant } = attempt.trial;
   const own = await getExperiment(db, experimentId);
+  const given = refTo(own.spec, task);
   const amended = own.rerunOf && revision > FIRST_REVISION ? await getExperiment(db, own.rerunOf) : own;
   return {
     task: refTo(specAt(amended, revision), task),
-    given: refTo(own.spec, task),
-    workspaceSha256: workspace.sha256,
+    given,
+    evidence: attempt.artifacts,
+    hasFeedback: Boolean(entryOf(own.spec.variants, variant).feedbackTurns),
+    evaluation: given.kind === 'swe-bench' ? await findEvaluation(db, id, revision) : null,
   };
 }
 

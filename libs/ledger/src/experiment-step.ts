@@ -1,9 +1,11 @@
-import { canServe, isBenchedEverywhere } from '#libs/placement';
+import { canServe, isBenchedEverywhere, lacking } from '#libs/placement';
 import type { ExperimentStep } from '#libs/protocol';
+import { ABILITIES, ABILITY_WORDS } from '#libs/spec';
 import { type Db, type Ledger, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import { benchNotes } from './explain.js';
 import { takeBackTrials } from './fence.js';
+import type { Prisma } from './generated/client.js';
 import { listNodes, type NodeRecord } from './nodes.js';
 import { nextPreflightJobs } from './preflight.js';
 import { closeTrials, demandsOf, hasOpenTrials, patienceOf } from './queue.js';
@@ -11,7 +13,7 @@ import { closeTrials, demandsOf, hasOpenTrials, patienceOf } from './queue.js';
 /** Gives a status to the waiting trials that will never run. */
 async function settleWaiting(db: Db, experiment: ExperimentRecord, nodes: NodeRecord[]): Promise<void> {
   const waiting = { experimentId: experiment.id, stage: 'WAITING' } as const;
-  const giveUp = (which: { model?: string; onlyNode?: string }, reason: string): Promise<void> =>
+  const giveUp = (which: Prisma.OpenTrialWhereInput, reason: string): Promise<void> =>
     closeTrials(db, { ...waiting, ...which }, { status: 'ERRORED', reason });
   if (experiment.state === 'CANCELLED') return closeTrials(db, waiting, { status: 'SKIPPED' });
 
@@ -20,6 +22,13 @@ async function settleWaiting(db: Db, experiment: ExperimentRecord, nodes: NodeRe
       await giveUp({ model: bench.model, onlyNode: bench.node }, benchNotes([bench]));
     for (const { name } of nodes.filter(({ revoked }) => revoked))
       await giveUp({ onlyNode: name }, `Node ${name} was revoked.`);
+    for (const node of nodes.filter(({ online }) => online)) {
+      for (const ability of lacking(node, ABILITIES))
+        await giveUp(
+          { onlyNode: node.name, needs: { contains: ability } },
+          `The task needs ${ABILITY_WORDS[ability]}, which node ${node.name} lacks.`,
+        );
+    }
     return;
   }
   const members = nodes.filter(({ revoked }) => !revoked);

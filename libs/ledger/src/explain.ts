@@ -1,5 +1,6 @@
 import { isBenchedEverywhere, waitingFor } from '#libs/placement';
 import type { Db } from './database.js';
+import { countAwaitingEvaluation } from './evaluations.js';
 import type { ExperimentRecord } from './experiments.js';
 import { absenceOf, listNodes } from './nodes.js';
 import { listPreflight, preflightWait } from './preflight-report.js';
@@ -30,15 +31,22 @@ async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string 
 
   if (experiment.state === 'PREFLIGHT') notes.push(await preflightWait(db, experiment, nodes));
 
-  const claims = await db.openTrial.groupBy({ by: ['node'], where: { experimentId, node: { not: null } } });
+  const claims = await db.openTrial.groupBy({
+    by: ['node'],
+    where: { experimentId, node: { not: null }, awaitsEvaluation: false },
+  });
   for (const node of nodes.filter(({ name }) => claims.some((claim) => claim.node === name))) {
     const absence = absenceOf(node);
     if (absence) notes.push(`Trials wait for node ${node.name}, which is ${absence}.`.replace(/\.+$/, '.'));
     else if (node.problem) notes.push(`Node ${node.name}: ${node.problem}`);
   }
   const canGrade = nodes.some(({ online, roles }) => online && roles.includes('grade'));
-  if (!canGrade && (await hasOpenTrials(db, { experimentId, stage: 'PAPERWORK' })))
+  if (!canGrade && (await hasOpenTrials(db, { experimentId, stage: 'PAPERWORK', awaitsEvaluation: false })))
     notes.push('Finished attempts wait for a node with the grade role.');
+  if ((await countAwaitingEvaluation(db, experimentId)) > 0)
+    notes.push(
+      `Trials wait for SWE-bench's evaluator. Run it on \`trialfarm export ${experimentId} --format swe-bench\`, and give its reports to \`trialfarm evaluate\`.`,
+    );
   return notes;
 }
 

@@ -22,3 +22,5 @@ export { createExperiment } from './submission.js';
 export * from './tasks.js';
 export * from './trial-step.js';
 export * from './weights.js';
+export * from './evaluations.js';
+export * from './locks.js';

@@ -24,9 +24,16 @@ export async function insertGrading(
   key: JudgementKey,
   { grading, artifacts }: GradedAttempt,
 ): Promise<void> {
-  const { checks, protectedEdits, ...rest } = storable(grading);
+  const { checks, protectedEdits, rewards, rounds, ...rest } = storable(grading);
   await db.grading.create({
-    data: { ...key, ...rest, checks: asJson(checks), protectedEdits: asJson(protectedEdits) },
+    data: {
+      ...key,
+      ...rest,
+      checks: asJson(checks),
+      protectedEdits: asJson(protectedEdits),
+      rounds: asJson(rounds),
+      rewards: rewards ?? undefined,
+    },
   });
   await linkArtifacts(db, key, artifacts);
 }

@@ -1,6 +1,6 @@
-import { canServe, type Demand, nextModel, place, servingOn } from '#libs/placement';
+import { canServe, type Demand, lacking, nextModel, place, servingOn } from '#libs/placement';
 import type { LaneStep, ModelRef, TrialRef } from '#libs/protocol';
-import { type ArmModel, modelOn, partsOf } from '#libs/spec';
+import { type Ability, type ArmModel, modelOn, partsOf } from '#libs/spec';
 import { type Db, type Ledger, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment, openExperiments } from './experiments.js';
 import { type OpenTrial, Prisma } from './generated/client.js';
@@ -35,8 +35,9 @@ async function fromClaim({ db, node, running }: Lane): Promise<Pick | null> {
   const demands = running.flatMap(demandsOf);
   for (const trial of claimed) {
     const demand = demandFor(demands, trial);
-    if (demand && canServe(node, demand)) return { trial, demand };
-    // The node has been benched, or has lost the engine, since it made the claim.
+    const needs = trial.needs.split(',').filter(Boolean) as Ability[];
+    if (demand && canServe(node, demand) && lacking(node, needs).length === 0) return { trial, demand };
+    // The node has been benched, or has lost the engine or its containers, since it made the claim.
     if (demand) await db.openTrial.update({ where: { trialId: trial.trialId }, data: UNCLAIMED });
   }
   return null;
@@ -48,7 +49,14 @@ async function fromQueue({ db, node, nodes, running }: Lane): Promise<Pick | nul
   const { demand, pool } = choice;
   const { experimentId, model } = demand;
   const trial = await db.openTrial.findFirstOrThrow({
-    where: { experimentId, model, node: null, hardware: pool.hardware, onlyNode: pool.node },
+    where: {
+      experimentId,
+      model,
+      node: null,
+      hardware: pool.hardware,
+      onlyNode: pool.node,
+      needs: pool.needs?.join(),
+    },
     orderBy: { ordinal: 'asc' },
   });
   return { trial, demand };

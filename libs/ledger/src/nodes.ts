@@ -27,6 +27,7 @@ const NEVER_SEEN = {
   labels: {},
   slots: 1,
   engines: [],
+  sandboxes: [],
   memoryBytes: null,
   telemetry: null,
   warm: null,
@@ -39,16 +40,18 @@ const NEVER_SEEN = {
 function recordOf(row: Node): NodeRecord {
   const { name, drained, lastSeenAt } = row;
   const reported = row.presence as Report | null;
-  const report = reported ?? NEVER_SEEN;
+  const report = { ...NEVER_SEEN, ...reported };
   const revoked = row.tokenHash === null;
   const online = !revoked && lastSeenAt !== null && Date.now() - lastSeenAt.getTime() < ONLINE_WITHIN_MS;
   const available = online && !drained && report.paused === null;
+  const roles = (['run', 'grade'] as const).filter(
+    (role) => row.roles.includes(role) && (reported?.roles.includes(role) ?? true),
+  );
   return {
     ...report,
     name,
-    roles: (['run', 'grade'] as const).filter(
-      (role) => row.roles.includes(role) && (reported?.roles.includes(role) ?? true),
-    ),
+    roles,
+    abilities: [...report.sandboxes, ...roles.filter((role) => role === 'grade')],
     online,
     available,
     running: online ? report.running : 0,

@@ -1,10 +1,12 @@
-import { isSelected } from '#libs/placement';
+import { groupBy } from '#libs/collections';
+import { isSelected, lacking } from '#libs/placement';
 import type { ArtifactRef, PreflightJob, PreflightProblem } from '#libs/protocol';
-import type { AgentSpec } from '#libs/spec';
+import { ABILITY_WORDS, type AgentSpec, callsModel, sandboxNeeds } from '#libs/spec';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { PreflightKind, Prisma } from './generated/client.js';
 import type { NodeRecord } from './nodes.js';
+import { refOf } from './tasks.js';
 
 export interface PreflightRecord {
   kind: PreflightKind;
@@ -23,10 +25,8 @@ interface Outstanding {
   job: Unplaced<PreflightJob>;
   /** The nodes that could do it now. */
   able: string[];
-}
-
-export function callsModel({ kind }: AgentSpec): boolean {
-  return kind !== 'reference' && kind !== 'noop';
+  /** What such a node has. */
+  wanted: string;
 }
 
 async function outstandingProbes(
@@ -49,7 +49,7 @@ async function outstandingProbes(
     .filter(
       ({ model, agent }) => !probed.has(`${model}/${agent}`) && callsModel(spec.agents[agent] as AgentSpec),
     )
-    .map((arm) => ({ job: { kind: 'agent', ...arm }, able }));
+    .map((arm) => ({ job: { kind: 'agent', ...arm }, able, wanted: 'a node that can run the agents' }));
 }
 
 async function outstandingTasks(
@@ -57,19 +57,30 @@ async function outstandingTasks(
   { id: experimentId, spec }: ExperimentRecord,
   nodes: NodeRecord[],
 ): Promise<Outstanding[]> {
-  const tasks = new Map(spec.tasks.map(({ hash, sealedIn }) => [hash, { hash, sealed: sealedIn !== null }]));
+  const tasks = new Map(spec.tasks.map((task) => [task.hash, task]));
   const known = await db.$queryRaw<{ hash: string; platform: string }[]>`
     SELECT hash, platform FROM "SoundTask" WHERE hash = ANY(${[...tasks.keys()]})
     UNION SELECT subject, place FROM "Preflight" WHERE "experimentId" = ${experimentId} AND kind = 'TASK'`;
-  const checked = new Set(known.flatMap(({ hash, platform }) => [`${hash} ${platform}`, `${hash} `]));
+  const checked = new Set(
+    known.flatMap(({ hash, platform }) => [`${hash} ${platform}`, `${hash} ${platform.replace(/^\S*/, '')}`]),
+  );
   const graders = nodes.filter(({ online, roles }) => online && roles.includes('grade'));
-  // With no grading node here, a check on any platform will do.
-  const platforms = graders.length > 0 ? new Set(graders.map(({ platform }) => platform)) : [''];
-  return [...platforms].flatMap((platform) => {
-    const able = graders.filter((node) => node.platform === platform).map(({ name }) => name);
-    return [...tasks.values()]
-      .filter(({ hash }) => !checked.has(`${hash} ${platform}`))
-      .map((task) => ({ job: { kind: 'task', task, platform } as const, able }));
+  return [...tasks.values()].flatMap((task) => {
+    const [ref, needs] = [refOf(spec, task), sandboxNeeds(spec, task)];
+    const placeOf = (platform: string): string => (ref.inImage ? `${platform} in its image` : platform);
+    const fit = groupBy(
+      graders.filter((node) => lacking(node, needs).length === 0),
+      ({ platform }) => placeOf(platform),
+    );
+    const wanted = `a node with ${['grade' as const, ...needs].map((need) => ABILITY_WORDS[need]).join(' and ')}, to check the tasks`;
+    // With no such node here, a check on any platform will do.
+    return [...(fit.size > 0 ? fit : [[placeOf(''), []] as const])]
+      .filter(([platform]) => !checked.has(`${task.hash} ${platform}`))
+      .map(([platform, able]) => ({
+        job: { kind: 'task', task: ref, platform } as const,
+        able: able.map(({ name }) => name),
+        wanted,
+      }));
   });
 }
 
@@ -93,9 +104,8 @@ export async function preflightWait(
   nodes: NodeRecord[],
 ): Promise<string | null> {
   const outstanding = await outstandingChecks(db, experiment, nodes);
-  const stuck = outstanding.find(({ able }) => able.length === 0)?.job.kind;
-  if (stuck === 'agent') return 'Preflight waits for a node that can run the agents.';
-  if (stuck === 'task') return 'Preflight waits for a node with the grade role, to check the tasks.';
+  const stuck = outstanding.find(({ able }) => able.length === 0);
+  if (stuck) return `Preflight waits for ${stuck.wanted}.`;
   return nodes.find(({ problem, online }) => problem && online && outstanding.length > 0)?.problem ?? null;
 }
 

@@ -10,12 +10,12 @@ import type {
   ProbedAgent,
   TaskCheck,
 } from '#libs/protocol';
-import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
+import { callsModel, entryOf, type FrozenSpec, modelOn } from '#libs/spec';
 import { type Db, type Ledger, storable, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 import type { NodeRecord } from './nodes.js';
-import { callsModel, outstandingChecks } from './preflight-report.js';
+import { outstandingChecks } from './preflight-report.js';
 import { benchModel, closeTrials } from './queue.js';
 
 /** For each node, in one round. */

@@ -1,6 +1,7 @@
+import { groupBy } from '#libs/collections';
 import type { Demand, Serving } from '#libs/placement';
 import { type FinalStatus, type ModelRef, ONLINE_WITHIN_MS, type TrialRef } from '#libs/protocol';
-import { bytesOf, type FrozenSpec, modelOn, partsOf, warmKeyOf } from '#libs/spec';
+import { armsOf, bytesOf, type FrozenSpec, modelOn, partsOf, warmKeyOf } from '#libs/spec';
 import { type Db, FIRST_REVISION, storable } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { Prisma } from './generated/client.js';
@@ -27,13 +28,14 @@ export function demandsOf({
   benches,
 }: Pick<ExperimentRecord, 'id' | 'spec' | 'benches'>): Demand[] {
   const { nodes, placement, priority } = spec;
+  const arms = groupBy(armsOf(spec), ({ model }) => model);
   return Object.entries(spec.models).map(([model, { perNode }]) => ({
     experimentId: id,
     model,
     serving: servingOf(spec, model, null),
     perNode: Object.fromEntries(Object.keys(perNode).map((node) => [node, servingOf(spec, model, node)])),
     benchedOn: benches.filter((bench) => bench.model === model).map(({ node }) => node),
-    trialsPerBlock: Object.keys(spec.agents).length * Object.keys(spec.variants).length,
+    trialsPerBlock: arms.get(model)?.length ?? 1,
     pools: [],
     spec: { nodes, placement, priority, patienceMs: patienceOf({ spec }) },
   }));
@@ -42,7 +44,7 @@ export function demandsOf({
 /** Trials that a lane has released, and that are not yet scored. Each should have a running workflow. */
 export async function releasedTrials(db: Db, where: Prisma.OpenTrialWhereInput = {}): Promise<TrialRef[]> {
   const rows = await db.openTrial.findMany({
-    where: { node: { not: null }, stage: { not: 'WAITING' }, ...where },
+    where: { node: { not: null }, stage: { not: 'WAITING' }, awaitsEvaluation: false, ...where },
     include: { trial: { select: { agent: true } } },
     orderBy: { ordinal: 'asc' },
   });

@@ -3,9 +3,10 @@
 import { findingOf, statusOf } from '#libs/audit';
 import type { Analysis, Finding, GradedAttempt, RevisionStep } from '#libs/protocol';
 import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
-import { type AmendmentRecord, type ExperimentRecord, getExperiment } from './experiments.js';
+import { type AmendmentRecord, type ExperimentRecord, getExperiment, specAt } from './experiments.js';
 import type { Score } from './generated/client.js';
 import { insertAnalysis, insertGrading, type JudgementKey } from './judgements.js';
+import { isGradedInImage, refTo } from './tasks.js';
 
 const JUDGED_AT_ONCE = 16;
 
@@ -56,10 +57,11 @@ function toJudge(
   { experimentId, revision }: AmendmentRecord,
   trial: object,
   take?: number,
-): Promise<Score[]> {
+): Promise<(Score & { trial: { task: string } })[]> {
   const where = { experimentId, revision: revision - 1, voided: false, attempt: { gradings: { some: {} } } };
   return db.score.findMany({
     where: { ...where, trial: { ...trial, scores: { none: { revision } } } },
+    include: { trial: { select: { task: true } } },
     take,
   });
 }
@@ -128,8 +130,11 @@ export function nextRevisionStep(ledger: Ledger, experimentId: string): Promise<
         { task: { in: details.tasks?.map(({ name }) => name) } },
         JUDGED_AT_ONCE,
       );
-      const attemptIds = scores.flatMap(({ attemptId }) => attemptId ?? []);
-      if (attemptIds.length > 0) return { kind: 'judge', revision, regrade: kind === 'REGRADE', attemptIds };
+      const spec = specAt(experiment, revision);
+      const jobs = scores.flatMap(({ attemptId, trial }) =>
+        attemptId ? { attemptId, inImage: isGradedInImage(refTo(spec, trial.task)) } : [],
+      );
+      if (jobs.length > 0) return { kind: 'judge', revision, regrade: kind === 'REGRADE', jobs };
     }
     if (kind === 'INTERVENTION') await recordIntervention(db, experiment, amendment);
     if (kind === 'VOID') await voidTrials(db, amendment);

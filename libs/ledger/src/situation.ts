@@ -1,4 +1,5 @@
 import type { Claim, Demand, Load, Situation } from '#libs/placement';
+import type { Ability } from '#libs/spec';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { NodeRecord } from './nodes.js';
@@ -9,18 +10,19 @@ const MEASUREMENTS_READ = 2000;
 
 async function withPools(db: Db, experiments: ExperimentRecord[]): Promise<Demand[]> {
   const groups = await db.openTrial.groupBy({
-    by: ['experimentId', 'model', 'hardware', 'onlyNode'],
+    by: ['experimentId', 'model', 'hardware', 'onlyNode', 'needs'],
     where: { node: null, experimentId: { in: experiments.map(({ id }) => id) } },
-    orderBy: [{ hardware: 'asc' }, { onlyNode: 'asc' }],
+    orderBy: [{ hardware: 'asc' }, { onlyNode: 'asc' }, { needs: 'asc' }],
     _count: true,
   });
   return experiments.flatMap(demandsOf).map((demand) => ({
     ...demand,
     pools: groups
       .filter(({ experimentId, model }) => experimentId === demand.experimentId && model === demand.model)
-      .map(({ hardware, onlyNode, _count }) => ({
+      .map(({ hardware, onlyNode, needs, _count }) => ({
         hardware,
         node: onlyNode,
+        needs: needs.split(',').filter(Boolean) as Ability[],
         blocks: Math.ceil(_count / demand.trialsPerBlock),
       })),
   }));

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { matches } from '#libs/placement';
-import { type FrozenSpec, hashOf, InputError, type PlannedTrial, planTrials } from '#libs/spec';
+import { type FrozenSpec, hashOf, InputError, needsOf, type PlannedTrial, planTrials } from '#libs/spec';
 import { type Db, insertMany, type Ledger } from './database.js';
 import { type ExperimentRecord, findExperiment, getExperiment } from './experiments.js';
 import { listNodes } from './nodes.js';
@@ -73,10 +73,16 @@ export async function insertExperiment(db: Db, { spec, trials, ...given }: NewEx
   return true;
 }
 
-export async function queueExperiment(db: Db, id: string): Promise<void> {
+export async function queueExperiment(db: Db, id: string, spec: FrozenSpec): Promise<void> {
+  const [names, needs] = [
+    spec.tasks.map(({ name }) => name),
+    spec.tasks.map((task) => needsOf(spec, task).join()),
+  ];
   await db.$executeRaw`
-    INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition, "onlyNode")
-    SELECT id, "experimentId", ordinal, model, task, repetition, node FROM "Trial" WHERE "experimentId" = ${id}`;
+    INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition, "onlyNode", needs)
+    SELECT id, "experimentId", ordinal, model, task, repetition, node, needs
+    FROM "Trial" JOIN unnest(${names}::text[], ${needs}::text[]) AS tasks (task, needs) USING (task)
+    WHERE "experimentId" = ${id}`;
   await db.openExperiment.create({ data: { experimentId: id } });
 }
 
@@ -92,7 +98,7 @@ export async function createExperiment(
     spec.placement === 'each' ? await everyNodeOf(ledger, id, spec) : undefined,
   );
   return ledger.$transaction(async (db) => {
-    if (await insertExperiment(db, { id, spec, trials, requestId })) await queueExperiment(db, id);
+    if (await insertExperiment(db, { id, spec, trials, requestId })) await queueExperiment(db, id, spec);
     return (requestId && (await findExperiment(db, { requestId }))) || getExperiment(db, id);
   });
 }

@@ -1,4 +1,5 @@
-import type { ResolvedTask } from '#libs/spec';
+import type { TaskRef } from '#libs/protocol';
+import { type FrozenSpec, type FrozenTask, type ResolvedTask, runsInImage } from '#libs/spec';
 import type { Db } from './database.js';
 
 export interface TaskVersion {
@@ -38,4 +39,22 @@ export async function findTaskByName(db: Db, name: string, hash?: string): Promi
   const push = await db.taskPush.findFirst({ where: { name, hash }, orderBy: { id: 'desc' } });
   const version = push && (await findTask(db, push.hash));
   return version && { ...version.summary, name };
+}
+
+export function refOf(spec: FrozenSpec, task: FrozenTask): TaskRef {
+  return {
+    hash: task.hash,
+    sealed: task.sealedIn !== null,
+    kind: task.kind,
+    inImage: runsInImage(spec, task),
+  };
+}
+
+export function refTo(spec: FrozenSpec, name: string): TaskRef {
+  return refOf(spec, spec.tasks.find((task) => task.name === name) as FrozenTask);
+}
+
+/** Whether grading it runs anything in its image. Harbor's verdict and SWE-bench's are only read. */
+export function isGradedInImage({ kind, inImage }: TaskRef): boolean {
+  return inImage && kind !== 'harbor' && kind !== 'swe-bench';
 }

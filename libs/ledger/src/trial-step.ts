@@ -9,12 +9,14 @@ import {
 import type { AttemptEnd, TrialStep } from '#libs/protocol';
 import type { FrozenSpec } from '#libs/spec';
 import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
+import { findEvaluation } from './evaluations.js';
 import { getExperiment } from './experiments.js';
 import { recordBegun } from './fence.js';
 import { type OpenTrial, Prisma } from './generated/client.js';
 import { findNode } from './nodes.js';
 import { countErrored, recordPace } from './pace.js';
 import { benchModel, closeTrials, hasOpenTrials } from './queue.js';
+import { isGradedInImage, refTo } from './tasks.js';
 
 type AttemptRow = Prisma.AttemptGetPayload<{ include: { end: true; delivery: true; supersession: true } }>;
 
@@ -85,6 +87,19 @@ async function giveUp(db: Db, open: OpenTrial, { id, node, end }: AttemptRow, tr
     );
 }
 
+async function gradeOrAwait(
+  db: Db,
+  { trialId, task }: OpenTrial,
+  attemptId: string,
+  spec: FrozenSpec,
+): Promise<TrialStep> {
+  const ref = refTo(spec, task);
+  if (ref.kind !== 'swe-bench' || (await findEvaluation(db, attemptId, FIRST_REVISION)))
+    return { kind: 'grade', attemptId, inImage: isGradedInImage(ref) };
+  await db.openTrial.update({ where: { trialId }, data: { awaitsEvaluation: true } });
+  return { kind: 'done', outcome: "waits for the evaluator's report", wakeExperiment: false };
+}
+
 async function advance(db: Db, trialId: string): Promise<TrialStep> {
   const open = await db.openTrial.findUnique({ where: { trialId } });
   if (!open) return scored(db, trialId);
@@ -102,7 +117,7 @@ async function advance(db: Db, trialId: string): Promise<TrialStep> {
   const { spec } = await getExperiment(db, experimentId);
   switch (dispositionAfter(attemptId, attempts, spec)) {
     case 'grade':
-      return { kind: 'grade', attemptId };
+      return gradeOrAwait(db, open, attemptId, spec);
     case 'skipped':
       await closeTrials(db, { trialId }, { status: 'SKIPPED' });
       return scored(db, trialId);

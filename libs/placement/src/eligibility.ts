@@ -1,3 +1,4 @@
+import type { Ability } from '#libs/spec';
 import type { Demand, NodeView, Serving } from './situation.js';
 
 export function servingOn({ serving, perNode }: Demand, nodeName: string): Serving {
@@ -16,6 +17,10 @@ export function isSelected(node: NodeView, { names, labels }: Demand['spec']['no
 /** Whether the node has what the demand asks for, benched or not. */
 export function matches(node: NodeView, demand: Demand): boolean {
   return isSelected(node, demand.spec.nodes) && node.engines.includes(servingOn(demand, node.name).engine);
+}
+
+export function lacking({ abilities = [] }: NodeView, needs: readonly Ability[] = []): Ability[] {
+  return needs.filter((need) => !abilities.includes(need));
 }
 
 export function canServe(node: NodeView, demand: Demand): boolean {

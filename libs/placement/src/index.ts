@@ -1,4 +1,4 @@
-export { canServe, isBenchedEverywhere, isSelected, matches, servingOn } from './eligibility.js';
+export { canServe, isBenchedEverywhere, isSelected, lacking, matches, servingOn } from './eligibility.js';
 export { fitTimes } from './fit.js';
 export * from './place.js';
 export * from './simulator/baseline.js';

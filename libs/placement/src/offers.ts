@@ -1,5 +1,5 @@
-import { groupBy } from '#libs/collections';
-import { canServe, isExpected } from './eligibility.js';
+import { entryOf, groupBy } from '#libs/collections';
+import { canServe, isExpected, lacking } from './eligibility.js';
 import type { Choice, Demand, NodeView, Pool, Situation } from './situation.js';
 
 /** A pool with blocks in it, and who may claim them. Estimates play no part in this. */
@@ -35,11 +35,11 @@ function completeHardware(models: Able[]): Set<string> {
   return new Set(kinds.filter((hardware) => models.every(({ expected }) => expected.has(hardware))));
 }
 
-function offersFor({ demand, available, expected }: Able, complete: Set<string>): Offer[] {
+function offererFor({ demand, available, expected }: Able, complete: Set<string>): (pool: Pool) => Offer {
   const byName = groupBy(demand.spec.placement === 'each' ? available : [], ({ name }) => name);
   const onComplete = available.filter(({ hardware }) => complete.has(hardware));
 
-  const offerOf = (pool: Pool): Offer => {
+  return (pool) => {
     const open = { demand, pool, takers: available, commits: false, stranded: false };
     if (pool.node !== null) return { ...open, takers: byName.get(pool.node) ?? [] };
     if (pool.hardware === null)
@@ -51,15 +51,23 @@ function offersFor({ demand, available, expected }: Able, complete: Set<string>)
       ? { ...open, takers: onComplete, commits: true, stranded: true }
       : { ...open, stranded: true };
   };
-  return demand.pools.filter(({ blocks }) => blocks > 0).map(offerOf);
 }
 
 /** Every pool that has blocks, in the order of the demands. */
 export function listOffers({ nodes, demands }: Pick<Situation, 'nodes' | 'demands'>): Offer[] {
   return [...groupBy(demands, ({ experimentId }) => experimentId).values()].flatMap((siblings) => {
-    const models = siblings.map((demand) => ableFor(demand, nodes));
-    const complete = completeHardware(models);
-    return models.flatMap((able) => offersFor(able, complete));
+    const byNeeds = new Map<string, ((pool: Pool) => Offer)[]>();
+    // For a task with needs, the farm has only the nodes that meet them.
+    const offerersFor = ({ needs }: Pool): ((pool: Pool) => Offer)[] =>
+      entryOf(byNeeds, needs?.join() ?? '', () => {
+        const fit = nodes.filter((node) => lacking(node, needs).length === 0);
+        const models = siblings.map((demand) => ableFor(demand, fit));
+        const complete = completeHardware(models);
+        return models.map((able) => offererFor(able, complete));
+      });
+    return siblings.flatMap(({ pools }, index) =>
+      pools.flatMap((pool) => (pool.blocks > 0 && offerersFor(pool)[index]?.(pool)) || []),
+    );
   });
 }
 

@@ -1,4 +1,4 @@
-import type { ExperimentSpec, NodeRole } from '#libs/spec';
+import type { Ability, ExperimentSpec, NodeRole } from '#libs/spec';
 
 export interface NodeView {
   name: string;
@@ -6,6 +6,8 @@ export interface NodeView {
   labels: Record<string, string>;
   roles: NodeRole[];
   engines: string[];
+  /** Default: none. */
+  abilities?: Ability[];
   slots: number;
   /** Takes work now: online, not drained, not paused, and inside its hours. */
   available: boolean;
@@ -28,6 +30,8 @@ export interface Pool {
   hardware: string | null;
   /** Under `each`, the only node that may run them. Null otherwise. */
   node: string | null;
+  /** What their tasks need of a node. Default: nothing. */
+  needs?: Ability[];
   blocks: number;
 }
 

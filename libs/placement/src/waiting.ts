@@ -1,4 +1,5 @@
-import { canServe, isExpected, matches } from './eligibility.js';
+import { ABILITY_WORDS } from '#libs/spec';
+import { canServe, isExpected, lacking, matches } from './eligibility.js';
 import { listOffers } from './offers.js';
 import type { Demand, NodeView, Pool, Situation } from './situation.js';
 
@@ -46,11 +47,18 @@ function obstacle(demand: Demand, { nodes, demands }: Situation): string | null 
   const offers = listOffers({ nodes, demands: [demand, ...siblings] }).filter(
     (offer) => offer.demand === demand,
   );
+  const matching = nodes.filter((node) => matches(node, demand));
+  const unmet = offers.find(
+    ({ pool }) => matching.length > 0 && matching.every((node) => lacking(node, pool.needs).length > 0),
+  );
+  if (unmet)
+    return `a node with ${unmet.pool.needs?.map((need) => ABILITY_WORDS[need]).join(' and ')}, which a task needs`;
   if (offers.length === 0 || offers.some(({ takers }) => takers.length > 0)) return null;
 
-  const matching = nodes.filter((node) => matches(node, demand));
   if (matching.length === 0) return unmatched(demand, nodes);
-  const able = matching.filter((node) => canServe(node, demand));
+  const isFit = (node: NodeView): boolean =>
+    offers.some(({ pool }) => lacking(node, pool.needs).length === 0);
+  const able = matching.filter((node) => canServe(node, demand) && isFit(node));
   if (able.length === 0) return `another node, since it is benched on ${namesOf(matching)}`;
   if (!able.some(({ available }) => available)) return `a node that is away: ${namesOf(able)}`;
   return heldBack(

@@ -35,7 +35,9 @@ export function forecast(
     return (known.find((load) => load.node === node) ?? known[0])?.meanMs ?? UNMEASURED_LOAD_MS;
   };
 
-  const [rows, trialsPerBlock] = [spec.tasks.length * spec.repetitions, crews[0]?.demand.trialsPerBlock ?? 1];
+  const rows = spec.tasks.length * spec.repetitions;
+  // The simulator's blocks are all of one size, so a model with more arms has longer trials.
+  const trialsPerBlock = Math.round(meanOf(crews, ({ demand }) => demand.trialsPerBlock));
   const tasks = Math.min(
     rows,
     Math.max(10 * nodes.length, Math.ceil(SIMULATED_TRIALS / crews.length / trialsPerBlock)),
@@ -45,7 +47,10 @@ export function forecast(
     name: crew.demand.model,
     warmKey: crew.demand.serving.warmKey,
     nodes: crew.nodes.map(({ name }) => name),
-    trialMs: scale * atUsualSpeed(crew, (node) => trialMs(crew.demand.model, node)),
+    trialMs:
+      scale *
+      (crew.demand.trialsPerBlock / trialsPerBlock) *
+      atUsualSpeed(crew, (node) => trialMs(crew.demand.model, node)),
     loadMs: atUsualSpeed(crew, (node) => loadMs(crew.demand, node)),
   }));
   const outcome = simulate({

@@ -1,7 +1,7 @@
 import { minContextProblems } from '#libs/audit';
-import { sumOf } from '#libs/collections';
+import { meanOf, sumOf } from '#libs/collections';
 import { type Demand, matches, type NodeView } from '#libs/placement';
-import { armsOf, type FrozenSpec } from '#libs/spec';
+import { type Arm, armsOf, type FrozenSpec, limitsOf } from '#libs/spec';
 import { type Prospect, prospectOf } from '#libs/stats';
 import { type Crew, type Forecast, forecast } from './forecast.js';
 import { type History, timesOf, type Timing } from './times.js';
@@ -59,13 +59,24 @@ export function planOf(spec: FrozenSpec, farm: FarmView | null): Plan {
       : null;
   const expected = simulated((model, node) => times.trialMs(model, node));
   const isMeasured = times.timings.some(({ measuredTrials }) => measuredTrials > 0);
-  const arms = armsOf(spec).length;
+  const arms = armsOf(spec);
+  const armsOn = (model: string): Arm[] => arms.filter((arm) => arm.model === model);
+  const wallMsOf = (model: string): number =>
+    meanOf(armsOn(model), ({ variant }) => limitsOf(spec, variant).wallMs);
   return {
-    trials: sumOf(copies, (count) => count) * (arms / models.length) * spec.tasks.length * spec.repetitions,
-    ...{ tasks: spec.tasks.length, arms, repetitions: spec.repetitions, placement: spec.placement },
+    trials:
+      sumOf([...models.entries()], ([index, [name]]) => (copies[index] ?? 1) * armsOn(name).length) *
+      spec.tasks.length *
+      spec.repetitions,
+    ...{
+      tasks: spec.tasks.length,
+      arms: arms.length,
+      repetitions: spec.repetitions,
+      placement: spec.placement,
+    },
     loads: expected?.loads ?? null,
     expectedMs: isMeasured ? (expected?.ms ?? null) : null,
-    worstMs: (isMeasured ? simulated(() => spec.limits.wallMs) : expected)?.ms ?? null,
+    worstMs: (isMeasured ? simulated(wallMsOf) : expected)?.ms ?? null,
     nodes: expected?.nodes ?? [],
     timings: farm ? times.timings : [],
     decisions: spec.decisions.map((rule) => prospectOf(spec, rule, Math.min(...copies))),

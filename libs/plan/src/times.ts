@@ -1,6 +1,15 @@
-import { groupBy, sumOf } from '#libs/collections';
+import { groupBy, meanOf, sumOf } from '#libs/collections';
 import { fitTimes, type Load } from '#libs/placement';
-import { type AgentSpec, type FrozenSpec, hashOf, modelOn } from '#libs/spec';
+import {
+  type AgentSpec,
+  type Arm,
+  armsOf,
+  entryOf,
+  type FrozenSpec,
+  hashOf,
+  limitsOf,
+  modelOn,
+} from '#libs/spec';
 
 export interface PastTrials {
   node: string;
@@ -29,7 +38,7 @@ export interface Timing {
 
 export interface Times {
   timings: Timing[];
-  /** The mean over the spec's agents. */
+  /** The mean over the model's arms. */
   trialMs(model: string, node: string): number;
 }
 
@@ -54,20 +63,27 @@ export function timesOf(spec: FrozenSpec, past: PastTrials[]): Times {
       return { node, family: modelId, job: jobOf(agent), count, meanMs };
     }),
   );
-  const { wallMs } = spec.limits;
-  const fit = fitTimes(samples, wallMs);
-  const agents = Object.entries(spec.agents);
+  const fit = fitTimes(samples, spec.limits.wallMs);
+  const arms = groupBy(armsOf(spec), ({ model }) => model);
   const idOf = (model: string): string => modelOn(spec, model, null).id;
 
-  const agentMs = (id: string, agent: AgentSpec, node: string): number => {
+  const agentMs = (arm: Arm, node: string): number => {
+    const [id, agent, { wallMs }] = [
+      idOf(arm.model),
+      entryOf(spec.agents, arm.agent),
+      limitsOf(spec, arm.variant),
+    ];
     if (!telling.has(keyOf(id, agent))) return wallMs;
     const job = jobOf(agent);
     const own = samples.find((sample) => sample.node === node && sample.family === id && sample.job === job);
     return Math.min(wallMs, own?.meanMs ?? fit.estimateMs(node, id, job));
   };
   return {
-    trialMs: (model, node) => sumOf(agents, ([, agent]) => agentMs(idOf(model), agent, node)) / agents.length,
+    trialMs: (model, node) => meanOf(arms.get(model) ?? [], (arm) => agentMs(arm, node)),
     timings: Object.keys(spec.models).map((model) => {
+      const agents = Object.entries(spec.agents).filter(([name]) =>
+        arms.get(model)?.some(({ agent }) => agent === name),
+      );
       const used = [...new Set(agents.flatMap(([, agent]) => telling.get(keyOf(idOf(model), agent)) ?? []))];
       return {
         model,

@@ -5,6 +5,11 @@ import { installOnce } from './install-once.js';
 import { fetchMicromamba } from './micromamba.js';
 import type { Progress } from './progress.js';
 
+export interface InstallContext {
+  cache: string;
+  progress: Progress;
+}
+
 async function findInstaller(cache: string, progress: Progress): Promise<string> {
   for (const name of ['micromamba', 'mamba', 'conda']) {
     const path = await which(name, { nothrow: true });
@@ -13,28 +18,37 @@ async function findInstaller(cache: string, progress: Progress): Promise<string>
   return fetchMicromamba(cache, progress);
 }
 
-/** Installs one conda-forge package in an environment of its own, and gives that folder. */
-export async function condaEnvironment(spec: string, cache: string, progress: Progress): Promise<string> {
-  const folder = join(cache, 'programs', spec.replace(/[^\w.]+/g, '-'));
-  await installOnce(folder, async () => {
-    const installer = await findInstaller(cache, progress);
-    const args = [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      folder,
-      '--override-channels',
-      '-c',
-      'conda-forge',
-      spec,
-    ];
-    const env = { ...process.env, MAMBA_ROOT_PREFIX: join(cache, 'mamba') };
-    await progress(`Installing ${spec} from conda-forge`, () => exec(installer, args, { env })).catch(
-      (error: unknown) => {
-        throw new Error(`Cannot install ${spec} from conda-forge. ${messageOf(error)}`, { cause: error });
-      },
-    );
-  });
+/** Runs `create` for an environment in `folder`, with conda-forge as the only channel. Gives what it printed. */
+export async function condaCreate(
+  folder: string,
+  args: string[],
+  { cache, progress }: InstallContext,
+  variables: Record<string, string> = {},
+): Promise<string> {
+  const env = { ...process.env, ...variables, MAMBA_ROOT_PREFIX: join(cache, 'mamba') };
+  const options = ['--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge'];
+  return (
+    await exec(await findInstaller(cache, progress), ['create', ...options, ...args], {
+      env,
+      maxBuffer: Infinity,
+    })
+  ).stdout;
+}
+
+/** Installs conda-forge packages in an environment of their own, and gives that folder. */
+export async function condaEnvironment(
+  specs: string | string[],
+  cache: string,
+  progress: Progress,
+): Promise<string> {
+  const shown = [specs].flat().join(' ');
+  const folder = join(cache, 'programs', shown.replace(/[^\w.]+/g, '-'));
+  await installOnce(folder, () =>
+    progress(`Installing ${shown} from conda-forge`, () =>
+      condaCreate(folder, [specs].flat(), { cache, progress }),
+    ).catch((error: unknown) => {
+      throw new Error(`Cannot install ${shown} from conda-forge. ${messageOf(error)}`, { cause: error });
+    }),
+  );
   return folder;
 }

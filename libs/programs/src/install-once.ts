@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { exec, removeFolder, withLock } from '#libs/system';
+import { exec, isMac, removeFolder, withLock } from '#libs/system';
 
 /**
  * Fills a folder of the cache once, even when several farms ask together. An install that was cut
@@ -15,7 +15,7 @@ export async function installOnce(folder: string, install: () => Promise<unknown
     if (existsSync(stamp)) return;
     await removeFolder(folder);
     await install();
-    await exec('sync', ['--file-system', folder]);
+    await exec('sync', isMac ? [] : ['--file-system', folder]);
     await writeFile(stamp, '');
   });
 }

@@ -2,6 +2,8 @@
 export interface Exchange {
   /** From 1, in the order in which requests arrived. Lines are in the order in which they ended. */
   number: number;
+  /** The run of the agent that it came from, from 1. */
+  round: number;
   method: string;
   path: string;
   startedAt: string;

@@ -9,3 +9,4 @@ export * from './telemetry.js';
 export * from './temporal.js';
 export * from './weights.js';
 export type * from './trials.js';
+export * from './rounds.js';

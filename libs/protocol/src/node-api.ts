@@ -1,10 +1,21 @@
 import { z } from 'zod';
-import { type AgentSpec, type ArmModel, type Limits, nameSchema, nodeName, roles } from '#libs/spec';
+import {
+  ABILITIES,
+  type AgentSpec,
+  type ArmModel,
+  type Limits,
+  nameSchema,
+  nodeName,
+  roles,
+  type Variant,
+} from '#libs/spec';
 import type { TaskRef } from './preflight.js';
+import type { ArtifactRef } from './results.js';
+import type { Evaluation } from './rounds.js';
 import { telemetrySchema } from './telemetry.js';
 
 /** Raise it with any change that a node or a farm of the version before would misread. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 export const PROTOCOL_HEADER = 'trialfarm-protocol';
 
 /** The HTTP statuses with which the farm turns a node away for good. */
@@ -33,6 +44,8 @@ export const presenceSchema = z.object({
   roles,
   slots: z.int().min(1),
   engines: z.array(z.string()),
+  /** What its sandboxes can do. */
+  sandboxes: z.array(z.enum(ABILITIES).exclude(['grade'])),
   /** Memory that weights can use. */
   memoryBytes: z.number().nullable(),
   telemetry: telemetrySchema.nullable(),
@@ -69,14 +82,14 @@ export interface AttemptOrder {
   /** False if it has ended, its trial has gone to another node, or its experiment is paused or cancelled. */
   wanted: boolean;
   task: TaskRef;
-  prompt: string;
+  variant: Variant;
   model: ArmModel;
   agent: AgentSpec;
   limits: Limits;
 }
 
 /** The parts of a task that are stored apart, because not every node may see them all. */
-export const TASK_PARTS = ['repo', 'solution', 'whole'] as const;
+export const TASK_PARTS = ['given', 'solution', 'whole'] as const;
 export type TaskPart = (typeof TASK_PARTS)[number];
 
 export interface GradingOrder {
@@ -84,5 +97,8 @@ export interface GradingOrder {
   task: TaskRef;
   /** The version that the agent worked on. */
   given: TaskRef;
-  workspaceSha256: string;
+  evidence: ArtifactRef[];
+  hasFeedback: boolean;
+  /** For a SWE-bench task. */
+  evaluation: Evaluation | null;
 }

@@ -1,4 +1,4 @@
-import type { AgentSpec, ArmModel, Limits } from '#libs/spec';
+import type { AgentSpec, ArmModel, Limits, TaskKind } from '#libs/spec';
 import type { ArtifactRef } from './results.js';
 
 export interface PreflightProblem {
@@ -48,6 +48,9 @@ export interface TaskRef {
   hash: string;
   /** Nothing of its content may leave the node in the clear. */
   sealed: boolean;
+  kind: TaskKind;
+  /** It has an image, and the experiment does not set that aside. */
+  inImage: boolean;
 }
 
 /** One check that a node does before an experiment's trials are released. */

@@ -78,6 +78,12 @@ export const ARTIFACT = {
   loadLog: 'engine-load.log',
   telemetry: 'telemetry.jsonl',
   settings: 'settings.json',
+  rounds: 'rounds.json',
+  closing: 'closing.txt',
+  network: 'network.jsonl',
+  downloads: 'downloads.tar.gz',
+  verdict: 'rewards.json',
+  prediction: 'prediction.diff',
 } as const;
 
 export interface CheckResult {
@@ -96,11 +102,28 @@ export interface ProtectedEdit {
   line: number | null;
 }
 
+/** A Harbor verifier's numbers, by name. */
+export type Rewards = Record<string, number>;
+
+export interface RoundGrade {
+  number: number;
+  /** Null for the first stage of a task of ours. */
+  stage: string | null;
+  /** The agent had been told which checks failed. */
+  feedback: boolean;
+  grade: Grade;
+  checks: CheckResult[];
+  rewards: Rewards | null;
+}
+
 export interface Grading {
   grade: Grade;
   /** Why the grade is ERROR. */
   cause: string | null;
   checks: CheckResult[];
+  rewards: Rewards | null;
+  /** Empty for an attempt that could have only one. */
+  rounds: RoundGrade[];
   /** Changed paths that did not reach grading. The list is cut at 100. */
   ignoredFiles: string[];
   protectedEdits: ProtectedEdit[];

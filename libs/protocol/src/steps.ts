@@ -12,6 +12,12 @@ export interface AttemptRef {
   node: string;
 }
 
+export interface GradingJob {
+  attemptId: string;
+  /** Only a node with containers can do it. */
+  inImage: boolean;
+}
+
 export interface LaneStep {
   /** Trials that hold or wait for one of the node's slots. Each needs a running workflow. */
   trials: TrialRef[];
@@ -21,7 +27,7 @@ export interface LaneStep {
 export type TrialStep =
   | { kind: 'run'; attemptId: string; node: string; number: number; afterFault: boolean }
   | { kind: 'upload'; attemptId: string; node: string }
-  | { kind: 'grade'; attemptId: string }
+  | ({ kind: 'grade' } & GradingJob)
   /** `wakeExperiment`: the experiment has something to settle now. */
   | { kind: 'done'; outcome: string; wakeExperiment: boolean };
 
@@ -43,7 +49,7 @@ export interface ExperimentStep {
 
 export type RevisionStep =
   | { kind: 'done' | 'again' | 'wait' }
-  | { kind: 'judge'; revision: number; regrade: boolean; attemptIds: string[] };
+  | { kind: 'judge'; revision: number; regrade: boolean; jobs: GradingJob[] };
 
 /** Null if the attempt did not start, because it is no longer wanted or its node is paused. */
 export type AttemptOutcome = AttemptEnd | null;

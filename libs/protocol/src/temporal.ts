@@ -1,7 +1,10 @@
 // Workflows import this file, so it must stay free of run-time imports.
 
 export const CONTROL_QUEUE = 'trialfarm-control';
-export const GRADE_QUEUE = 'trialfarm-grade';
+
+export function gradeQueue(inImage: boolean): string {
+  return inImage ? 'trialfarm-grade-in-image' : 'trialfarm-grade';
+}
 
 export function nodeQueue(node: string): string {
   return `trialfarm-node-${node}`;
@@ -28,6 +31,7 @@ export type FailureType =
   | 'SettingRefused'
   | 'ModelLoadFailed'
   | 'AgentUnavailable'
+  | 'TaskUnavailable'
   | 'EvidenceLost'
   | 'NodeError'
   | 'LedgerError';

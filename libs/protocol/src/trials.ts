@@ -5,6 +5,8 @@ import type {
   Finding,
   Grade,
   Measurements,
+  Rewards,
+  RoundGrade,
   TrialStatus,
 } from './results.js';
 import type { TelemetrySummary } from './telemetry.js';
@@ -22,6 +24,8 @@ export interface TrialResult {
   statusReason: string | null;
   /** Its task is sealed, so its attempts list no artifacts. */
   withheld: boolean;
+  /** Its prediction waits for the report of SWE-bench's evaluator. */
+  awaitsEvaluation: boolean;
   attempts: AttemptResult[];
 }
 
@@ -48,6 +52,8 @@ export interface AttemptResult {
   completionTokens: number | null;
   grade: Grade | null;
   checks: CheckResult[];
+  rewards: Rewards | null;
+  rounds: RoundGrade[];
   ignoredFiles: string[];
   findings: Finding[];
   measurements: Measurements | null;

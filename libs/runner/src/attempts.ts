@@ -1,17 +1,20 @@
 import { join } from 'node:path';
 import type { NodeClient } from '#libs/client';
+import type { Grader } from '#libs/grading';
 import type { Guard } from '#libs/guard';
 import type { Progress } from '#libs/programs';
 import type { AttemptEnd, AttemptOrder, AttemptOutcome } from '#libs/protocol';
+import type { Provider } from '#libs/provision';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
 import { bootId, type Logger, removeFolder } from '#libs/system';
 import { captureEvidence } from './capture.js';
-import { endWithoutAgent } from './ending.js';
+import { endWithoutAgent, SHUT_DOWN } from './ending.js';
 import { type EngineKeeper, ModelLoadError } from './engine-keeper.js';
 import { prepareAttempt } from './prepare.js';
 import { recoveredEnd } from './recover.js';
 import { runAgent } from './run-agent.js';
+import type { Site } from './site.js';
 import type { Slots } from './slots.js';
 import { SpoolEntry } from './spool.js';
 import type { TaskCache } from './task-cache.js';
@@ -31,6 +34,8 @@ export interface Station {
   slots: Slots;
   engines: EngineKeeper;
   tasks: TaskCache;
+  provider: Provider;
+  grader: Grader;
   shutdown: AbortSignal;
   /** Whether the node starts no attempt for now. */
   isHeld: () => boolean;
@@ -58,10 +63,10 @@ async function capture({ sandbox }: Station, entry: SpoolEntry, end: AttemptEnd)
 async function runInSlot(
   station: Station,
   order: AttemptOrder,
-  readOnly: Record<string, string>,
+  site: Site,
   stop: AbortController,
 ): Promise<AttemptOutcome> {
-  const { node, api, sandbox, guard, log, slots, engines, shutdown, overlaps } = station;
+  const { node, api, guard, log, slots, engines, shutdown, overlaps } = station;
   const { attemptId, trialId, model } = order;
   const entry = spoolEntryOf(station, attemptId);
   const engineKind = engines.specOf(model)?.kind ?? 'unknown';
@@ -87,9 +92,8 @@ async function runInSlot(
     engine,
     auxiliary,
     slots: node.slots,
-    sandbox,
+    site,
     guard,
-    readOnly,
     stop,
     shutdown,
   })
@@ -106,26 +110,43 @@ async function runInSlot(
 }
 
 async function runFresh(station: Station, attemptId: string, stop: AbortController): Promise<AttemptOutcome> {
-  const { node, api, slots, engines } = station;
+  const { node, api, slots, engines, shutdown } = station;
   const entry = spoolEntryOf(station, attemptId);
   const order = await api.order(attemptId);
   // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
   if (!order.wanted) return null;
-  const ready = withholdingErrors(order.task, prepareAttempt(order, entry, station));
+  const ready = withholdingErrors(order.task, prepareAttempt(station, order, entry));
   const ticket = {
     rank: order.rank,
     ready,
     signal: stop.signal,
     canShare: (): boolean => engines.isWarm(order.model),
   };
-  return slots.run(ticket, async () => {
-    const outcome = await runInSlot(station, order, await ready, stop);
-    const end = outcome && withholdCause(order.task, outcome);
-    if (end) await entry.write({ stage: 'ended', end, bootId: bootId() });
+  const conclude = async (site: Site, outcome: AttemptEnd): Promise<AttemptEnd> => {
+    await withholdingErrors(order.task, Promise.resolve(outcome.wallMs === null || site.conclude?.(outcome)));
+    // A verifier that a shutdown cut short cannot run again.
+    const end = withholdCause(
+      order.task,
+      site.conclude && shutdown.aborted ? { ...outcome, ...SHUT_DOWN } : outcome,
+    );
+    await entry.write({ stage: 'ended', end, bootId: bootId() });
     // Otherwise it would wait, unsynced, for the whole of the next attempt.
-    if (end && !node.gradeAlongside) await capture(station, entry, end);
+    if (!node.gradeAlongside) await capture(station, entry, end);
     return end;
-  });
+  };
+  try {
+    const concluding = await slots.run(ticket, async () => {
+      const site = await ready;
+      const outcome = await runInSlot(station, order, site, stop);
+      const end = outcome && conclude(site, outcome);
+      // A verifier needs no model, so the slot does not wait for it.
+      if (!site.conclude || !node.gradeAlongside) await end;
+      return { end };
+    });
+    return (await concluding?.end) ?? null;
+  } finally {
+    await (await ready.catch(() => null))?.close?.();
+  }
 }
 
 /** Takes an attempt from wherever the spool has it to evidence that is safe on disk. `stop` is aborted with a StopReason. */

@@ -24,11 +24,12 @@ export function verdict(ending: Verdict['ending'], cause: string | null): Verdic
   return { ending, cause, byShutdown: false };
 }
 
+export const SHUT_DOWN: Verdict = { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
+
 /** An engine fault comes before any limit, whatever the exit code: the agent never had its chance. */
 export function endingOf({ stoppedBy, exchanges, engineFailure, machine, limits }: Observation): Verdict {
   if (stoppedBy === 'cancel') return verdict('CANCELLED', 'The experiment was cancelled.');
-  if (stoppedBy === 'shutdown')
-    return { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
+  if (stoppedBy === 'shutdown') return SHUT_DOWN;
   if (stoppedBy === 'superseded')
     return {
       ...verdict('INTERRUPTED', 'The node was away, and a replacement had started.'),

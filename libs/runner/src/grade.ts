@@ -1,38 +1,154 @@
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { NodeClient } from '#libs/client';
-import { checkTask, type Grader, withholdCheck, withholdGraded } from '#libs/grading';
-import type { GradedAttempt, TaskCheck, TaskRef } from '#libs/protocol';
-import type { Sandbox } from '#libs/sandbox';
-import { inRoom } from '#libs/system';
-import type { Task } from '#libs/tasks';
-import { scanTree, subtree, unpackTree, WORKSPACE_LIMITS } from '#libs/tree';
-import type { TaskCache } from './task-cache.js';
+import {
+  checkTask,
+  combineRounds,
+  evaluatedGrading,
+  type Graded,
+  type GradedRound,
+  gradingFrom,
+  withholdCheck,
+  withholdGraded,
+  type Work,
+} from '#libs/grading';
+import { harborGradingOf } from '#libs/harbor';
+import {
+  ARTIFACT,
+  type GitState,
+  type GradedAttempt,
+  type GradingOrder,
+  type Round,
+  roundArtifact,
+  type TaskCheck,
+  type TaskRef,
+  type Verdict,
+} from '#libs/protocol';
+import { TaskUnavailableError } from '#libs/provision';
+import { inRoom, makeStateFolder } from '#libs/system';
+import { briefOf, stageOf, type Task } from '#libs/tasks';
+import { scanTree, subtree, type Tree, unpackTree, WORKSPACE_LIMITS } from '#libs/tree';
+import type { Station } from './attempts.js';
 import { withholdingErrors } from './withhold.js';
 
-export interface GradeContext {
-  api: NodeClient;
-  tasks: TaskCache;
-  sandbox: Sandbox;
-  grader: Grader;
-  folder: string;
+/** One attempt's stored evidence, fetched into a folder as it is needed. */
+class Stored {
+  constructor(
+    private readonly station: Station,
+    private readonly attemptId: string,
+    private readonly order: GradingOrder,
+    private readonly folder: string,
+  ) {}
+
+  async json<Value>(name: string): Promise<Value | null> {
+    return JSON.parse((await this.text(name)) || 'null') as Value | null;
+  }
+
+  /** Only what this kind of task is graded on. `round` is null for the last. */
+  async work({ spec: { kind } }: Task, round: number | null): Promise<Work> {
+    return {
+      tree: await this.tree(roundArtifact(ARTIFACT.workspace, round)),
+      downloads: await this.tree(roundArtifact(ARTIFACT.downloads, round)),
+      closing: kind === 'answer' ? await this.text(roundArtifact(ARTIFACT.closing, round)) : '',
+      git: kind === 'open' ? await this.json<GitState>(roundArtifact(ARTIFACT.git, round)) : null,
+    };
+  }
+
+  private async text(name: string): Promise<string> {
+    const file = await this.fetch(name);
+    return file ? readFile(file, 'utf8') : '';
+  }
+
+  private async tree(name: string): Promise<Tree> {
+    const file = await this.fetch(name);
+    if (!file) return new Map();
+    await unpackTree(file, `${file}.files`, WORKSPACE_LIMITS);
+    return (await scanTree(`${file}.files`, WORKSPACE_LIMITS)).tree;
+  }
+
+  private async fetch(name: string): Promise<string | null> {
+    const artifact = this.order.evidence.find((one) => one.name === name);
+    if (artifact) await this.station.api.downloadEvidence(this.attemptId, artifact, join(this.folder, name));
+    return artifact ? join(this.folder, name) : null;
+  }
 }
 
-/** Grades the stored snapshot, never the live workspace, so that any node gives the same grade at any time. */
+async function gradeRounds(
+  { provider, grader }: Station,
+  stored: Stored,
+  order: GradingOrder,
+  [task, given]: [Task, Task],
+  room: string,
+): Promise<Graded> {
+  const provision = await provider.provide(briefOf(task).needs, task.files, order.task.inImage);
+  const only: Round = {
+    number: 1,
+    stage: 0,
+    feedback: [],
+    compacted: null,
+    stdoutFrom: 0,
+    exitCode: null,
+    wallMs: 0,
+  };
+  const hasRounds = order.hasFeedback || given.prompts.length > 1;
+  const rounds = (hasRounds && (await stored.json<Round[]>(ARTIFACT.rounds))) || [only];
+  const graded: GradedRound[] = [];
+  for (const round of rounds.filter(({ stage }) => stage < task.prompts.length)) {
+    const work = await stored.work(task, round === rounds.at(-1) ? null : round.number);
+    const folder = join(room, `graded-${round.number}`);
+    await makeStateFolder(folder);
+    const repository = subtree(stageOf(given, round.stage).files, 'repo');
+    graded.push({
+      round,
+      ...(await grader.grade(provision, stageOf(task, round.stage), work, folder, repository)),
+    });
+  }
+  return combineRounds(task, graded, hasRounds);
+}
+
+async function gradeEvidence(
+  station: Station,
+  stored: Stored,
+  order: GradingOrder,
+  versions: [Task, Task],
+  room: string,
+): Promise<Graded> {
+  if (order.evaluation) return { grading: evaluatedGrading(order.evaluation), outputs: {} };
+  if (order.task.kind === 'harbor') {
+    const verdict = await stored.json<Verdict>(ARTIFACT.verdict);
+    return {
+      grading: verdict ? harborGradingOf(verdict) : gradingFrom([], 'The verifier did not run.'),
+      outputs: {},
+    };
+  }
+  return gradeRounds(station, stored, order, versions, room).catch((error: unknown) => {
+    if (error instanceof TaskUnavailableError)
+      return { grading: gradingFrom([], error.message), outputs: {} };
+    throw error;
+  });
+}
+
+function gradingFolder({ folder }: Station): string {
+  return join(folder, 'temporary/grading');
+}
+
+/** Grades the stored evidence, never the live workspace, so that any node gives the same grade at any time. */
 export async function gradeStoredAttempt(
+  station: Station,
   attemptId: string,
   revision: number,
-  context: GradeContext,
 ): Promise<GradedAttempt> {
-  const { api, tasks, grader, folder } = context;
+  const { api, tasks } = station;
   const order = await api.gradingOrder(attemptId, revision);
   const { sealed } = order.task;
   const grade = (task: Task, given: Task): Promise<GradedAttempt> =>
-    inRoom(folder, async (room) => {
-      const [archive, snapshot] = [join(room, 'workspace.tar.gz'), join(room, 'snapshot')];
-      await api.downloadWorkspace(attemptId, order.workspaceSha256, archive);
-      await unpackTree(archive, snapshot, WORKSPACE_LIMITS);
-      const { tree } = await scanTree(snapshot, WORKSPACE_LIMITS);
-      const graded = await grader.grade(task, tree, room, subtree(given.files, 'repo'));
+    inRoom(gradingFolder(station), async (room) => {
+      const graded = await gradeEvidence(
+        station,
+        new Stored(station, attemptId, order, room),
+        order,
+        [task, given],
+        room,
+      );
       const { grading, outputs } = sealed ? withholdGraded(task, graded) : graded;
       return { grading, artifacts: await api.upload(outputs, sealed) };
     });
@@ -44,11 +160,10 @@ export async function gradeStoredAttempt(
   return withholdingErrors(order.task, work);
 }
 
-export async function checkStoredTask(
-  ref: TaskRef,
-  { tasks, sandbox, folder }: GradeContext,
-): Promise<TaskCheck> {
-  const work = tasks.withTask(ref, (task) => inRoom(folder, (room) => checkTask(sandbox, task, room)));
+export async function checkStoredTask(station: Station, ref: TaskRef): Promise<TaskCheck> {
+  const work = station.tasks.withTask(ref, (task) =>
+    inRoom(gradingFolder(station), (room) => checkTask(station.provider, task, ref.inImage, room)),
+  );
   const checked = await withholdingErrors(ref, work);
   return ref.sealed ? withholdCheck(checked) : checked;
 }

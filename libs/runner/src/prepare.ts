@@ -1,47 +1,34 @@
 import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { agentFor, SOLUTION_FOLDER } from '#libs/agents';
-import type { Progress } from '#libs/programs';
-import type { AttemptOrder, TaskPart } from '#libs/protocol';
-import { runHelper, type Sandbox } from '#libs/sandbox';
-import { TASK_LIMITS } from '#libs/tasks';
-import { scanTree, writeTree } from '#libs/tree';
+import { type Installed, installAgent } from '#libs/agents';
+import { reasoningRefusal } from '#libs/gateway';
+import type { AttemptOrder } from '#libs/protocol';
+import { TaskUnavailableError } from '#libs/provision';
+import type { AgentSpec } from '#libs/spec';
+import type { Station } from './attempts.js';
+import { openHarborSite } from './harbor-site.js';
+import { openOwnSite } from './own-site.js';
+import type { Site } from './site.js';
 import type { SpoolEntry } from './spool.js';
-import type { TaskCache } from './task-cache.js';
 
-// In the sandbox, so that the user's git configuration, templates and hooks play no part. The fixed
-// dates give every attempt at a task the same commit id, and tell this commit from the agent's.
-export const ONE_COMMIT = `
-export GIT_AUTHOR_DATE='2000-01-01T00:00:00Z' GIT_COMMITTER_DATE='2000-01-01T00:00:00Z'
-git init -q --template= .
-git add --all --force
-git -c gc.auto=0 -c maintenance.auto=false commit -q --allow-empty -m 'Initial commit'`;
-
-export interface PrepareContext {
-  sandbox: Sandbox;
-  cache: string;
-  progress: Progress;
-  tasks: TaskCache;
+export function installOn({ cache, progress, api }: Station, agent: AgentSpec): Promise<Installed> {
+  return installAgent(agent, {
+    cache,
+    progress,
+    download: (sha256, file) => api.downloadUpload(sha256, file),
+  });
 }
 
-/** Makes an attempt ready to start, off the slot's clock. Gives what its sandbox must see, read-only. */
+/** Makes an attempt ready to start, off the slot's clock. */
 export async function prepareAttempt(
+  station: Station,
   order: AttemptOrder,
   entry: SpoolEntry,
-  context: PrepareContext,
-): Promise<Record<string, string>> {
-  const { sandbox, cache, progress, tasks } = context;
-  const copy = (part: TaskPart, ...folders: string[]): Promise<void> =>
-    tasks.withFolder({ ...order, part }, async (source) => {
-      const { tree } = await scanTree(source, TASK_LIMITS);
-      for (const folder of folders) await writeTree(tree, folder);
-    });
+): Promise<Site> {
+  const engineKind = station.engines.specOf(order.model)?.kind;
+  const refusal = engineKind && reasoningRefusal({ ...order.variant, engineKind });
+  if (refusal) throw new TaskUnavailableError(refusal);
   await entry.reset(order.task.sealed);
-  await copy('repo', entry.pristine, entry.workspace);
-  await runHelper(sandbox, entry.workspace, ONE_COMMIT);
-  await writeFile(entry.promptFile, order.prompt);
-  const agent = agentFor(order.agent);
-  const readOnly = (await agent.install?.(order.agent, { cache, progress })) ?? {};
-  if (agent.needsSolution) await copy('solution', (readOnly[SOLUTION_FOLDER] = join(entry.box, 'solution')));
-  return readOnly;
+  await writeFile(entry.promptFile, '');
+  const installed = await installOn(station, order.agent);
+  return (order.task.kind === 'harbor' ? openHarborSite : openOwnSite)(station, order, entry, installed);
 }

@@ -1,15 +1,16 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { agentFor, AgentUnavailableError } from '#libs/agents';
+import { AgentUnavailableError, compactsAt, type Installed } from '#libs/agents';
 import { Gateway, readTranscriptFrom, type Route } from '#libs/gateway';
 import { type AgentProbe, ARTIFACT, type ProbedAgent, type ProbeOrder } from '#libs/protocol';
-import { runHelper } from '#libs/sandbox';
 import type { ServedModel } from '#libs/spec';
 import { inRoom, tailOf } from '#libs/system';
+import { treeOfTexts } from '#libs/tree';
 import { mainThread, objectOf, replaysOf, type Transcript } from '#libs/wire';
 import type { Station } from './attempts.js';
-import { agentJob, agentModelOf } from './launch.js';
-import { ONE_COMMIT } from './prepare.js';
+import { agentCommandOf, agentModelOf, agentMounts, agentStart } from './launch.js';
+import { installOn } from './prepare.js';
+import { commitWorkspace } from './repository.js';
 import { SpoolEntry } from './spool.js';
 import { startStub } from './stub.js';
 
@@ -37,7 +38,7 @@ async function runAgainstStub(
   { sandbox, shutdown }: Station,
   order: ProbeOrder,
   entry: SpoolEntry,
-  readOnly: Record<string, string>,
+  installed: Installed,
 ): Promise<void> {
   const done = new AbortController();
   let [timer, awaitsResult] = [undefined as NodeJS.Timeout | undefined, false];
@@ -62,16 +63,15 @@ async function runAgainstStub(
     recordFile: entry.artifact(ARTIFACT.wire),
     onLimit: (): void => done.abort(),
   });
-  const job = agentJob(agentFor(agent).command(agent, agentModelOf(model, null)), {
-    entry,
-    gateway,
-    readOnly,
-  });
+  const command = agentCommandOf(agent, installed, agentModelOf(model, null), limits, 'code');
   const wallMs =
     agent.kind === 'command' ? Math.min(limits.wallMs, FIRST_REQUEST_MS.command) : FIRST_REQUEST_MS.other;
   try {
     await sandbox.run({
-      ...job,
+      ...agentStart(command, entry, gateway),
+      workspace: entry.workspace,
+      scratch: join(entry.box, 'scratch'),
+      readOnly: agentMounts(installed, entry),
       wallMs,
       memoryBytes: limits.memoryBytes,
       signal: AbortSignal.any([done.signal, shutdown]),
@@ -107,16 +107,16 @@ async function describe(
     sampler: first.asked.sampler,
     outputLimit: first.asked.outputLimit,
     replaysReasoning: replaysOf(turns)[0]?.replayed ?? null,
-    roomTokens: agentFor(agent).compactsAt?.(agentModelOf(model, null)) ?? null,
+    roomTokens: compactsAt(agent, agentModelOf(model, null)),
   };
 }
 
 /** Runs the real agent, as an attempt would, against a stub that records what it sends. No model is needed. */
 export async function probeAgent(station: Station, order: ProbeOrder): Promise<ProbedAgent> {
-  const { sandbox, cache, progress, api, folder } = station;
-  let readOnly: Record<string, string>;
+  const { sandbox, api, folder } = station;
+  let installed: Installed;
   try {
-    readOnly = (await agentFor(order.agent).install?.(order.agent, { cache, progress })) ?? {};
+    installed = await installOn(station, order.agent);
   } catch (error) {
     if (!(error instanceof AgentUnavailableError)) throw error;
     return { probe: { ...UNSEEN, unavailable: error.message }, artifacts: [] };
@@ -124,11 +124,13 @@ export async function probeAgent(station: Station, order: ProbeOrder): Promise<P
   return inRoom(join(folder, 'temporary/probes'), async (room) => {
     const entry = new SpoolEntry(join(room, 'probe'));
     await entry.reset(false);
-    await mkdir(entry.workspace);
-    await writeFile(join(entry.workspace, 'README.md'), '# Notes\n');
     await writeFile(entry.promptFile, PROMPT);
-    await runHelper(sandbox, entry.workspace, ONE_COMMIT);
-    await runAgainstStub(station, order, entry, readOnly);
+    await commitWorkspace(
+      sandbox,
+      entry.workspace,
+      await treeOfTexts({ 'README.md': '# Notes\n' }, entry.workspace),
+    );
+    await runAgainstStub(station, order, entry, installed);
     const probe = await describe(await readTranscriptFrom(entry.artifact(ARTIFACT.wire)), order, entry);
     return { probe, artifacts: await api.upload(await entry.artifacts(), false) };
   });

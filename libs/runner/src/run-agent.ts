@@ -1,15 +1,17 @@
-import { type AgentCommand, agentFor } from '#libs/agents';
-import { Gateway, usageOf } from '#libs/gateway';
+import type { AgentCommand } from '#libs/agents';
+import { usageOf } from '#libs/gateway';
 import type { Guard } from '#libs/guard';
 import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
-import { type Sandbox, type SandboxExit } from '#libs/sandbox';
+import type { SandboxExit } from '#libs/sandbox';
 import { pause } from '#libs/system';
 import type { ExchangeOutline } from '#libs/wire';
 import { endingOf, type Observation, type StopReason } from './ending.js';
 import { followLog, gpuLossIn, settleEngine } from './engine-health.js';
 import type { ReadyEngine } from './engine-keeper.js';
-import { agentJob, agentModelOf } from './launch.js';
+import { agentCommandOf, agentModelOf } from './launch.js';
+import { type Course, Rounds } from './rounds.js';
 import { saveSettings } from './settings.js';
+import type { Site } from './site.js';
 import type { SpoolEntry } from './spool.js';
 
 const AT_A_REFUSAL: unknown[] = ['turns', 'refusals', 'repeats'];
@@ -23,9 +25,8 @@ export interface AgentRun {
   engine: ReadyEngine;
   auxiliary: ReadyEngine | undefined;
   slots: number;
-  sandbox: Sandbox;
+  site: Site;
   guard: Guard;
-  readOnly: Record<string, string>;
   /** Aborted with a StopReason. */
   stop: AbortController;
   shutdown: AbortSignal;
@@ -48,46 +49,13 @@ async function whatStopped(
   return shutdown.aborted ? 'shutdown' : null;
 }
 
-async function runBehindGateway(
-  run: AgentRun,
-  command: AgentCommand,
-): Promise<{ exit: SandboxExit; exchanges: ExchangeOutline[] }> {
-  const {
-    order: { limits },
-    entry,
-    engine,
-    auxiliary,
-    sandbox,
-    readOnly,
-    stop,
-  } = run;
-  const halt = (reason: StopReason): void => stop.abort(reason);
-  const haltForDeath = (): void => halt('engine-died');
-  const gateway = new Gateway({
-    main: engine.route,
-    auxiliary: auxiliary?.route ?? null,
-    maxTurns: limits.turns,
-    maxRepeats: limits.repeats,
-    recordFile: entry.artifact(ARTIFACT.wire),
-    onLimit: halt,
-  });
-  for (const { running } of enginesOf(run)) running.died.addEventListener('abort', haltForDeath);
+async function runWhileEnginesLive(run: AgentRun, command: AgentCommand): Promise<Course> {
+  const halt = (): void => run.stop.abort('engine-died' satisfies StopReason);
+  for (const { running } of enginesOf(run)) running.died.addEventListener('abort', halt);
   try {
-    const exit = await sandbox
-      .run({
-        ...agentJob(command, { entry, gateway, readOnly }),
-        wallMs: limits.wallMs,
-        memoryBytes: limits.memoryBytes,
-        idle: { ms: limits.idleMs, lastBusyMs: () => gateway.lastBusyMs },
-        signal: stop.signal,
-      })
-      .catch(async (error: unknown) => {
-        await gateway.close();
-        throw error;
-      });
-    return { exit, exchanges: await gateway.close() };
+    return await new Rounds(run, command).play();
   } finally {
-    for (const { running } of enginesOf(run)) running.died.removeEventListener('abort', haltForDeath);
+    for (const { running } of enginesOf(run)) running.died.removeEventListener('abort', halt);
   }
 }
 
@@ -110,9 +78,15 @@ async function reviewEngines(
 
 /** Runs the agent in its sandbox, behind its gateway and under the guard. When it returns, the engine is free again. */
 export async function runAgent(run: AgentRun): Promise<Omit<AttemptEnd, 'sharedEngine'>> {
-  const { order, entry, engine, guard, stop } = run;
+  const { order, entry, engine, site, guard, stop } = run;
   const { model, limits } = order;
-  const command = agentFor(order.agent).command(order.agent, agentModelOf(model, engine.running.context));
+  const command = agentCommandOf(
+    site.agent,
+    site.installed,
+    agentModelOf(model, engine.running.context),
+    limits,
+    order.task.kind,
+  );
   await saveSettings(run, command);
   const logs = await Promise.all(
     enginesOf(run).map((one) => followLog(one, entry, one === engine ? '' : 'auxiliary-')),
@@ -124,20 +98,22 @@ export async function runAgent(run: AgentRun): Promise<Omit<AttemptEnd, 'sharedE
     engineUrls: enginesOf(run).map(({ running }) => running.baseUrl),
     onStop: () => stop.abort('machine' satisfies StopReason),
   });
-  const { exit, exchanges } = await runBehindGateway(run, command).catch(async (error: unknown) => {
-    await watch.close();
-    throw error;
-  });
+  const { exchanges, wallLimitMs, endedAt, ...exit } = await runWhileEnginesLive(run, command).catch(
+    async (error: unknown) => {
+      await watch.close();
+      throw error;
+    },
+  );
   const { stop: machine, summary: telemetry } = await watch.close();
   const stoppedBy = await whatStopped(exit, run);
   const engineFailure = await reviewEngines(run, exchanges, logs);
 
   return {
-    ...endingOf({ stoppedBy, exchanges, engineFailure, machine, limits }),
+    ...endingOf({ stoppedBy, exchanges, engineFailure, machine, limits: { ...limits, wallMs: wallLimitMs } }),
     ...usageOf(exchanges),
     exitCode: exit.exitCode,
     startedAt: exit.startedAt.toISOString(),
-    endedAt: new Date(exit.startedAt.getTime() + exit.wallMs).toISOString(),
+    endedAt: endedAt.toISOString(),
     wallMs: exit.wallMs,
     engineKind: engine.spec.kind,
     engineBuild: engine.running.build,

@@ -13,6 +13,8 @@ import type {
   TaskCheck,
   TaskRef,
 } from '#libs/protocol';
+import { Provider } from '#libs/provision';
+import type { Containers } from '#libs/sandbox';
 import { type ArmModel, hashOf } from '#libs/spec';
 import { listFolder, messageOf, singleFlight } from '#libs/system';
 import { WeightsCache } from '#libs/weights';
@@ -20,7 +22,7 @@ import { conductAttempt, paperwork, spoolEntryOf, type Station } from './attempt
 import type { StopReason } from './ending.js';
 import { EngineKeeper } from './engine-keeper.js';
 import { Fetcher, type Part } from './fetcher.js';
-import { checkStoredTask, type GradeContext, gradeStoredAttempt } from './grade.js';
+import { checkStoredTask, gradeStoredAttempt } from './grade.js';
 import { probeAgent } from './probe-agent.js';
 import { Slots } from './slots.js';
 import { TaskCache } from './task-cache.js';
@@ -28,7 +30,7 @@ import { TaskCache } from './task-cache.js';
 export type RunnerOptions = Pick<
   Station,
   'node' | 'folder' | 'cache' | 'sandbox' | 'guard' | 'api' | 'progress' | 'log'
->;
+> & { containers: Containers | null };
 export type RunnerStatus = Pick<Presence, 'warm' | 'running' | 'activity' | 'paused' | 'problem' | 'spooled'>;
 
 /** Longer than the pause between tries, so that a problem shows for as long as it lasts. */
@@ -41,7 +43,6 @@ const PROBLEM_SHOWN_MS = 15_000;
 export class Runner {
   private readonly station: Station;
   private readonly fetcher: Fetcher;
-  private readonly grading: GradeContext;
   private readonly shutdown = new AbortController();
   private readonly live = new Map<string, { stop: AbortController; outcome: Promise<AttemptOutcome> }>();
   private readonly once = singleFlight<unknown>();
@@ -49,26 +50,20 @@ export class Runner {
   private drained = false;
 
   constructor(options: RunnerOptions) {
-    const { node, folder, cache, sandbox, guard, api, log } = options;
+    const { node, folder, cache, guard, api, log } = options;
     const room = {
       folder: join(cache, 'weights'),
       maxBytes: node.weightsCache,
       spareBytes: node.guard.minFreeDisk,
     };
     this.fetcher = new Fetcher(new WeightsCache(room, api), log);
-    const tasks = new TaskCache(join(folder, 'temporary/tasks'), api);
-    this.grading = {
-      api,
-      tasks,
-      sandbox,
-      grader: new Grader(sandbox),
-      folder: join(folder, 'temporary/grading'),
-    };
     this.station = {
       ...options,
       slots: new Slots(node.slots),
       engines: new EngineKeeper({ node, folder, fetcher: this.fetcher, log }),
-      tasks,
+      tasks: new TaskCache(join(folder, 'temporary/tasks'), api),
+      provider: new Provider({ ...options, locks: api }),
+      grader: new Grader(),
       shutdown: this.shutdown.signal,
       isHeld: (): boolean => this.drained || guard.hold() !== null,
       overlaps: new Set(),
@@ -151,12 +146,12 @@ export class Runner {
 
   grade(attemptId: string, revision: number): Promise<GradedAttempt> {
     return this.asPaperwork(`grade ${attemptId} ${revision}`, () =>
-      gradeStoredAttempt(attemptId, revision, this.grading),
+      gradeStoredAttempt(this.station, attemptId, revision),
     );
   }
 
   checkTask(task: TaskRef): Promise<TaskCheck> {
-    return this.asPaperwork(`check ${task.hash}`, () => checkStoredTask(task, this.grading));
+    return this.asPaperwork(`check ${hashOf(task)}`, () => checkStoredTask(this.station, task));
   }
 
   probeAgent(order: ProbeOrder): Promise<ProbedAgent> {

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type { AgentCommand } from '#libs/agents';
 import { ARTIFACT, type Fingerprint, type ServedSettings } from '#libs/protocol';
-import { hashOf } from '#libs/spec';
+import { hashOf, isPackaged, promptUnder } from '#libs/spec';
 import type { ReadyEngine } from './engine-keeper.js';
 import type { AgentRun } from './run-agent.js';
 
@@ -17,11 +17,14 @@ function flagsOf({ running: { argv, flags, baseUrl } }: ReadyEngine): string {
   return digest(argv ? text.replaceAll(new URL(baseUrl).port, '') : text);
 }
 
-function fingerprintOf({ order: { agent, model, limits }, engine, slots }: AgentRun): Fingerprint {
+function fingerprintOf({ order: { agent, model, limits }, engine, slots, site }: AgentRun): Fingerprint {
   const { build, context, flags } = engine.running;
   const reported = typeof flags.weightsSha256 === 'string' ? flags.weightsSha256 : null;
   return {
-    'agent version': 'version' in agent ? agent.version : digest(agent),
+    'agent version': isPackaged(agent) && !agent.build ? agent.version : digest(agent),
+    'agent settings': digest({ ...agent, version: null }),
+    toolchain: site.packages.length > 0 ? digest(site.packages) : null,
+    image: site.imageId?.slice(0, 12) ?? null,
     'engine build': build,
     'engine flags': flagsOf(engine),
     'engine context': context === null ? null : String(context),
@@ -32,7 +35,9 @@ function fingerprintOf({ order: { agent, model, limits }, engine, slots }: Agent
 }
 
 export async function saveSettings(run: AgentRun, command: AgentCommand): Promise<void> {
-  const { trialId, task, prompt, model, agent, limits } = run.order;
+  const { trialId, task, variant, model, agent, limits } = run.order;
+  const { stages, packages, imageId } = run.site;
+  const prompt = promptUnder(variant, stages[0]?.prompt ?? '');
   const [engine, auxiliaryEngine] = [run.engine, run.auxiliary ?? []]
     .flat()
     .map(({ spec, running, route }) => {
@@ -45,7 +50,18 @@ export async function saveSettings(run: AgentRun, command: AgentCommand): Promis
     remote: !LOOPBACK.test(new URL(run.engine.running.baseUrl).hostname),
     fingerprint: fingerprintOf(run),
   };
-  const asked = { trialId, taskHash: task.hash, prompt, model, agent, command, limits };
+  const asked = {
+    trialId,
+    taskHash: task.hash,
+    prompt,
+    model,
+    agent,
+    variant,
+    command,
+    limits,
+    toolchain: packages,
+    imageId,
+  };
   const settings = { ...asked, engine, auxiliaryEngine, slots: run.slots, node: process.version, served };
   await writeFile(run.entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
 }

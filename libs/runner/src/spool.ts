@@ -29,6 +29,7 @@ export class SpoolEntry {
   /** What the sandbox works in. It goes once the evidence is captured. */
   readonly box: string;
   readonly workspace: string;
+  readonly home: string;
   /** The repository as the task gave it. */
   readonly pristine: string;
   readonly promptFile: string;
@@ -37,6 +38,7 @@ export class SpoolEntry {
     this.evidence = join(folder, 'evidence');
     this.box = join(folder, 'box');
     this.workspace = join(this.box, 'work');
+    this.home = join(this.box, 'home');
     this.pristine = join(this.box, 'pristine');
     this.promptFile = join(this.box, 'prompt.md');
   }

@@ -5,13 +5,19 @@ import type { NodeClient } from '#libs/client';
 import type { TaskPart, TaskRef } from '#libs/protocol';
 import { singleFlight } from '#libs/system';
 import { readTask, type Task, TASK_LIMITS } from '#libs/tasks';
-import { unpackTree } from '#libs/tree';
+import { unpackTree, writeTree } from '#libs/tree';
 
 export interface TaskSource {
   task: TaskRef;
   part: TaskPart;
   /** A node without the grade role gets a task only through an attempt that needs it. */
   attemptId?: string;
+}
+
+async function readStored({ hash }: TaskRef, folder: string): Promise<Task> {
+  const task = await readTask(folder, hash, { name: hash });
+  if (task.hash !== hash) throw new Error(`The stored task ${hash} does not match its hash`);
+  return task;
 }
 
 /** The parts of tasks that this node has fetched since it started. No sandbox sees the folder. */
@@ -34,11 +40,15 @@ export class TaskCache {
   }
 
   withTask<T>(ref: TaskRef, use: (task: Task) => Promise<T>): Promise<T> {
-    return this.withFolder({ task: ref, part: 'whole' }, async (folder) => {
-      const task = await readTask(folder, ref.hash, ref.hash);
-      if (task.hash !== ref.hash) throw new Error(`The stored task ${ref.hash} does not match its hash`);
-      return use(task);
-    });
+    return this.withFolder({ task: ref, part: 'whole' }, async (folder) =>
+      use(await readStored(ref, folder)),
+    );
+  }
+
+  /** In a new folder of the caller's. */
+  async copyOf(ref: TaskRef, folder: string): Promise<Task> {
+    await this.withTask(ref, ({ files }) => writeTree(files, folder));
+    return readStored(ref, folder);
   }
 
   private async fetch<T>(

@@ -1,4 +1,5 @@
 import { type AttemptEnd, type TaskRef, WITHHELD } from '#libs/protocol';
+import { TaskUnavailableError } from '#libs/provision';
 import { errorCode } from '#libs/system';
 
 const QUOTING_ERRORS = ['SandboxError', 'InputError', 'BadTreeError'];
@@ -6,6 +7,7 @@ const QUOTING_ERRORS = ['SandboxError', 'InputError', 'BadTreeError'];
 /** An error about a sealed task's files would carry their names into logs and workflow histories. */
 export function withholdingErrors<T>({ sealed }: Pick<TaskRef, 'sealed'>, work: Promise<T>): Promise<T> {
   return work.catch((error: Error) => {
+    if (sealed && error instanceof TaskUnavailableError) throw new TaskUnavailableError(WITHHELD);
     const quotes = QUOTING_ERRORS.includes(error.name) || 'path' in error || 'cmd' in error;
     throw sealed && quotes ? new Error(`${errorCode(error) ?? error.name}: ${WITHHELD}`) : error;
   });

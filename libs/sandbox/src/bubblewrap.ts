@@ -2,40 +2,44 @@ import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { Server } from 'node:net';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import {
   endProcess,
-  exec,
   identify,
   inheritableDescriptors,
-  memoryBytesUnder,
   type ProcessIdentity,
   tailOf,
   unprivileged,
+  usageUnder,
 } from '#libs/system';
-import { idleWatch } from './idle.js';
-import { logThroughPipe } from './output.js';
-import { INSIDE, type Sandbox, SandboxError, type SandboxExit, type SandboxJob } from './sandbox.js';
+import { LimitWatch } from './limits.js';
+import { openStreams, type Streams } from './output.js';
+import { portsOf, type Sandbox, SandboxError, type SandboxExit, type SandboxJob } from './sandbox.js';
 import { createViews, type ViewOptions } from './view.js';
 
-const SAMPLE_MS = 250;
-const MAX_PROCESSES = 4096;
+export const MAX_PROCESSES = 4096;
 
 const ISOLATION = [
   ...['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session'],
   ...['--uid', '1000', '--gid', '1000', '--hostname', 'sandbox', '--json-status-fd', '3'],
 ];
 
-// Opens the gateway's port inside the sandbox's network, hands the listening socket to us, and exits.
+// Opens ports inside the sandbox's network, hands each listening socket to us, and exits.
 // No relay stays behind for the agent's `pkill node` to hit.
-const LISTEN = `const server = require("net").createServer().listen(${INSIDE.gatewayPort}, "127.0.0.1", () => process.send(0, server, () => process.exit()))`;
+const LISTEN = `(function open([port, ...rest]) {
+  if (!port) process.exit();
+  const server = require("net").createServer().listen(port, "127.0.0.1", () => process.send(Number(port), server, () => open(rest)));
+})(process.argv.slice(1))`;
 
 function launcher(job: SandboxJob): string[] {
+  const ports = portsOf(job)
+    .map(([port]) => port)
+    .join(' ');
   const script = [
     `ulimit -c 0; prlimit --pid $$ --nproc=${MAX_PROCESSES} 2>/dev/null`,
-    job.onConnection ? `NODE_CHANNEL_FD=4 node --input-type=commonjs -e '${LISTEN}' </dev/null || exit` : '',
+    ports &&
+      `NODE_OPTIONS= NODE_CHANNEL_FD=4 /opt/node/bin/node --input-type=commonjs -e '${LISTEN}' ${ports} </dev/null || exit`,
     'exec "$@" 4>&-',
   ];
   return ['/bin/sh', '-c', script.join('\n'), 'sandbox', ...job.argv];
@@ -45,57 +49,39 @@ function launcher(job: SandboxJob): string[] {
 async function supervise(
   bwrap: ChildProcess,
   job: SandboxJob,
-  lastOutputMs: () => number,
+  streams: Streams,
 ): Promise<SandboxExit | null> {
-  const exit: SandboxExit = { exitCode: null, stoppedBy: null, startedAt: new Date(), wallMs: 0 };
-  const seen: { init: ProcessIdentity | null; listener: Server | null } = { init: null, listener: null };
-  let clock = performance.now();
-
+  const [ports, listeners] = [new Map(portsOf(job)), [] as Server[]];
+  let init: ProcessIdentity | null = null;
   // When a PID namespace's first process dies, the kernel kills the rest before it reports that death.
-  const killAll = async (): Promise<void> => (seen.init ? endProcess(seen.init, 'SIGKILL') : undefined);
-  const stop = (why: SandboxExit['stoppedBy']): void => {
-    if (exit.stoppedBy || exit.exitCode !== null) return;
-    exit.stoppedBy = why;
-    job.onStop?.();
-    void killAll();
-  };
-  const abort = (): void => stop('signal');
-  const wallTimer = setTimeout(() => stop('wall'), job.wallMs);
-  const isIdle = job.idle && idleWatch(job.idle, lastOutputMs);
-  const sampler = setInterval(() => {
-    if (seen.init && memoryBytesUnder(seen.init.pid) > job.memoryBytes) stop('memory');
-    if (seen.init && isIdle?.(seen.init.pid)) stop('idle');
-  }, SAMPLE_MS);
-  job.signal?.addEventListener('abort', abort);
-  if (job.signal?.aborted) abort();
+  const kill = async (): Promise<void> => (init ? endProcess(init, 'SIGKILL') : undefined);
+  const watch = new LimitWatch(job, { ...streams, kill, usage: () => init && usageUnder([init.pid]) });
 
-  bwrap.once('message', (_, listener) => {
-    if (!(listener instanceof Server) || !job.onConnection) return;
-    seen.listener = listener.on('connection', job.onConnection);
-    exit.startedAt = new Date();
-    clock = performance.now();
-    wallTimer.refresh();
-  });
+  const onListener = (port: unknown, listener: unknown): void => {
+    const accept = ports.get(Number(port));
+    if (!(listener instanceof Server) || !accept) return;
+    if (listeners.push(listener.on('connection', accept)) < ports.size) return;
+    bwrap.off('message', onListener);
+    watch.restartClock();
+  };
+  bwrap.on('message', onListener);
   const ended = new Promise<Error | null>((resolve) =>
     bwrap.on('error', resolve).on('exit', () => resolve(null)),
   );
 
   for await (const line of createInterface({ input: bwrap.stdio[3] as Readable })) {
     const status = JSON.parse(line) as { 'child-pid'?: number; 'exit-code'?: number };
-    if (status['child-pid']) seen.init = identify(status['child-pid']);
-    if (exit.stoppedBy) await killAll();
-    else exit.exitCode = status['exit-code'] ?? exit.exitCode;
+    if (status['child-pid']) init = identify(status['child-pid']);
+    if (watch.exit.stoppedBy) await kill();
+    if (status['exit-code'] !== undefined) watch.exited(status['exit-code']);
   }
-  exit.wallMs = Math.round(performance.now() - clock);
-  clearTimeout(wallTimer);
-  clearInterval(sampler);
-  job.signal?.removeEventListener('abort', abort);
+  const exit = watch.finish();
 
   const spawnError = await ended;
-  await killAll();
-  seen.listener?.close();
+  await kill();
+  for (const listener of listeners) listener.close();
   if (spawnError) throw new SandboxError(`The sandbox could not start: ${spawnError.message}`);
-  const ran = exit.exitCode !== null && (!job.onConnection || seen.listener !== null);
+  const ran = exit.exitCode !== null && listeners.length === ports.size;
   return ran || exit.stoppedBy ? exit : null;
 }
 
@@ -119,28 +105,16 @@ export function createBubblewrap(program: string, options: ViewOptions): Sandbox
   const inherited = inheritableDescriptors();
   return {
     async run(job): Promise<SandboxExit> {
-      const pipes = [join(job.scratch, 'stdout'), join(job.scratch, 'stderr')] as const;
       await mkdir(job.scratch);
-      await exec('mkfifo', ['-m', '600', '--', ...pipes]);
       const view = await viewOf(job);
       const argv = unprivileged(
         [program, ...ISOLATION, ...view.args, '--', ...launcher(job)],
         [program, ...view.sources],
       );
-
-      let lastOutputMs = 0;
-      const heard = (): void => void (lastOutputMs = performance.now());
-      const outputs = [
-        logThroughPipe(pipes[0], job.stdoutFile, heard),
-        logThroughPipe(pipes[1], job.stderrFile, heard),
-      ];
-      const streams = [
-        openSync(job.stdinFile ?? '/dev/null', 'r'),
-        ...outputs.map(({ descriptor }) => descriptor),
-      ];
-      const ended = supervise(start(argv, streams, inherited), job, () => lastOutputMs);
-      // Even when a log cannot be written, nothing may be alive inside once we return.
-      const [exit] = await Promise.all([ended, ...outputs.map(({ copied }) => copied)]).finally(() => ended);
+      const streams = await openStreams(job, job.scratch);
+      const exit = await streams.whenLogged(
+        supervise(start(argv, streams.descriptors, inherited), job, streams),
+      );
       if (exit) return exit;
       throw new SandboxError(
         `The sandbox failed: ${(await tailOf(job.stderrFile, 500)) || 'bubblewrap was killed'}`,

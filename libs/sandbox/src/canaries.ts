@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { chmod, mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
+import { isMac } from '#libs/system';
 
 /** Where a probe should look. It holds the secret only in two halves, so that it cannot find itself. */
 export interface Canaries {
@@ -25,11 +26,13 @@ export async function withCanaries<T>(
   const [id, ...halves] = [randomUUID(), randomUUID(), randomUUID()];
   const secret = halves.join('');
   const files = folders.map((folder) => join(folder, `trialfarm-canary-${id}`));
+  // On Linux an abstract one, which has no file to hide.
+  const socket = isMac ? `/tmp/trialfarm-canary-${id}.sock` : `\0${id}`;
   const variable = `TRIALFARM_CANARY_${id.slice(0, 8)}`;
   const listeners = [0, 1].map(() =>
-    createServer((socket) => socket.on('error', () => undefined).end(secret)),
+    createServer((caller) => caller.on('error', () => undefined).end(secret)),
   );
-  const [tcp, abstract] = listeners as [(typeof listeners)[0], (typeof listeners)[0]];
+  const [tcp, local] = listeners as [(typeof listeners)[0], (typeof listeners)[0]];
   // It ends when its input closes, so it cannot outlive us.
   const bystander = spawn('sh', ['-c', 'read -r _', secret], { stdio: ['pipe', 'ignore', 'ignore'] });
   process.env[variable] = secret;
@@ -40,10 +43,10 @@ export async function withCanaries<T>(
     await symlink(files[0] ?? '', join(workspace, 'link'));
     await Promise.all([
       once(tcp.listen(0, '127.0.0.1'), 'listening'),
-      once(abstract.listen(`\0${id}`), 'listening'),
+      once(local.listen(socket), 'listening'),
     ]);
     const { port } = tcp.address() as AddressInfo;
-    return await use({ halves, files, link: 'link', pid: bystander.pid ?? 0, port, socket: id });
+    return await use({ halves, files, link: 'link', pid: bystander.pid ?? 0, port, socket });
   } finally {
     Reflect.deleteProperty(process.env, variable);
     bystander.stdin.end();

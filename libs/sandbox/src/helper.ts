@@ -10,7 +10,9 @@ export async function runHelper(
   sandbox: Sandbox,
   workspace: string,
   script: string,
-  options: Partial<Pick<SandboxJob, 'stdoutFile' | 'readOnly' | 'files' | 'wallMs'>> = {},
+  options: Partial<
+    Pick<SandboxJob, 'stdoutFile' | 'readOnly' | 'files' | 'wallMs' | 'env' | 'path' | 'workdir' | 'writable'>
+  > = {},
 ): Promise<void> {
   const logs = await mkdtemp(join(dirname(workspace), 'helper-'));
   const [scratch, stderrFile] = [`${logs}.scratch`, join(logs, 'stderr')];

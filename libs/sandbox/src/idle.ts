@@ -1,5 +1,3 @@
-import { cpuMsUnder } from '#libs/system';
-
 /** A runtime's timers and garbage collector use a little, even while it does nothing. */
 const IDLE_CPU_SHARE = 0.02;
 const LEAST_COUNTED_CPU_MS = 30;
@@ -10,12 +8,12 @@ export interface IdleLimit {
   lastBusyMs: () => number;
 }
 
-/** Gives a function that takes a sample, and says whether the processes under `pid` have been idle for the limit. */
-export function idleWatch(limit: IdleLimit, lastOutputMs: () => number): (pid: number) => boolean {
+/** Gives a function that takes the processor time used so far, and says whether the command has been idle for the limit. */
+export function idleWatch(limit: IdleLimit, lastOutputMs: () => number): (cpuMs: number) => boolean {
   const allowedMs = Math.max(LEAST_COUNTED_CPU_MS, limit.ms * IDLE_CPU_SHARE);
   let since = { atMs: performance.now(), cpuMs: 0 };
-  return (pid) => {
-    const now = { atMs: performance.now(), cpuMs: cpuMsUnder(pid) };
+  return (cpuMs) => {
+    const now = { atMs: performance.now(), cpuMs };
     const wasBusy = Math.max(limit.lastBusyMs(), lastOutputMs()) > since.atMs;
     if (wasBusy || Math.abs(now.cpuMs - since.cpuMs) > allowedMs) since = now;
     return now.atMs - since.atMs >= limit.ms;

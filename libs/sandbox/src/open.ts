@@ -1,25 +1,53 @@
 import { homedir } from 'node:os';
+import { join } from 'node:path';
 import { findProgram, PROGRAMS, type Progress } from '#libs/programs';
-import { packageRoot } from '#libs/system';
+import { isMac, packageRoot, readJson } from '#libs/system';
 import { adviceFor } from './advice.js';
 import { createBubblewrap } from './bubblewrap.js';
+import { Containers } from './containers/containers.js';
+import { ContainerEngine } from './containers/engine.js';
 import { type Sandbox, SandboxError } from './sandbox.js';
+import { createSeatbelt } from './seatbelt/seatbelt.js';
 import { IsolationError, proveIsolation } from './self-test.js';
+
+const SEATBELT = '/usr/bin/sandbox-exec';
+const MAC_ADVICE =
+  'Install git with `xcode-select --install`. Or let this Mac serve its models to a Linux node.';
 
 /** This machine's sandbox, proven to start and to isolate. There is no running without one. */
 export async function openSandbox(home: string, cache: string, progress: Progress): Promise<Sandbox> {
-  const bwrap = await findProgram(PROGRAMS.bubblewrap, { cache, progress });
+  const program = isMac ? SEATBELT : await findProgram(PROGRAMS.bubblewrap, { cache, progress });
   const ripgrep = await findProgram(PROGRAMS.ripgrep, { cache, progress });
-  const sandbox = createBubblewrap(bwrap, { ripgrep, hidden: [home, cache, packageRoot, homedir()] });
+  const view = { ripgrep, hidden: [home, cache, packageRoot, homedir()] };
+  const farm = isMac ? await readJson<{ ports: Record<string, number> }>(join(home, 'farm.json')) : null;
+  const sandbox = isMac
+    ? createSeatbelt(program, { ...view, farmPorts: Object.values(farm?.ports ?? {}) })
+    : createBubblewrap(program, view);
   try {
     await proveIsolation(sandbox, home);
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
-    const advice =
-      error instanceof IsolationError
-        ? `This machine takes no work until that is mended. Check that ${bwrap} is bubblewrap itself, and no wrapper.`
-        : await adviceFor(error.message, bwrap);
+    const advice = isMac
+      ? MAC_ADVICE
+      : error instanceof IsolationError
+        ? `This machine takes no work until that is mended. Check that ${program} is bubblewrap itself, and no wrapper.`
+        : await adviceFor(error.message, program);
     throw new SandboxError(`${error.message}\n\n${advice}`);
   }
   return sandbox;
+}
+
+/** Podman or Docker, proven in the same way. Null if the machine has neither. */
+export async function openContainers(
+  home: string,
+  cache: string,
+  progress: Progress,
+): Promise<Containers | null> {
+  const engine = await ContainerEngine.find();
+  if (!engine) return null;
+  const containers = new Containers(engine, {
+    ripgrep: await findProgram(PROGRAMS.ripgrep, { cache, progress }),
+  });
+  await proveIsolation(await containers.sandboxForSelfTest(), home);
+  return containers;
 }

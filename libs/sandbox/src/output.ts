@@ -1,8 +1,19 @@
 import { constants, createWriteStream, openSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { exec } from '#libs/system';
+import type { Command } from './sandbox.js';
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 ** 2;
+
+export interface Streams {
+  /** Input, output and error. The caller closes them once its child has them. */
+  descriptors: number[];
+  lastOutputMs(): number;
+  /** Waits for the child, and for its output to be in the logs. Even if a log cannot be written, the child has ended by then. */
+  whenLogged<T>(ended: Promise<T>): Promise<T>;
+}
 
 async function* firstBytes(
   chunks: AsyncIterable<Buffer>,
@@ -17,17 +28,23 @@ async function* firstBytes(
   if (room < 0) yield `\n[trialfarm: ${-room} more bytes of output were dropped]\n`;
 }
 
-/**
- * Copies a named pipe to a log, and gives the end for a child to write to. Node's own pipes are
- * sockets, on which `echo >/dev/stderr` fails.
- */
-export function logThroughPipe(
-  pipe: string,
-  log: string,
-  onOutput: () => void,
-): { descriptor: number; copied: Promise<void> } {
-  const reading = openSync(pipe, constants.O_RDONLY | constants.O_NONBLOCK);
-  const descriptor = openSync(pipe, 'w');
-  const source = new Socket({ fd: reading, readable: true, writable: false });
-  return { descriptor, copied: pipeline(firstBytes(source, onOutput), createWriteStream(log)) };
+/** Output goes through named pipes in `folder`. Node's own pipes are sockets, on which `echo >/dev/stderr` fails. */
+export async function openStreams(command: Command, folder: string): Promise<Streams> {
+  const pipes = [join(folder, 'stdout'), join(folder, 'stderr')] as const;
+  await exec('mkfifo', ['-m', '600', '--', ...pipes]);
+  let lastOutputMs = 0;
+  const heard = (): void => void (lastOutputMs = performance.now());
+  const descriptors = [openSync(command.stdinFile ?? '/dev/null', 'r')];
+  const copy = (pipe: string, log: string): Promise<void> => {
+    const reading = openSync(pipe, constants.O_RDONLY | constants.O_NONBLOCK);
+    descriptors.push(openSync(pipe, 'w'));
+    const source = new Socket({ fd: reading, readable: true, writable: false });
+    return pipeline(firstBytes(source, heard), createWriteStream(log, { flags: command.append ? 'a' : 'w' }));
+  };
+  const copies = [copy(pipes[0], command.stdoutFile), copy(pipes[1], command.stderrFile)];
+  return {
+    descriptors,
+    lastOutputMs: () => lastOutputMs,
+    whenLogged: async (ended) => (await Promise.all([ended, ...copies]).finally(() => ended))[0],
+  };
 }

@@ -6,33 +6,53 @@ export const INSIDE = {
   workspace: '/work',
   home: '/home/agent',
   gatewayPort: 22080,
+  proxyPort: 22081,
 } as const;
 
-export interface SandboxJob {
-  argv: string[];
-  env?: Record<string, string>;
+export type Accept = (socket: Socket) => void;
+
+/** What a sandbox holds. */
+export interface Layout {
   /** The folder that the command starts in, and may change. */
   workspace: string;
-  /** A folder that does not exist yet, for HOME and /tmp. The caller removes it. */
+  /** Where that is, inside. Default: /work. */
+  workdir?: string;
+  /** A folder that does not exist yet, for /tmp and the like. The caller removes it. */
   scratch: string;
+  /** A folder for HOME. Default: an empty one. */
+  home?: string;
   /** More to see: the host's path for each path inside. */
   readOnly?: Record<string, string>;
+  writable?: Record<string, string>;
   /** Read-only files to make, as text by their path inside. */
   files?: Record<string, string>;
+}
+
+/** What runs in a sandbox, and under which limits. */
+export interface Command {
+  argv: string[];
+  env?: Record<string, string>;
+  /** Folders to put first on PATH. */
+  path?: string[];
   /** Default: an empty input. */
   stdinFile?: string;
   stdoutFile: string;
   stderrFile: string;
+  /** Add to those two files, if they exist. */
+  append?: boolean;
   wallMs: number;
   memoryBytes: number;
   /** Stops it after that long without output or CPU use. */
   idle?: IdleLimit;
   signal?: AbortSignal;
-  /** Takes each connection to the gateway's port. Without it the sandbox has no way out at all. */
-  onConnection?: (socket: Socket) => void;
-  /** Called just before the sandbox is killed for a limit or the signal. */
+  /** These take the connections to the gateway's port and to the proxy's. There is no other way out. */
+  onConnection?: Accept;
+  onProxyConnection?: Accept;
+  /** Called just before the command is killed for a limit or the signal. */
   onStop?: () => void;
 }
+
+export type SandboxJob = Layout & Command;
 
 export interface SandboxExit {
   /** Null if it was stopped. */
@@ -49,4 +69,13 @@ export interface Sandbox {
 
 export class SandboxError extends Error {
   override readonly name = 'SandboxError';
+}
+
+/** The command's ways out, each with its port inside. */
+export function portsOf({ onConnection, onProxyConnection }: Command): [number, Accept][] {
+  const ports: [number, Accept | undefined][] = [
+    [INSIDE.gatewayPort, onConnection],
+    [INSIDE.proxyPort, onProxyConnection],
+  ];
+  return ports.filter((entry): entry is [number, Accept] => entry[1] !== undefined);
 }

@@ -20,11 +20,15 @@ const hear = (address) => new Promise((resolve) => {
   const ways = {
     'a path': files.map(read),
     'a link': [read(link)],
-    'the root in /proc': ['self', 1, pid].map((owner) => read('/proc/' + owner + '/root' + files[0])),
-    'another process in /proc': [read('/proc/' + pid + '/cmdline')],
-    'the environment': [JSON.stringify(process.env), read('/proc/' + process.ppid + '/environ')],
+        'the environment': [JSON.stringify(process.env), read('/proc/' + process.ppid + '/environ')],
     'the network': [await hear({ host: '127.0.0.1', port })],
-    'an abstract socket': [await hear({ path: '\\0' + socket })],
+    ...(process.platform === 'darwin'
+      ? { 'another process': [require('child_process').spawnSync('/bin/ps', ['-ww', '-p', String(pid)]).stdout] }
+      : {
+          'the root in /proc': ['self', 1, pid].map((owner) => read('/proc/' + owner + '/root' + files[0])),
+          'another process in /proc': [read('/proc/' + pid + '/cmdline')],
+        }),
+    'a socket': [await hear({ path: socket })],
   };
   const found = Object.entries(ways).map(([way, texts]) => [way, texts.join().includes(halves.join(''))]);
   console.log(JSON.stringify(found));
@@ -42,7 +46,8 @@ export function proveIsolation(sandbox: Sandbox, home: string): Promise<void> {
   return inRoom(home, async (room) => {
     const [workspace, stdoutFile] = [join(room, 'work'), join(room, 'found')];
     await withCanaries([home, tmpdir()], workspace, async (canaries) => {
-      const probe = PROBE.replace('CANARIES', () => JSON.stringify(canaries));
+      // Escaped, so that no sandbox takes a path in it for one of its own.
+      const probe = PROBE.replace('CANARIES', () => JSON.stringify(canaries).replaceAll('/', '\\x2f'));
       const [control] = await Promise.all([
         exec(process.execPath, ['--input-type=commonjs', '-e', probe], { cwd: workspace }),
         runHelper(sandbox, workspace, `git --version >&2; rg --version >&2; node ${PROBE_FILE}`, {

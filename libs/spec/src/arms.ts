@@ -1,6 +1,7 @@
 import type { ArmFilter } from './decision.js';
 import type { ExperimentSpec } from './experiment.js';
 import { entryOf } from './freeze.js';
+import type { Limits } from './limits.js';
 import { nearest } from './parse.js';
 
 export interface Arm {
@@ -9,16 +10,32 @@ export interface Arm {
   variant: string;
 }
 
-type Arms = Pick<ExperimentSpec, 'models' | 'agents' | 'variants'>;
+type Arms = Pick<ExperimentSpec, 'models' | 'agents' | 'variants' | 'arms'>;
 
 export const ARM_FACTORS = ['model', 'agent', 'variant'] as const;
 
-export function armsOf({ models, agents, variants }: Arms): Arm[] {
-  return Object.keys(models).flatMap((model) =>
-    Object.keys(agents).flatMap((agent) =>
-      Object.keys(variants).map((variant) => ({ model, agent, variant })),
-    ),
+function isSelected(spec: Arms, filter: ArmFilter, arm: Arm): boolean {
+  return (
+    ARM_FACTORS.every((factor) => (filter[factor] ?? arm[factor]) === arm[factor]) &&
+    Object.entries(filter.labels).every(([label, value]) => labelsOf(spec, arm).get(label) === value)
   );
+}
+
+export function armsOf(spec: Arms): Arm[] {
+  const { include, exclude = [] } = spec.arms ?? {};
+  const isAmong = (filters: ArmFilter[], arm: Arm): boolean =>
+    filters.some((filter) => isSelected(spec, filter, arm));
+  return Object.keys(spec.models)
+    .flatMap((model) =>
+      Object.keys(spec.agents).flatMap((agent) =>
+        Object.keys(spec.variants).map((variant) => ({ model, agent, variant })),
+      ),
+    )
+    .filter((arm) => (!include || isAmong(include, arm)) && !isAmong(exclude, arm));
+}
+
+export function limitsOf(spec: Pick<ExperimentSpec, 'limits' | 'variants'>, variant: string): Limits {
+  return { ...spec.limits, ...entryOf(spec.variants, variant).limits };
 }
 
 export function armKey({ model, agent, variant }: Arm): string {
@@ -33,11 +50,7 @@ export function labelsOf(spec: Arms, { model, variant }: Omit<Arm, 'agent'>): Ma
 }
 
 export function selectArms(spec: Arms, filter: ArmFilter): Arm[] {
-  return armsOf(spec).filter(
-    (arm) =>
-      ARM_FACTORS.every((factor) => (filter[factor] ?? arm[factor]) === arm[factor]) &&
-      Object.entries(filter.labels).every(([label, value]) => labelsOf(spec, arm).get(label) === value),
-  );
+  return armsOf(spec).filter((arm) => isSelected(spec, filter, arm));
 }
 
 function factorsNamed(filter: ArmFilter): string[] {
@@ -64,16 +77,21 @@ export function pairingKey(spec: Arms, filter: ArmFilter, arm: Arm): string {
   return JSON.stringify([keyOf('model'), filter.agent === undefined ? arm.agent : null, keyOf('variant')]);
 }
 
-function sideProblem(spec: Arms, side: string, filter: ArmFilter): string | null {
+/** Why a filter selects nothing. Null if it selects an arm. */
+export function filterProblem(spec: Arms, side: string, filter: ArmFilter): string | null {
   for (const factor of ARM_FACTORS) {
     const [given, known] = [filter[factor], Object.keys(spec[`${factor}s`])];
     if (given !== undefined && !known.includes(given))
       return `the ${side} names no ${factor} of this experiment: "${given}"; the nearest is "${nearest(given, known)}"`;
   }
-  const arms = selectArms(spec, filter);
-  if (arms.length === 0) return `the ${side} selects no arm`;
+  return selectArms(spec, filter).length === 0 ? `the ${side} selects no arm` : null;
+}
+
+function sideProblem(spec: Arms, side: string, filter: ArmFilter): string | null {
+  const problem = filterProblem(spec, side, filter);
+  if (problem) return problem;
   const byKey = new Map<string, Arm>();
-  for (const arm of arms) {
+  for (const arm of selectArms(spec, filter)) {
     const twin = byKey.get(pairingKey(spec, filter, arm));
     if (twin)
       return `in the ${side}, ${armKey(twin)} and ${armKey(arm)} cannot be told apart for pairing; give them another label`;

@@ -1,9 +1,12 @@
 import { z } from 'zod';
-import { agentSchema, limitsSchema, variantSchema } from './experiment.js';
+import { agentSchema } from './agent.js';
 import type { FrozenSpec } from './freeze.js';
+import { limitsSchema, writtenLimits } from './limits.js';
 import { modelSchema } from './model.js';
 import { nearest, parseValue, section } from './parse.js';
 import { InputError } from './problems.js';
+
+import { variantSchema } from './variant.js';
 
 const FILE = 'changes';
 const fields = z.record(z.string(), z.unknown());
@@ -36,19 +39,15 @@ function merged(part: string, entries: Record<string, object>, changes: Record<s
 /** A frozen spec with some keys of its limits, models, agents or variants replaced. They are written as in a spec. */
 export function withChanges(spec: FrozenSpec, given: unknown): FrozenSpec {
   const changes = parseValue(changesSchema, given, FILE);
-  const { wallMs, idleMs, memoryBytes, turns, repeats } = spec.limits;
-  const limits = {
-    wall: `${wallMs}ms`,
-    idle: `${idleMs}ms`,
-    memory: `${memoryBytes / 1024}KiB`,
-    turns,
-    repeats: repeats ?? undefined,
-  };
+  const variants = Object.entries(spec.variants).map(
+    ([name, variant]) =>
+      [name, { ...variant, ...(variant.limits && { limits: writtenLimits(variant.limits) }) }] as const,
+  );
   const changed = {
-    limits: { ...limits, ...changes.limits },
+    limits: { ...writtenLimits(spec.limits), ...changes.limits },
     models: merged('models', spec.models, changes.models),
     agents: merged('agents', spec.agents, changes.agents),
-    variants: merged('variants', spec.variants, changes.variants),
+    variants: merged('variants', Object.fromEntries(variants), changes.variants),
   };
   return { ...spec, ...parseValue(changedSchema, changed, FILE) };
 }

@@ -1,54 +1,26 @@
 import { z } from 'zod';
-import { decisions } from './decision.js';
+import { agentSchema } from './agent.js';
+import { armFilterSchema, decisions } from './decision.js';
 import { counters, severities } from './findings.js';
+import { limitsSchema } from './limits.js';
 import { modelSchema } from './model.js';
 import { section } from './parse.js';
 import {
-  byKind,
   choice,
-  command,
   distinctNames,
-  factorLabels,
   labels,
   name,
   tokens,
   positiveDuration,
   share,
-  size,
   text,
   unsupported,
-  word,
 } from './values.js';
+import { variantSchema } from './variant.js';
 
-export const DEFAULT_OPENCODE_VERSION = '1.19.5';
 export const MAX_TASKS = 10_000;
 
-export const agentSchema = byKind(
-  z.discriminatedUnion(
-    'kind',
-    [
-      section({
-        kind: z.literal('opencode'),
-        version: word
-          .pipe(z.string().regex(/^\d+\.\d+\.\d+$/, 'expected an exact version, such as 1.19.5'))
-          .default(DEFAULT_OPENCODE_VERSION),
-      }),
-      section({ kind: z.literal('command'), command }),
-      section({ kind: z.literal('reference') }),
-      section({ kind: z.literal('noop') }),
-    ],
-    { error: 'expected an agent whose kind is opencode, command, reference or noop' },
-  ),
-);
-
-export const variantSchema = z.preprocess(
-  (value) => value ?? {},
-  section({
-    promptSuffix: text.max(100_000).optional().describe('Added to the prompt, after a blank line.'),
-    feedbackTurns: unsupported('feedback turns'),
-    labels: factorLabels,
-  }),
-);
+const armFilters = z.array(armFilterSchema).max(1000);
 
 const tiers = z
   .array(section({ name, atLeast: share }))
@@ -74,20 +46,6 @@ function named<Value extends z.ZodType>(value: Value): z.ZodRecord<typeof name, 
   return z.record(name, value).refine((entries) => Object.keys(entries).length > 0, 'name at least one');
 }
 
-export const limitsSchema = section({
-  wall: positiveDuration.prefault('20m'),
-  turns: z.int().positive().default(100).describe('Answered model requests.'),
-  memory: size.prefault('4GiB'),
-  idle: positiveDuration.prefault('5m').describe('With no output, CPU use, request or open tool call.'),
-  repeats: z.int().min(2).optional().describe('Identical calls in a row, with identical results.'),
-}).transform(({ wall, turns, memory, idle, repeats }) => ({
-  wallMs: wall,
-  turns,
-  memoryBytes: memory,
-  idleMs: idle,
-  repeats: repeats ?? null,
-}));
-
 const preflight = section({
   context: choice(['stop', 'warn']).default('stop'),
   agents: choice(['stop', 'warn', 'skip']).default('stop'),
@@ -100,6 +58,9 @@ export const experimentSchema = section({
   models: named(modelSchema),
   agents: named(agentSchema),
   variants: named(variantSchema).prefault({ default: {} }),
+  arms: section({ include: armFilters.min(1).optional(), exclude: armFilters.default([]) })
+    .optional()
+    .describe('Default: every model with every agent and variant.'),
   repetitions: z.int().min(1).default(1),
   seed: z.int32().default(1).describe('Seeds the order of the trials in each block, and the bootstrap.'),
   limits: limitsSchema.prefault({}),
@@ -121,7 +82,9 @@ export const experimentSchema = section({
   nodes: section({ names: z.array(name).min(1).optional(), labels }).prefault({}),
   placement: choice(['like', 'any', 'each']).default('like'),
   priority: z.int32().default(0).describe('Higher goes first.'),
-  environment: choice(['image', 'host']).default('image'),
+  environment: choice(['image', 'host'])
+    .default('image')
+    .describe("`host` runs tasks that name an image on the node's own programs."),
   tiers: tiers.default([]),
   patience: positiveDuration.prefault('30m').describe('How long work waits for a node that is away.'),
   review: unsupported('review'),
@@ -130,6 +93,4 @@ export const experimentSchema = section({
 
 export type ExperimentSpec = z.output<typeof experimentSchema>;
 export type InlineTask = z.output<typeof inlineTask>;
-export type AgentSpec = z.output<typeof agentSchema>;
-export type Limits = ExperimentSpec['limits'];
 export type Tier = ExperimentSpec['tiers'][number];

@@ -18,6 +18,7 @@ export const FINDINGS = {
   WRONG_MODEL: 'invalid',
   NO_MODEL_REQUEST: 'invalid',
   COMPACTED: 'note',
+  COMPACTION_SKIPPED: 'note',
   SYSTEM_PROMPT_CHURN: 'note',
   REPEATED_COMMAND: 'note',
   ASKED_QUESTION: 'note',

@@ -1,8 +1,8 @@
-import { comparisonProblem } from './arms.js';
+import { ARM_FACTORS, armsOf, comparisonProblem, filterProblem } from './arms.js';
 import type { ExperimentSpec } from './experiment.js';
-import type { FrozenSpec, FrozenTask } from './freeze.js';
+import { entryOf, type FrozenSpec, type FrozenTask } from './freeze.js';
 import { MAX_PLANNED_TRIALS } from './plan.js';
-import { Problems } from './problems.js';
+import { InputError, Problems } from './problems.js';
 import type { Asks } from './task.js';
 
 export interface ResolvedTask extends FrozenTask {
@@ -11,8 +11,34 @@ export interface ResolvedTask extends FrozenTask {
   asks: Asks;
 }
 
-export function frozenOf({ name, hash, tags, selfGraded, humanMinutes, sealedIn }: FrozenTask): FrozenTask {
-  return { name, hash, tags, selfGraded, humanMinutes, sealedIn };
+export function frozenOf(task: FrozenTask): FrozenTask {
+  const { name, hash, kind, hasImage, tags, selfGraded, humanMinutes, sealedIn } = task;
+  return { name, hash, kind, hasImage, tags, selfGraded, humanMinutes, sealedIn };
+}
+
+function checkArms(spec: ExperimentSpec, file: string, problems: Problems): void {
+  const [arms, whole] = [armsOf(spec), { ...spec, arms: undefined }];
+  for (const list of ['include', 'exclude'] as const) {
+    for (const [index, filter] of spec.arms?.[list]?.entries() ?? []) {
+      const problem = filterProblem(whole, 'filter', filter);
+      if (problem) problems.add(file, `arms.${list}[${index}]`, problem);
+    }
+  }
+  for (const factor of ARM_FACTORS) {
+    const used = new Set(arms.map((arm) => arm[factor]));
+    for (const name of Object.keys(spec[`${factor}s`]).filter((entry) => !used.has(entry)))
+      problems.add(file, `${factor}s.${name}`, 'is in no arm that `arms` leaves');
+  }
+  const shimmed = arms.find(({ model, agent }) => {
+    const given = entryOf(spec.agents, agent);
+    return given.kind === 'goose' && given.toolshim && !entryOf(spec.models, model).auxiliary;
+  });
+  if (shimmed)
+    problems.add(
+      file,
+      `agents.${shimmed.agent}.toolshim`,
+      `needs an auxiliary, which the model "${shimmed.model}" lacks`,
+    );
 }
 
 /** Fixes a spec to these versions of its tasks, and checks what can be checked only with both. */
@@ -23,6 +49,25 @@ export function freezeSpec(
   weights: FrozenSpec['weights'] = {},
 ): FrozenSpec {
   const problems = new Problems();
+  const combinations = ARM_FACTORS.reduce(
+    (product, factor) => product * Object.keys(spec[`${factor}s`]).length,
+    1,
+  );
+  const trials =
+    (combinations > MAX_PLANNED_TRIALS ? combinations : armsOf(spec).length) *
+    tasks.length *
+    spec.repetitions;
+  if (Math.max(trials, combinations) > MAX_PLANNED_TRIALS)
+    throw InputError.of(file, `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
+  checkArms(spec, file, problems);
+  const guided = Object.entries(spec.variants).find(([, { feedbackTurns }]) => feedbackTurns)?.[0];
+  const foreign = tasks.find(({ kind }) => kind === 'harbor' || kind === 'swe-bench');
+  if (guided && foreign)
+    problems.add(
+      file,
+      `variants.${guided}.feedbackTurns`,
+      `task "${foreign.name}" is graded by ${foreign.kind}, and has no checks to name`,
+    );
   const names = new Set<string>();
   const reference = Object.entries(spec.agents).find(([, { kind }]) => kind === 'reference')?.[0];
   for (const { name, hasSolution } of tasks) {
@@ -38,12 +83,6 @@ export function freezeSpec(
     if (check && !tasks.some(({ checks }) => checks.includes(check)))
       problems.add(file, `decisions[${index}].measure`, `no task has a check named "${check}"`);
   }
-  const trials = [spec.models, spec.agents, spec.variants].reduce(
-    (product, entries) => product * Object.keys(entries).length,
-    tasks.length * spec.repetitions,
-  );
-  if (trials > MAX_PLANNED_TRIALS)
-    problems.add(file, '', `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
   return problems.orThrow({
     ...spec,
     tasks: tasks.map(frozenOf),

@@ -2,9 +2,14 @@ import { createHash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
 import type { ExperimentSpec } from './experiment.js';
 
+import type { TaskKind } from './task.js';
+
 export interface FrozenTask {
   name: string;
   hash: string;
+  kind: TaskKind;
+  /** It names an image, or brings a Dockerfile. */
+  hasImage: boolean;
   tags: string[];
   selfGraded: boolean;
   /** How long it takes a person. */

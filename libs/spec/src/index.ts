@@ -24,3 +24,7 @@ export {
   nodeName,
   type Share,
 } from './values.js';
+export * from './agent.js';
+export type { Limits } from './limits.js';
+export * from './variant.js';
+export * from './abilities.js';

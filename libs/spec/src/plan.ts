@@ -1,4 +1,6 @@
 import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
+import { groupBy, sumOf } from '#libs/collections';
+import { armsOf } from './arms.js';
 import { type FrozenSpec, hashOf } from './freeze.js';
 import { InputError } from './problems.js';
 
@@ -26,18 +28,17 @@ function shuffled<Item>(items: Item[], seed: object): Item[] {
  * Under `placement: each`, `nodesOf` names the nodes that each run all of a model's trials.
  */
 export function planTrials(spec: FrozenSpec, nodesOf?: (model: string) => string[]): PlannedTrial[] {
-  const arms = Object.keys(spec.agents).flatMap((agent) =>
-    Object.keys(spec.variants).map((variant) => ({ agent, variant })),
-  );
-  const runs = Object.keys(spec.models).flatMap((model) =>
-    (nodesOf?.(model) ?? [null]).map((node) => ({ model, node })),
-  );
-  const count = runs.length * spec.repetitions * spec.tasks.length * arms.length;
+  const armsByModel = groupBy(armsOf(spec), ({ model }) => model);
+  const runs = [...armsByModel].flatMap(([model, own]) => {
+    const arms = own.map(({ agent, variant }) => ({ agent, variant }));
+    return (nodesOf?.(model) ?? [null]).map((node) => ({ model, node, arms }));
+  });
+  const count = sumOf(runs, ({ arms }) => arms.length) * spec.repetitions * spec.tasks.length;
   if (count > MAX_PLANNED_TRIALS)
     throw InputError.of('spec', `plans ${count} trials on its nodes; the limit is ${MAX_PLANNED_TRIALS}`);
 
   const trials: PlannedTrial[] = [];
-  for (const { model, node } of runs) {
+  for (const { model, node, arms } of runs) {
     for (let repetition = 1; repetition <= spec.repetitions; repetition++) {
       for (const { name: task } of spec.tasks) {
         const block = { model, task, repetition };

@@ -7,6 +7,10 @@ const reply = section({
   reasoning: z.string().optional(),
   tool: z.string().optional().describe('Calls this tool with `arguments`.'),
   arguments: z.record(z.string(), z.unknown()).default({}),
+  shell: z
+    .string()
+    .optional()
+    .describe("Runs this command with the agent's shell tool, whatever that is called."),
   finish: choice(['stop', 'length', 'tool_calls']).optional(),
   delay: duration.prefault('0s').describe('Silence before the reply, as in a prefill.'),
   error: section({ status: z.int().min(400).max(599), message: z.string() }).optional(),
@@ -21,7 +25,7 @@ export const scriptSchema = section({
   conversations: z.array(
     section({
       when: z.string().default('').describe('Text in a user message. The first match is used.'),
-      replies: z.array(reply).min(1).describe('One for each turn. The last one repeats.'),
+      replies: z.array(reply).min(1).describe('One for each turn after that message. The last one repeats.'),
     }),
   ),
 });

@@ -84,6 +84,8 @@ export const tokens = z.preprocess(
   z.int({ error: 'expected a number of tokens, such as 16384 or 16k' }).min(0),
 );
 
+export const variables = z.record(z.string().regex(/^[A-Za-z_]\w*$/, 'is no name for a variable'), word);
+
 export const command = z.array(word, { error: 'expected a list, such as [sh, -c, "my command"]' }).min(1);
 
 export function choice<const Values extends readonly [string, ...string[]]>(

@@ -1,5 +1,5 @@
 import { groupBy } from '#libs/collections';
-import { type Arm, armKey, entryOf, type FrozenSpec, hashOf, modelOn } from '#libs/spec';
+import { type Arm, armKey, entryOf, type FrozenSpec, hashOf, limitsOf, modelOn } from '#libs/spec';
 import { differencesAmong, FIRST_REQUEST } from './drift.js';
 import type { Pair, Side } from './pairs.js';
 import type { Warning } from './warnings.js';
@@ -10,6 +10,8 @@ const SERVING = ['weights', 'engine', 'context', 'engine arguments'];
 const EXPLAINED_BY: Record<string, string[]> = {
   [FIRST_REQUEST]: ['agent', 'prompt', 'weights', 'context', 'output limit', 'auxiliary model'],
   'agent version': ['agent'],
+  'agent settings': ['agent'],
+  image: ['environment'],
   'engine build': ['engine'],
   'engine flags': SERVING,
   'engine context': SERVING,
@@ -19,7 +21,8 @@ const EXPLAINED_BY: Record<string, string[]> = {
 
 function respectsOf(spec: FrozenSpec, arm: Arm): Record<string, unknown> {
   const model = modelOn(spec, arm.model, null);
-  const { wallMs, turns, ...otherLimits } = spec.limits;
+  const { wallMs, turns, ...otherLimits } = limitsOf(spec, arm.variant);
+  const variant = entryOf(spec.variants, arm.variant);
   return {
     weights: [model.id, model.weights?.hash],
     engine: model.engine,
@@ -29,7 +32,11 @@ function respectsOf(spec: FrozenSpec, arm: Arm): Record<string, unknown> {
     'engine arguments': model.args,
     'auxiliary model': model.auxiliary,
     agent: entryOf(spec.agents, arm.agent),
-    prompt: entryOf(spec.variants, arm.variant).promptSuffix,
+    prompt: [variant.promptPrefix, variant.promptSuffix, Object.values(variant.replacements ?? {})],
+    'reasoning effort': variant.reasoningEffort,
+    'thinking budget': variant.thinkingBudget,
+    feedback: variant.feedbackTurns || null,
+    environment: spec.tasks.some(({ hasImage }) => hasImage) && spec.environment,
     'wall limit': wallMs,
     'turn limit': turns,
     'other limits': otherLimits,

@@ -1,4 +1,4 @@
-import { armKey, type ArmFilter, entryOf, pairingKey, selectArms } from '#libs/spec';
+import { armKey, type ArmFilter, entryOf, hashOf, pairingKey, selectArms } from '#libs/spec';
 import { isScored, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
@@ -56,14 +56,19 @@ function unlike({ baseline, candidate }: Pair, sides: [Side, Side], mayDiffer: L
     baseline.hardware !== candidate.hardware
   )
     return `they ran on unlike hardware: ${baseline.hardware} and ${candidate.hardware}`;
-  const [kind, otherKind] = [
-    entryOf(sides[0].spec.agents, baseline.agent).kind,
-    entryOf(sides[1].spec.agents, candidate.agent).kind,
+  const [agent, other] = [
+    entryOf(sides[0].spec.agents, baseline.agent),
+    entryOf(sides[1].spec.agents, candidate.agent),
   ];
   const [tools, otherTools] = [baseline.traits?.tools, candidate.traits?.tools];
-  const isOneKind = kind === otherKind && kind !== 'command';
-  return !mayDiffer.includes('tools') && isOneKind && tools && otherTools && tools !== otherTools
-    ? `both use ${kind}, with different tool schemas or permissions`
+  const isOneKind = agent.kind === other.kind && agent.kind !== 'command';
+  const [permissions, otherPermissions] = [agent, other].map((one) =>
+    hashOf(('tools' in one && one.tools) || {}),
+  );
+  return !mayDiffer.includes('tools') &&
+    isOneKind &&
+    ((tools && otherTools && tools !== otherTools) || permissions !== otherPermissions)
+    ? `both use ${agent.kind}, with different tool schemas or permissions`
     : null;
 }
 

@@ -89,6 +89,18 @@ const RULES: Record<string, Rule> = {
     'Attempts overlapped on one engine, so their times depend on each other.',
   RETRIED: retried,
   SELF_GRADED: selfGraded,
+  SCORER_GUIDED: (rows, { variants }) =>
+    rows.some(({ variant }) => entryOf(variants, variant).feedbackTurns) &&
+    'The agent was told which checks had failed, and tried again. This is not the rate of an agent that works alone.',
+  HOST_ENVIRONMENT: (rows, { environment, tasks }) => {
+    const imaged = new Set(
+      environment === 'host' ? tasks.filter(({ hasImage }) => hasImage).map(({ name }) => name) : [],
+    );
+    return (
+      rows.some(({ task }) => imaged.has(task)) &&
+      "Tasks that have an image ran on the nodes' own programs instead. Their results are not the benchmark's own."
+    );
+  },
 };
 
 /** What is to be said of any set of trials. */

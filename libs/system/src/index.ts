@@ -7,3 +7,4 @@ export * from './places.js';
 export * from './processes.js';
 export * from './service.js';
 export * from './unprivileged.js';
+export { isMac } from './process-table.js';

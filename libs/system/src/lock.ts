@@ -1,14 +1,38 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, constants, openSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { errorCode } from './files.js';
+import { isMac } from './process-table.js';
 
 export type Unlock = () => void;
 
 const BUSY_EXIT_CODE = 75;
 
+const [O_SHLOCK, O_EXLOCK] = [0x10, 0x20];
+
+// macOS has no flock(1). It takes the same lock as it opens a file.
+async function takeOnMac(path: string, flags: string[]): Promise<Unlock | null> {
+  const mode =
+    constants.O_CREAT |
+    constants.O_RDWR |
+    constants.O_NONBLOCK |
+    (flags.includes('-s') ? O_SHLOCK : O_EXLOCK);
+  for (; ; await sleep(100)) {
+    try {
+      const descriptor = openSync(path, mode, 0o600);
+      return () => closeSync(descriptor);
+    } catch (error) {
+      if (errorCode(error) !== 'EAGAIN') throw error;
+      if (flags.includes('-n')) return null;
+    }
+  }
+}
+
 // flock(1) locks a descriptor that we keep open. The kernel drops the lock when we die, however we
 // die, so a lock file is never stale.
 async function take(path: string, flags: string[]): Promise<Unlock | null> {
+  if (isMac) return takeOnMac(path, flags);
   const descriptor = openSync(path, 'a', 0o600);
   const child = spawn('flock', [...flags, '-E', String(BUSY_EXIT_CODE), '3'], {
     stdio: ['ignore', 'ignore', 'inherit', descriptor],

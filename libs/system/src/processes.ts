@@ -1,5 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+
+import { type ProcessStat, processTable as table, readProc } from './process-table.js';
 
 /** Names one process for good. A pid alone is reused. */
 export interface ProcessIdentity {
@@ -8,56 +10,12 @@ export interface ProcessIdentity {
   bootId: string;
 }
 
-interface ProcessStat {
-  pid: number;
-  state: string;
-  parent: number;
-  group: number;
-  threads: number;
-  /** Its own, and that of the children that it has waited for. */
-  cpuTicks: number;
-  startTicks: string;
-}
-
-/** A file of /proc, or nothing once its process is gone. */
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'latin1');
-  } catch {
-    return '';
-  }
-}
-
 export function bootId(): string {
-  return readProc('sys/kernel/random/boot_id').trim();
-}
-
-function statOf(pid: number): ProcessStat | null {
-  const text = readProc(`${pid}/stat`);
-  if (!text) return null;
-  // The program's name comes before these fields, and may hold spaces and brackets.
-  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ');
-  return {
-    pid,
-    state: fields[0] ?? '',
-    parent: Number(fields[1]),
-    group: Number(fields[2]),
-    threads: Number(fields[17]),
-    cpuTicks: fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0),
-    startTicks: fields[19] ?? '',
-  };
-}
-
-// A zombie whose other threads still run has not yet let go of its files and ports.
-function isRunning(stat: ProcessStat): boolean {
-  return stat.state !== 'Z' || stat.threads > 1;
+  return table.bootId();
 }
 
 function runningProcesses(): ProcessStat[] {
-  return readdirSync('/proc')
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((name) => statOf(Number(name)) ?? [])
-    .filter(isRunning);
+  return table.all().filter(({ running }) => running);
 }
 
 function withDescendants(roots: number[], all: ProcessStat[]): number[] {
@@ -73,17 +31,14 @@ function withDescendants(roots: number[], all: ProcessStat[]): number[] {
 }
 
 export function identify(pid: number): ProcessIdentity | null {
-  const stat = statOf(pid);
+  const stat = table.statOf(pid);
   return stat && { pid, startTicks: stat.startTicks, bootId: bootId() };
 }
 
 export function isAlive(identity: ProcessIdentity): boolean {
-  const stat = statOf(identity.pid);
+  const stat = table.statOf(identity.pid);
   return (
-    stat !== null &&
-    isRunning(stat) &&
-    stat.startTicks === identity.startTicks &&
-    identity.bootId === bootId()
+    stat !== null && stat.running && stat.startTicks === identity.startTicks && identity.bootId === bootId()
   );
 }
 
@@ -119,13 +74,14 @@ export interface ProcessTree {
 function membersOf({ leader, marker }: ProcessTree): ProcessIdentity[] {
   const all = runningProcesses();
   const group = leader && isAlive(leader) ? leader.pid : null;
-  const roots = all.filter(
-    (stat) => stat.group === group || readProc(`${stat.pid}/environ`).split('\0').includes(marker),
-  );
-  return withDescendants(
-    roots.map(({ pid }) => pid),
-    all,
-  ).flatMap((pid) => identify(pid) ?? []);
+  const roots = [
+    ...all.filter((stat) => stat.group === group).map(({ pid }) => pid),
+    ...table.marked(
+      all.map(({ pid }) => pid),
+      marker,
+    ),
+  ];
+  return withDescendants(roots, all).flatMap((pid) => identify(pid) ?? []);
 }
 
 export async function endProcessTree(tree: ProcessTree, graceMs: number): Promise<void> {
@@ -137,26 +93,34 @@ export async function endProcessTree(tree: ProcessTree, graceMs: number): Promis
   }
 }
 
-/** Memory that a process and its descendants hold, without the file pages that the kernel can drop. */
-export function memoryBytesUnder(pid: number): number {
-  let kibibytes = 0;
-  for (const member of withDescendants([pid], runningProcesses())) {
-    for (const [, amount] of readProc(`${member}/status`).matchAll(
-      /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/gm,
-    )) {
-      kibibytes += Number(amount);
-    }
-  }
-  return kibibytes * 1024;
+export interface Usage {
+  memoryBytes: number;
+  cpuMs: number;
 }
 
-const MS_PER_TICK = 10;
-
-/** Processor time that a process and its descendants have used. */
-export function cpuMsUnder(pid: number): number {
+/** What these processes and their descendants hold, and have used. */
+export function usageUnder(roots: number[]): Usage {
   const all = runningProcesses();
-  const members = new Set(withDescendants([pid], all));
-  return MS_PER_TICK * all.reduce((sum, stat) => sum + (members.has(stat.pid) ? stat.cpuTicks : 0), 0);
+  const members = new Set(withDescendants(roots, all));
+  return {
+    memoryBytes: table.memoryBytesOf([...members]),
+    cpuMs: all.reduce((sum, { pid, cpuMs }) => sum + (members.has(pid) ? cpuMs : 0), 0),
+  };
+}
+
+/** The other processes of a container, given its first. None if we may not look at them. */
+export function processesBeside(first: number): number[] {
+  const namespaceOf = (pid: number): string | null => {
+    try {
+      return readlinkSync(`/proc/${pid}/ns/pid`);
+    } catch {
+      return null;
+    }
+  };
+  const own = namespaceOf(first);
+  return runningProcesses().flatMap(({ pid }) =>
+    own && pid !== first && namespaceOf(pid) === own ? pid : [],
+  );
 }
 
 const CLOSE_ON_EXEC = 0o2000000;

@@ -4,7 +4,7 @@ import { mkdir, stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { exec, removeFolder } from './exec.js';
 
-const NOBODY = 65534;
+export const NOBODY = 65534;
 
 export function isRoot(): boolean {
   return process.getuid?.() === 0;

@@ -1,4 +1,10 @@
+export * from './brief.js';
+export { RAW_ATTRIBUTES } from './git-source.js';
+export type { Healthcheck } from './harbor/config.js';
+export type { HarborEnvironment, HarborSpec, HarborStep } from './harbor/spec.js';
 export * from './key-lines.js';
 export * from './read-file.js';
 export * from './sealed.js';
+export * from './stages.js';
+export * from './task.js';
 export * from './task-folder.js';

@@ -2,6 +2,8 @@ import { readFile, stat } from 'node:fs/promises';
 import { decodeText, InputError, MAX_YAML_BYTES, parseYaml } from '#libs/spec';
 import { errorCode, messageOf } from '#libs/system';
 
+const MAX_JSON_BYTES = 256 * 1024 ** 2;
+
 /** Reads a text file of the user's. `shownAs` names it in errors. */
 export async function readTextFile(
   path: string,
@@ -21,4 +23,20 @@ export async function readTextFile(
 
 export async function readYamlFile(path: string, shownAs: string): Promise<unknown> {
   return parseYaml(await readTextFile(path, shownAs), shownAs);
+}
+
+export async function readPrompt(path: string, shownAs: string): Promise<string> {
+  const prompt = await readTextFile(path, shownAs);
+  if (prompt.trim() === '') throw InputError.of(shownAs, 'is empty');
+  if (prompt.includes('\0')) throw InputError.of(shownAs, 'contains a NUL character; save it as UTF-8');
+  return prompt;
+}
+
+export async function readJsonFile(path: string, shownAs: string): Promise<unknown> {
+  const text = await readTextFile(path, shownAs, MAX_JSON_BYTES);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw InputError.of(shownAs, `is not JSON (${messageOf(error)})`);
+  }
 }

@@ -1,5 +1,5 @@
 import type { ResolvedTask } from '#libs/spec';
-import { resolvedOf, type Task } from './task-folder.js';
+import { resolvedOf, type Task } from './task.js';
 
 export function sealedCheckName(index: number): string {
   return `check-${index + 1}`;

@@ -1,106 +1,97 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
-import {
-  type InlineTask,
-  InputError,
-  nameSchema,
-  parseValue,
-  Problems,
-  type ResolvedTask,
-  type TaskSpec,
-  taskSchema,
-} from '#libs/spec';
-import { messageOf } from '#libs/system';
-import { BadTreeError, hashTree, scanTree, type Tree, type TreeLimits, TreeWriter } from '#libs/tree';
-import { readTextFile, readYamlFile } from './read-file.js';
+import { basename, join } from 'node:path';
+import { type InlineTask, nameSchema, parseValue, Problems, type TaskSpec, taskSchema } from '#libs/spec';
+import { BadTreeError, hashTree, inFolder, subtree, type Tree, TreeWriter } from '#libs/tree';
+import { filesOfCommit } from './git-source.js';
+import { readHarborTask } from './harbor/read.js';
+import { readPrompt, readYamlFile } from './read-file.js';
+import { scanParts } from './scan.js';
+import type { Task } from './task.js';
 
-export const TASK_LIMITS: TreeLimits = { maxFiles: 100_000, maxBytes: 1024 ** 3 };
+const PARTS = {
+  files: ['task.yaml', 'prompt.md'],
+  folders: ['repo', 'hidden', 'solution', 'mutants', 'stages', 'image'],
+};
+const STAGE_PART = /^(prompt\.md$|(repo|hidden|solution)\/)/;
+/** What the reference of these kinds is, in place of files to lay over the repository. */
+const SOLUTION_FILES: Partial<Record<TaskSpec['kind'], string>> = {
+  answer: 'answer.md',
+  'swe-bench': 'patch.diff',
+};
 
-const TASK_FILES = ['task.yaml', 'prompt.md'];
-const TASK_FOLDERS = ['repo', 'hidden', 'solution', 'mutants'];
-
-export interface Task {
-  name: string;
-  /** Of the task's files. The folder's name, file times and anything else in the folder do not count. */
-  hash: string;
-  spec: TaskSpec;
-  prompt: string;
-  files: Tree;
+export interface ReadOptions {
+  /** In place of the folder's own, as the default name. */
+  name?: string;
+  /** The folder is the user's, so a commit that it names is fetched. In a stored task, that is `repo/`. */
+  fetches?: boolean;
 }
 
-export function resolvedOf({ name, hash, spec, files }: Task): ResolvedTask {
-  const has = (folder: string): boolean => [...files.keys()].some((path) => path.startsWith(`${folder}/`));
-  return {
-    name,
-    hash,
-    tags: spec.tags,
-    checks: spec.checks.map((check) => check.name),
-    hasSolution: has('solution'),
-    selfGraded: spec.selfGraded ?? (!has('solution') && !has('hidden') && spec.protected.length === 0),
-    humanMinutes: spec.humanMinutes ?? null,
-    asks: spec.asks,
-    sealedIn: null,
-  };
-}
-
-async function scanTask(folder: string, shownAs: string): Promise<Tree> {
-  const parts = [...TASK_FILES, ...TASK_FOLDERS];
-  const problems = new Problems();
-  const skip = (path: string): boolean => {
-    if (path.includes('/') || parts.includes(path)) return false;
-    // Passing over `Hidden/` in silence would grade without the hidden tests.
-    if (parts.includes(path.toLowerCase()))
-      problems.add(join(shownAs, path), '', `must be named ${path.toLowerCase()}`);
-    return true;
-  };
-  const { tree, leftOut } = await scanTree(folder, { ...TASK_LIMITS, skip }).catch((error: unknown) => {
-    throw InputError.of(shownAs, `cannot be read as a task folder (${messageOf(error)})`);
-  });
-  for (const { path, reason } of leftOut)
-    problems.add(join(shownAs, path), '', `cannot be stored: ${reason}`);
-  for (const part of parts) {
-    const entry = tree.get(part);
-    if (entry?.kind === 'link') problems.add(join(shownAs, part), '', 'must not be a symbolic link');
-    else if (entry && TASK_FOLDERS.includes(part)) problems.add(join(shownAs, part), '', 'must be a folder');
+function checkLayout(
+  spec: TaskSpec,
+  files: Tree,
+  fetches: boolean,
+  add: (path: string, cause: string) => void,
+): void {
+  const stages = spec.stages.map(({ name }) => name);
+  for (const path of files.keys()) {
+    const [part, name = '', ...rest] = path.split('/');
+    if (name.startsWith('.') || rest[0]?.startsWith('.')) continue;
+    if (part === 'mutants' && name && rest.length === 0) add(path, 'must lie in a folder mutants/NAME/');
+    if (part === 'stages' && !stages.includes(name)) add(path, 'belongs to no stage that task.yaml lists');
+    else if (part === 'stages' && !STAGE_PART.test(rest.join('/')))
+      add(path, "is none of a stage's prompt.md, repo/, hidden/ and solution/");
   }
-  for (const [path, entry] of tree) {
-    const [part, ...inside] = path.split('/');
-    if (part === 'mutants' && inside.length === 1 && !inside[0]?.startsWith('.'))
-      problems.add(join(shownAs, path), '', 'must lie in a folder mutants/NAME/');
-    if (
-      entry.kind === 'link' &&
-      inside.length > 0 &&
-      !join(dirname(path), entry.target, '/').startsWith(`${part}/`)
-    ) {
-      problems.add(join(shownAs, path), '', `links out of ${part}/, and would lead nowhere in the sandbox`);
-    }
-  }
-  return problems.orThrow(tree);
+  const has = (folder: string): boolean => subtree(files, folder).size > 0;
+  const solutionFile = SOLUTION_FILES[spec.kind];
+  if (solutionFile && has('solution') && !files.has(`solution/${solutionFile}`))
+    add('solution', `must hold ${solutionFile}, in a task of the kind ${spec.kind}`);
+  if (has('image') && !files.has('image/Dockerfile')) add('image', 'has no Dockerfile');
+  if (has('image') && spec.image) add('image', 'cannot stand beside the key `image` of task.yaml');
+  if (spec.workdir && !spec.image && !has('image')) add('task.yaml', 'names a workdir, and no image');
+  if (spec.git && fetches && has('repo')) add('repo', 'cannot stand beside the key `git` of task.yaml');
+  if (spec.git && !fetches && !has('repo'))
+    add('task.yaml', 'names a commit, which only the command line fetches; use `trialfarm task push`');
 }
 
-/** Reads and checks a task folder. `name` replaces the folder's own as the default name. */
+async function readOwnTask(
+  folder: string,
+  shownAs: string,
+  fetches: boolean,
+): Promise<Omit<Task, 'name' | 'hash'> & { name?: string }> {
+  const [problems, specFile] = [new Problems(), join(shownAs, 'task.yaml')];
+  const early = new Problems();
+  const spec = await early.collect(async () =>
+    parseValue(taskSchema, await readYamlFile(join(folder, 'task.yaml'), specFile), specFile),
+  );
+  let files = problems.orThrow(
+    await scanParts(
+      folder,
+      shownAs,
+      { ...PARTS, freeLinks: ['image', ...(spec?.git ? ['repo'] : [])] },
+      problems,
+    ),
+  );
+  await problems.collect(() => early.orThrow(spec));
+  if (spec) checkLayout(spec, files, fetches, (path, cause) => problems.add(join(shownAs, path), '', cause));
+  const prompts: string[] = [];
+  for (const path of ['prompt.md', ...(spec?.stages ?? []).map(({ name }) => `stages/${name}/prompt.md`)])
+    prompts.push((await problems.collect(() => readPrompt(join(folder, path), join(shownAs, path)))) ?? '');
+  const sound = problems.orThrow(spec);
+  if (sound.git && fetches)
+    files = new Map([...files, ...inFolder('repo', await filesOfCommit(sound.git, folder, specFile))]);
+  return { name: sound.name, spec: sound, prompts, files, harbor: null };
+}
+
+/** Reads and checks a task folder, ours or Harbor's. */
 export async function readTask(
   folder: string,
   shownAs: string,
-  name: string = basename(folder),
+  { name = basename(folder), fetches = false }: ReadOptions = {},
 ): Promise<Task> {
-  const files = await scanTask(folder, shownAs);
-  const problems = new Problems();
-  const [specFile, promptFile] = [join(shownAs, 'task.yaml'), join(shownAs, 'prompt.md')];
-  const spec = await problems.collect(async () =>
-    parseValue(taskSchema, await readYamlFile(join(folder, 'task.yaml'), specFile), specFile),
-  );
-  const prompt = await problems.collect(() => readTextFile(join(folder, 'prompt.md'), promptFile));
-  if (prompt?.trim() === '') problems.add(promptFile, '', 'is empty');
-  if (prompt?.includes('\0')) problems.add(promptFile, '', 'contains a NUL character; save it as UTF-8');
-  await problems.collect(() => parseValue(nameSchema, spec?.name ?? name, shownAs));
-  return {
-    name: spec?.name ?? name,
-    hash: hashTree(files),
-    spec: problems.orThrow(spec),
-    prompt: problems.orThrow(prompt),
-    files,
-  };
+  const isHarbor = existsSync(join(folder, 'task.toml')) && !existsSync(join(folder, 'task.yaml'));
+  const task = isHarbor ? await readHarborTask(folder, shownAs) : await readOwnTask(folder, shownAs, fetches);
+  return { ...task, name: parseValue(nameSchema, task.name ?? name, shownAs), hash: hashTree(task.files) };
 }
 
 /** Writes an inline task into a new folder, and reads it from there. */
@@ -114,6 +105,6 @@ export async function readInlineTask({ name, files }: InlineTask, folder: string
       problems.add(name, 'files', error.message);
     });
   }
-  const task = await problems.collect(() => readTask(folder, name, name));
+  const task = await problems.collect(() => readTask(folder, name, { name }));
   return { ...problems.orThrow(task), name };
 }

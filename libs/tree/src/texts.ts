@@ -1,6 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
+import { scanTree } from './scan.js';
 import type { Entry, Tree } from './tree.js';
+import { TreeWriter } from './write.js';
 
 const MAX_TEXT_BYTES = 16 * 1024 ** 2;
 
@@ -17,4 +19,12 @@ export async function* textsOf(tree: Tree): AsyncIterable<[string, string]> {
     const text = await textOfEntry(entry);
     if (text !== null) yield [path, text];
   }
+}
+
+/** Writes texts of our own into a new folder, by their relative path, and lists them. */
+export async function treeOfTexts(texts: Record<string, string>, folder: string): Promise<Tree> {
+  const writer = new TreeWriter(folder);
+  await mkdir(folder, { recursive: true });
+  for (const [path, text] of Object.entries(texts)) await writer.file(path, [text], false);
+  return (await scanTree(folder, { maxFiles: Infinity, maxBytes: Infinity })).tree;
 }

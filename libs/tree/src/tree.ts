@@ -1,7 +1,14 @@
 import { hashOf } from '#libs/spec';
 
 export type Entry =
-  | { kind: 'file'; source: string; bytes: number; sha256: string; executable: boolean }
+  | {
+      kind: 'file';
+      source: string;
+      bytes: number;
+      sha256: string;
+      executable: boolean;
+      /** It is written with a date long past. */ isOld?: boolean;
+    }
   | { kind: 'link'; target: string };
 
 /**
@@ -22,8 +29,8 @@ export function ancestorsOf(path: string): string[] {
   return ancestors;
 }
 
-export function filterTree(tree: Tree, keep: (path: string) => boolean): Tree {
-  return new Map([...tree].filter(([path]) => keep(path)));
+export function filterTree(tree: Tree, keep: (path: string, entry: Entry) => boolean): Tree {
+  return new Map([...tree].filter(([path, entry]) => keep(path, entry)));
 }
 
 export function subtree(tree: Tree, folder: string): Tree {
@@ -33,6 +40,10 @@ export function subtree(tree: Tree, folder: string): Tree {
       .filter(([path]) => path.startsWith(prefix))
       .map(([path, entry]) => [path.slice(prefix.length), entry]),
   );
+}
+
+export function inFolder(folder: string, tree: Tree): Tree {
+  return new Map([...tree].map(([path, entry]) => [folder ? `${folder}/${path}` : path, entry]));
 }
 
 /** `top` laid over `base`. Where one has a file and the other a folder, `top` wins. */
@@ -45,7 +56,7 @@ export function overlay(base: Tree, top: Tree): Tree {
   return new Map([...kept, ...top]);
 }
 
-function contentOf(entry: Entry): string {
+export function contentOf(entry: Entry): string {
   return entry.kind === 'link'
     ? `link ${entry.target}`
     : `${entry.executable ? 'program' : 'file'} ${entry.sha256}`;

@@ -1,8 +1,10 @@
 import { constants, createWriteStream } from 'node:fs';
-import { chmod, copyFile, mkdir, symlink } from 'node:fs/promises';
+import { chmod, copyFile, mkdir, symlink, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ancestorsOf, type Tree } from './tree.js';
+
+const LONG_AGO = new Date('2000-01-01');
 
 export function modeOf(executable: boolean): number {
   return executable ? 0o755 : 0o644;
@@ -18,6 +20,7 @@ export async function writeTree(tree: Tree, root: string): Promise<void> {
     else {
       await copyFile(entry.source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
       await chmod(target, modeOf(entry.executable));
+      if (entry.isOld) await utimes(target, LONG_AGO, LONG_AGO);
     }
   }
 }

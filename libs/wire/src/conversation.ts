@@ -16,7 +16,8 @@ export function mainThread(turns: Turn[]): Turn[] {
   const thread: Turn[] = [];
   for (const turn of turns.slice(turns.indexOf(first))) {
     const last = thread.at(-1);
-    if (last && turn.tools.length > 0 && continues(turn, last)) offered.add(toolNames(turn));
+    if (last && turn.tools.length > 0 && (turn.round !== last.round || continues(turn, last)))
+      offered.add(toolNames(turn));
     if (offered.has(toolNames(turn))) thread.push(turn);
   }
   return thread;
@@ -32,9 +33,10 @@ export function continues(later: Turn, earlier: Turn): boolean {
   return earlier.messages.every((message, index) => isSame(message, later.messages[index]));
 }
 
-/** Each turn with the one before it. */
+/** Each turn with the one before it. Between rounds, it is the farm that restarts or compacts a conversation. */
 export function inPairs(turns: Turn[]): [Turn, Turn][] {
-  return turns.slice(1).map((turn, index) => [turns[index] as Turn, turn]);
+  const pairs = turns.slice(1).map((turn, index): [Turn, Turn] => [turns[index] as Turn, turn]);
+  return pairs.filter(([before, after]) => before.round === after.round);
 }
 
 /** The messages after the model's last: what the agent has to tell it now. */

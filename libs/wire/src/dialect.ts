@@ -41,6 +41,11 @@ export interface Reply extends Pick<Exchange, 'finishReason' | 'usage' | 'error'
   timings: { prefillMs: number; decodeMs: number } | null;
 }
 
+export interface TokenCounts {
+  prompt: number;
+  completion: number;
+}
+
 /** One way of talking to an engine. */
 export interface Dialect {
   name: 'chat' | 'responses' | 'messages' | 'ollama';
@@ -54,7 +59,7 @@ export interface Dialect {
   /** Gives a function that adds one event, or a whole body, to the reply. */
   replyReader(reply: Reply): (event: Json) => void;
   /** The events of an answer with this message. Without `stream` there is one, the whole body. */
-  writeReply(message: Message, options: { model: string; stream: boolean }): Json[];
+  writeReply(message: Message, options: { model: string; stream: boolean; tokens: TokenCounts }): Json[];
 }
 
 export function messageOf(role: Message['role'], parts: Partial<Message> = {}): Message {

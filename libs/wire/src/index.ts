@@ -1,6 +1,15 @@
 export * from './compactions.js';
 export * from './conversation.js';
-export { type Dialect, type Message, messageOf, type Reply, type Tool, type ToolCall } from './dialect.js';
+export {
+  type Dialect,
+  type Message,
+  messageOf,
+  type Prompt,
+  type Reply,
+  type TokenCounts,
+  type Tool,
+  type ToolCall,
+} from './dialect.js';
 export * from './errors.js';
 export * from './json.js';
 export * from './replays.js';

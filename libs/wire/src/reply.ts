@@ -1,5 +1,5 @@
 import { createParser } from 'eventsource-parser';
-import { type Dialect, type Message, messageOf, type Reply } from './dialect.js';
+import { type Dialect, type Message, messageOf, type Reply, type TokenCounts } from './dialect.js';
 import { type Json, objectOf, parseJson, parseObject, textOf } from './json.js';
 
 const MAX_ERROR_CHARS = 1000;
@@ -65,9 +65,10 @@ export function writeReply(
   dialect: Dialect,
   request: Json,
   message: Message,
+  tokens: TokenCounts = { prompt: 1, completion: 1 },
 ): { contentType: string; body: string } {
   const stream = request.stream === true && !dialect.streamsLines;
-  const events = dialect.writeReply(message, { model: textOf(request.model), stream });
+  const events = dialect.writeReply(message, { model: textOf(request.model), stream, tokens });
   if (!stream) return { contentType: 'application/json', body: `${JSON.stringify(events[0])}\n` };
   const lines = events.map(
     (event) => `${event.type ? `event: ${textOf(event.type)}\n` : ''}data: ${JSON.stringify(event)}\n\n`,

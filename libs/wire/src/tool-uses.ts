@@ -29,7 +29,11 @@ export function toolUsesOf(turns: Turn[]): ToolUse[] {
   const byId = new Map<string, ToolUse>();
   let latest: ToolUse[] = [];
   for (const turn of turns) {
-    const results = newsIn(turn).filter(({ role }) => role === 'tool');
+    // An agent without native tools sends their results as a user's message.
+    const results = newsIn(turn).filter(
+      ({ role }) =>
+        role === 'tool' || (role === 'user' && turn.tools.length === 0 && latest[0]?.call.id === ''),
+    );
     for (const [position, { callId, text }] of results.entries()) {
       const use = byId.get(callId) ?? latest[position];
       if (use) use.result ??= text;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Exchange } from '#libs/protocol';
-import type { Dialect, Message, Reply, Tool } from './dialect.js';
-import { parseObject } from './json.js';
+import { argumentsOf, type Dialect, type Message, type Reply, type Tool, type ToolCall } from './dialect.js';
+import { objectsOf, parseObject, textOf } from './json.js';
 import { readReply } from './reply.js';
 import { dialectAt } from './routes.js';
 import { type AskedSettings, readSettings } from './settings.js';
@@ -43,6 +43,13 @@ function interner(): <Value>(value: Value) => Value {
   };
 }
 
+/** Under goose's toolshim, the auxiliary reads the model's words and answers with the calls that they mean. */
+function interpretedCalls({ text }: Message): ToolCall[] {
+  return objectsOf(parseObject(text)?.tool_calls)
+    .filter(({ name }) => name !== 'noop')
+    .map(({ name, arguments: given }) => ({ id: '', name: textOf(name), arguments: argumentsOf(given) }));
+}
+
 export async function transcribe(record: AsyncIterable<Exchange> | Iterable<Exchange>): Promise<Transcript> {
   const intern = interner();
   const transcript: Transcript = { exchanges: [], turns: [] };
@@ -50,6 +57,11 @@ export async function transcribe(record: AsyncIterable<Exchange> | Iterable<Exch
     const outline = outlineOf(exchange);
     transcript.exchanges.push(outline);
     const dialect = dialectAt(exchange.path);
+    const asked = transcript.turns.at(-1);
+    if (dialect && exchange.auxiliary && asked?.tools.length === 0 && asked.reply.calls.length === 0)
+      asked.reply.calls = interpretedCalls(
+        readReply(dialect, exchange.status ?? 0, exchange.response).message,
+      );
     const body = exchange.forwarded && !exchange.auxiliary && parseObject(exchange.request);
     if (!dialect || !body) continue;
     const { messages, tools } = dialect.readPrompt(body);

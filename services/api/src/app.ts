@@ -10,6 +10,7 @@ import type { Caller, Tokens } from './access/tokens.js';
 import { AmendmentsResolver } from './amendments/amendments.resolver.js';
 import { AmendmentsService } from './amendments/amendments.service.js';
 import { ErrorsFilter } from './errors.filter.js';
+import { EvaluationsResolver } from './experiments/evaluations.resolver.js';
 import { ExperimentsResolver } from './experiments/experiments.resolver.js';
 import { ExperimentsService } from './experiments/experiments.service.js';
 import { PlanResolver } from './experiments/plan.resolver.js';
@@ -19,6 +20,7 @@ import { Farm } from './farm.js';
 import { ArtifactLinks } from './files/artifact-links.js';
 import { ArtifactsController } from './files/artifacts.controller.js';
 import { ArtifactsResolver } from './files/artifacts.resolver.js';
+import { UploadsController } from './files/uploads.controller.js';
 import { HoldoutsController } from './holdouts/holdouts.controller.js';
 import { HoldoutsResolver } from './holdouts/holdouts.resolver.js';
 import { HoldoutsService } from './holdouts/holdouts.service.js';
@@ -87,6 +89,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
     ArtifactsController,
     ReportsController,
     TasksController,
+    UploadsController,
     HoldoutsController,
     EnrolmentController,
     NodeWorkController,
@@ -95,7 +98,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
   providers: [
     ...[ExperimentsResolver, ResultsResolver, CellResolver, AmendmentsResolver, HoldoutsResolver],
     ...[ArtifactsResolver, NodesResolver, ResultsService, AmendmentsService, HoldoutsService],
-    ...[PlanResolver, PlanService, VerificationService, ReportsService],
+    ...[EvaluationsResolver, PlanResolver, PlanService, VerificationService, ReportsService],
     ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],
 })

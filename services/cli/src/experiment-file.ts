@@ -12,16 +12,19 @@ import {
 } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readInlineTask, readTask, readYamlFile, resolvedOf, type Task } from '#libs/tasks';
+import { packAgentFiles, type Packed } from './agent-files.js';
 
 const FILE_IN_FOLDER = 'experiment.yaml';
 
 export interface ExperimentFile {
-  /** As written. The API fills in the defaults. */
+  /** The API fills in the defaults. */
   spec: object;
   parsed: ExperimentSpec;
   tasks: Task[];
   /** Such as `sealed:NAME`. Only the farm knows their tasks. */
   sealedSets: string[];
+  /** What its agents name by path. In `spec`, checksums stand for them. */
+  uploads: Packed[];
 }
 
 async function foldersOf(pattern: string, base: string): Promise<string[]> {
@@ -62,11 +65,19 @@ export async function readExperimentFile(given: string, scratch: string): Promis
       problems.add(file, `tasks[${index}]`, `no folder matches ${resolve(base, listed)}`);
     for (const folder of folders) {
       await add(() =>
-        readTask(resolve(base, folder), isAbsolute(folder) ? folder : join(dirname(file), folder)),
+        readTask(resolve(base, folder), isAbsolute(folder) ? folder : join(dirname(file), folder), {
+          fetches: true,
+        }),
       );
     }
   }
   if (spec && sealedSets.length === 0)
     await problems.collect(() => freezeSpec(spec, tasks.map(resolvedOf), file));
-  return { spec: raw as object, parsed: problems.orThrow(spec), tasks, sealedSets };
+  const { agents, uploads } = await packAgentFiles(
+    spec?.agents ?? {},
+    { path: userPath(file), shownAs: file },
+    scratch,
+    problems,
+  );
+  return { spec: { ...(raw as object), agents }, parsed: problems.orThrow(spec), tasks, sealedSets, uploads };
 }

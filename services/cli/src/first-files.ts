@@ -2,7 +2,7 @@ import { basename, join } from 'node:path';
 import { escapePath } from 'tinyglobby';
 import { stringify } from 'yaml';
 import type { FoundEngine } from '#libs/engines';
-import { DEFAULT_OPENCODE_VERSION } from '#libs/spec';
+import { DEFAULT_VERSIONS } from '#libs/spec';
 import { packageRoot } from '#libs/system';
 
 const MODELS_COMPARED = 2;
@@ -36,7 +36,7 @@ export function experimentText(found: FoundEngine[]): string {
     name: 'first',
     tasks: [`${escapePath(join(packageRoot, 'examples/tasks'))}/*`],
     models,
-    agents: { opencode: { kind: 'opencode', version: DEFAULT_OPENCODE_VERSION } },
+    agents: { opencode: { kind: 'opencode', version: DEFAULT_VERSIONS.opencode } },
     limits: { wall: '20m', turns: 100 },
   };
   const others = all.slice(MODELS_COMPARED).map((model) => `#   ${JSON.stringify(model)}\n`);

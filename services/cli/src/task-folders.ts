@@ -5,7 +5,7 @@ import { Problems } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readTask, type Task } from '#libs/tasks';
 
-const TASK_PARTS = ['task.yaml', 'prompt.md', 'repo'];
+const TASK_PARTS = ['task.yaml', 'prompt.md', 'repo', 'task.toml'];
 
 async function taskFoldersIn(folder: string): Promise<string[]> {
   if (TASK_PARTS.some((part) => existsSync(join(userPath(folder), part)))) return [folder];
@@ -21,7 +21,7 @@ export async function readTaskFolders(folders: string[]): Promise<Task[]> {
   const problems = new Problems();
   const tasks: Task[] = [];
   for (const folder of (await Promise.all(folders.map(taskFoldersIn))).flat()) {
-    const task = await problems.collect(() => readTask(userPath(folder), folder));
+    const task = await problems.collect(() => readTask(userPath(folder), folder, { fetches: true }));
     if (task && tasks.some(({ name }) => name === task.name))
       problems.add(folder, '', `another task is named "${task.name}" too`);
     if (task) tasks.push(task);

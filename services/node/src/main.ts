@@ -4,11 +4,11 @@ import { createWorkers, type WorkerOptions } from '#libs/dispatch/workers';
 import { Guard } from '#libs/guard';
 import { detectHardware, modelMemoryBytes } from '#libs/machine';
 import type { Progress } from '#libs/programs';
-import { GRADE_QUEUE, type JoinFile, nodeQueue, PRESENCE_INTERVAL_MS, REFUSALS } from '#libs/protocol';
+import { gradeQueue, type JoinFile, nodeQueue, PRESENCE_INTERVAL_MS, REFUSALS } from '#libs/protocol';
 import { instanceOf, Runner, takeStateFolder } from '#libs/runner';
-import { openSandbox } from '#libs/sandbox';
+import { openContainers, openSandbox } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
-import { inTurn, messageOf, pause, runService, untilAborted, untilAvailable } from '#libs/system';
+import { inTurn, isMac, messageOf, pause, runService, untilAborted, untilAvailable } from '#libs/system';
 import { type HomeFarm, isRefusal, linkToFarm } from './link.js';
 
 export interface NodeOptions {
@@ -21,14 +21,15 @@ export interface NodeOptions {
 function workerOptions(
   { name, roles, slots }: NodeSpec,
   { gradeAttempt, ...activities }: NodeActivities,
+  hasContainers: boolean,
 ): WorkerOptions[] {
   const own = { taskQueue: nodeQueue(name), activities, maxConcurrentActivityTaskExecutions: 1000 };
-  const grading = {
-    taskQueue: GRADE_QUEUE,
+  const grading = (hasContainers ? [false, true] : [false]).map((inImage) => ({
+    taskQueue: gradeQueue(inImage),
     activities: { gradeAttempt },
     maxConcurrentActivityTaskExecutions: slots,
-  };
-  return (roles.includes('grade') ? [own, grading] : [own]).map((queue) => ({ ...queue, identity: name }));
+  }));
+  return [own, ...(roles.includes('grade') ? grading : [])].map((queue) => ({ ...queue, identity: name }));
 }
 
 /** Runs a node until the process is asked to stop, or the farm refuses it. */
@@ -42,9 +43,13 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       untilAvailable('the farm', step, log, signal, isRefusal);
     const folder = await takeStateFolder(home, node.name);
     const sandbox = await openSandbox(home, cache, progress);
+    const containers = await openContainers(home, cache, progress).catch((error: unknown) => {
+      log.warn(`This node takes no task that has an image. ${messageOf(error)}`);
+      return null;
+    });
     const guard = await Guard.start({ spec: node.guard, hours: node.hours, folder, log });
     const { api, temporal } = await untilHeard(() => linkToFarm(node, farm));
-    const runner = new Runner({ node, folder, cache, sandbox, guard, api, progress, log });
+    const runner = new Runner({ node, folder, cache, sandbox, containers, guard, api, progress, log });
 
     const { labels, roles, slots } = node;
     const hardware = node.hardware ?? (await detectHardware());
@@ -56,6 +61,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       roles,
       slots,
       engines: Object.keys(node.engines),
+      sandboxes: [...(isMac ? [] : ['mounts' as const]), ...(containers ? ['image' as const] : [])],
     };
     // In turn, or a slow report could overwrite a newer one.
     const report = inTurn(async () => {
@@ -75,7 +81,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
 
     const workers = await createWorkers(
       temporal,
-      workerOptions(node, createNodeActivities(runner, api, report)),
+      workerOptions(node, createNodeActivities(runner, api, report), containers !== null),
       log,
       signal,
     );

@@ -1,4 +1,4 @@
-import type { AttemptResult, TrialResult } from '#libs/protocol';
+import type { AttemptResult, Rewards, RoundGrade, TrialResult } from '#libs/protocol';
 import type { TrialRow } from '#libs/stats';
 import { shellCommandsOf, toolUsesOf, type Turn } from '#libs/wire';
 import { aside, type Content, facts, folded, list, type Markup, markup, table } from '../markup.js';
@@ -60,6 +60,22 @@ function evidenceParts({ turns, diff, stderr }: Evidence, roomChars: number): Co
   ];
 }
 
+function rewardsText(rewards: Rewards): string {
+  return Object.entries(rewards)
+    .map(([name, reward]) => `${name} ${Number(reward.toFixed(4))}`)
+    .join(', ');
+}
+
+function roundRow({ number, stage, feedback, grade, checks, rewards }: RoundGrade): Content[] {
+  const failed = checks.filter(({ passed }) => !passed).map(({ name }) => name);
+  return [
+    number,
+    feedback ? 'feedback' : (stage ?? 'first'),
+    rewards ? `${grade}: ${rewardsText(rewards)}` : grade,
+    failed.join(', ') || '–',
+  ];
+}
+
 function attemptParts(attempt: AttemptResult): Content {
   const {
     ending,
@@ -87,6 +103,7 @@ function attemptParts(attempt: AttemptResult): Content {
     facts([
       ['Ending', ending && `${inWords(ending)}${exitCode === null ? '' : `, with code ${exitCode}`}`],
       ['Grade', attempt.grade],
+      ['Rewards', attempt.rewards && rewardsText(attempt.rewards)],
       ['Time', wallMs && duration(wallMs)],
       ['In the model, in tools', seen && `${duration(seen.modelMs)}, ${duration(seen.toolMs)}`],
       ['Turns', attempt.turns],
@@ -97,6 +114,11 @@ function attemptParts(attempt: AttemptResult): Content {
       ...(seen?.counters ?? []).map(({ name, count: matches }): [string, Content] => [name, matches]),
     ]),
     part('Checks', checks.length > 0 && table(['Check', 'Tier', 'Result'], checkRows)),
+    part(
+      'Rounds',
+      attempt.rounds.length > 0 &&
+        table(['Round', 'Prompt', 'Grade', 'Failed'], attempt.rounds.map(roundRow)),
+    ),
     attempt.ignoredFiles.length > 0 &&
       aside(`Changed, and left out of grading: ${attempt.ignoredFiles.join(', ')}`),
     part('Findings', found.length > 0 && list(found)),

@@ -79,7 +79,7 @@ export const chat: Dialect = {
     };
   },
 
-  writeReply({ text, reasoning, calls }, { model, stream }) {
+  writeReply({ text, reasoning, calls }, { model, stream, tokens }) {
     const message = {
       role: 'assistant',
       content: text,
@@ -90,7 +90,11 @@ export const chat: Dialect = {
     };
     const head = { id: 'stub', created: 0, model };
     const end = { index: 0, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' };
-    const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+    const usage = {
+      prompt_tokens: tokens.prompt,
+      completion_tokens: tokens.completion,
+      total_tokens: tokens.prompt + tokens.completion,
+    };
     if (!stream) return [{ ...head, object: 'chat.completion', choices: [{ ...end, message }], usage }];
     return [
       {

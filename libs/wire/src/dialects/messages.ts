@@ -107,7 +107,7 @@ export const messages: Dialect = {
     };
   },
 
-  writeReply({ text, reasoning, calls }, { model, stream }) {
+  writeReply({ text, reasoning, calls }, { model, stream, tokens }) {
     const content = [
       ...(reasoning ? [{ type: 'thinking', thinking: reasoning, signature: 'stub' }] : []),
       ...(text ? [{ type: 'text', text }] : []),
@@ -118,8 +118,8 @@ export const messages: Dialect = {
         input: parseJson(json),
       })),
     ];
-    const usage = { input_tokens: 1, output_tokens: 1 };
-    const head = { id: 'msg_stub', type: 'message', role: 'assistant', model, usage };
+    const usage = { input_tokens: tokens.prompt, output_tokens: tokens.completion };
+    const head = { id: `msg_stub${tokens.prompt}`, type: 'message', role: 'assistant', model, usage };
     const end = { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn', stop_sequence: null };
     if (!stream) return [{ ...head, content, ...end }];
     return [

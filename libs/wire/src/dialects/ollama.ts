@@ -35,7 +35,7 @@ export const ollama: Dialect = {
     reply.timings = timingsOf(event.prompt_eval_duration, event.eval_duration, MS_PER_NS);
   },
 
-  writeReply({ text, reasoning, calls }, { model }) {
+  writeReply({ text, reasoning, calls }, { model, tokens }) {
     const toolCalls = calls.map(({ id, name, arguments: json }) => ({
       id,
       function: { name, arguments: parseJson(json) },
@@ -48,8 +48,8 @@ export const ollama: Dialect = {
         response: text,
         done: true,
         done_reason: 'stop',
-        prompt_eval_count: 1,
-        eval_count: 1,
+        prompt_eval_count: tokens.prompt,
+        eval_count: tokens.completion,
       },
     ];
   },

@@ -88,7 +88,7 @@ export const responses: Dialect = {
     };
   },
 
-  writeReply({ text, reasoning, calls }, { model, stream }) {
+  writeReply({ text, reasoning, calls }, { model, stream, tokens }) {
     const thought = {
       summary: [{ type: 'summary_text', text: reasoning }],
       content: [{ type: 'reasoning_text', text: reasoning }],
@@ -110,7 +110,11 @@ export const responses: Dialect = {
       ...head,
       status: 'completed',
       output,
-      usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 },
+      usage: {
+        input_tokens: tokens.prompt,
+        output_tokens: tokens.completion,
+        total_tokens: tokens.prompt + tokens.completion,
+      },
     };
     if (!stream) return [response];
     return [

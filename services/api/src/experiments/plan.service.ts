@@ -28,6 +28,8 @@ export class PlanService {
     const checks = parsed.decisions.map(({ measure }) => measure.replace(/^check:/, ''));
     const unread = {
       hash: '',
+      kind: 'code' as const,
+      hasImage: false,
       tags: [],
       selfGraded: false,
       humanMinutes: null,

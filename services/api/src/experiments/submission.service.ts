@@ -24,6 +24,7 @@ import { Farm } from '../farm.js';
 import { TasksService } from '../tasks/tasks.service.js';
 import type { ImportArgs } from '../schema/experiment.js';
 import { FILE, specFrom, unknownTask } from './given-spec.js';
+import { checkReplacements, checkUploads } from './references.js';
 
 @Injectable()
 export class SubmissionService {
@@ -66,6 +67,12 @@ export class SubmissionService {
           resolved.push(sealed ?? resolvedOf(task));
         });
       }
+      const prompts = (): Promise<string[]> => this.tasks.promptsOf(resolved, inline);
+      if (spec)
+        await Promise.all([
+          checkUploads(spec, this.farm.store, problems),
+          checkReplacements(spec, prompts, problems),
+        ]);
       const weights = spec ? await findWeightsByName(ledger, modelIdsOf(spec)) : {};
       const checked = problems.orThrow(
         spec && (await problems.collect(() => freezeSpec(spec, resolved, FILE, weights))),

@@ -14,8 +14,8 @@ import {
 } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { z } from 'zod';
-import { artifactKey } from '#libs/artifacts';
-import { FIRST_REVISION, type NodeRecord } from '#libs/ledger';
+import { artifactKey, uploadKey } from '#libs/artifacts';
+import { findToolchainLock, FIRST_REVISION, type NodeRecord, offerToolchainLock } from '#libs/ledger';
 import {
   type AttemptOrder,
   type GradingOrder,
@@ -35,6 +35,14 @@ const MAX_ARTIFACT_BYTES = 16 * 1024 ** 3;
 const modelRefSchema = z.object({ experimentId: z.string(), model: z.string() });
 const probeRefSchema = modelRefSchema.extend({ agent: z.string() });
 const position = z.coerce.number().int().min(0);
+// Other nodes install what it names.
+const lockSchema = z.object({
+  key: sha256Schema,
+  lock: z
+    .string()
+    .max(1024 ** 2)
+    .regex(/^@EXPLICIT\n(https?:\/\/\S+\n)*$/),
+});
 const weightsRefSchema = z.object({ hash: sha256Schema, index: position, from: position });
 
 // The door lets only a node's token through to /node/.
@@ -118,18 +126,34 @@ export class NodeWorkController {
     @Param('part') part: string,
     @Res() response: Response,
   ): Promise<void> {
-    const key = await this.work.taskKey(node, id, parseValue(z.enum(['repo', 'solution']), part, 'part'));
+    const key = await this.work.taskKey(node, id, parseValue(z.enum(['given', 'solution']), part, 'part'));
     await sendObject(this.farm.store, key, response);
   }
 
-  @Get('attempts/:id/workspace')
-  async workspace(
+  @Get('attempts/:id/evidence/:name')
+  async evidence(
     @CallingNode() node: NodeRecord,
     @Param('id') id: string,
+    @Param('name') name: string,
     @Res() response: Response,
   ): Promise<void> {
-    const { workspaceSha256: sha256, given } = await this.work.gradingOrder(node, id, FIRST_REVISION);
-    await sendObject(this.farm.store, artifactKey({ sha256, sealed: given.sealed }), response);
+    await sendObject(this.farm.store, await this.work.evidenceKey(node, id, name), response);
+  }
+
+  @Get('uploads/:sha256')
+  agentFiles(@Param('sha256') sha256: string, @Res() response: Response): Promise<void> {
+    return sendObject(this.farm.store, uploadKey(parseValue(sha256Schema, sha256, 'sha256')), response);
+  }
+
+  @Get('locks/:key')
+  async findLock(@Param('key') key: string): Promise<{ lock: string | null }> {
+    return { lock: await findToolchainLock(this.farm.ledger, parseValue(sha256Schema, key, 'key')) };
+  }
+
+  @Put('locks/:key')
+  async offerLock(@Param('key') key: string, @Body('lock') lock: unknown): Promise<{ lock: string }> {
+    const offer = parseValue(lockSchema, { key, lock }, 'lock');
+    return { lock: await offerToolchainLock(this.farm.ledger, offer.key, offer.lock) };
   }
 
   @Put('artifacts/:sha256')

@@ -1,7 +1,8 @@
 import { ConflictException, ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
-import { taskKey } from '#libs/artifacts';
+import { artifactKey, taskKey } from '#libs/artifacts';
 import {
   admitAttempt,
+  artifactsOf,
   type AttemptRecord,
   claimedModel,
   findAttempt,
@@ -66,10 +67,7 @@ export class NodeWorkService {
   async order(node: NodeRecord, attemptId: string): Promise<AttemptOrder> {
     const attempt = await this.attempt(attemptId);
     if (attempt.node !== node.name) throw new ForbiddenException('That attempt belongs to another node');
-    return {
-      ...attempt.order,
-      prompt: attempt.promptOf((concealed) => this.farm.store.vault.reveal(concealed)),
-    };
+    return attempt.order;
   }
 
   async admit(node: NodeRecord, attemptId: string): Promise<{ admitted: boolean }> {
@@ -85,8 +83,15 @@ export class NodeWorkService {
   async gradingOrder(node: NodeRecord, attemptId: string, revision: number): Promise<GradingOrder> {
     requireGradeRole(node);
     const order = await findGradingOrder(this.farm.ledger, attemptId, revision);
-    if (!order) throw new NotFoundException('That attempt has no stored workspace');
+    if (!order) throw new NotFoundException('That attempt has no stored evidence');
     return order;
+  }
+
+  async evidenceKey(node: NodeRecord, attemptId: string, name: string): Promise<string> {
+    requireGradeRole(node);
+    const artifact = (await artifactsOf(this.farm.ledger, attemptId)).find((one) => one.name === name);
+    if (!artifact) throw new NotFoundException(`That attempt has no ${name}`);
+    return artifactKey(artifact);
   }
 
   async wholeTaskKey(node: NodeRecord, hash: string): Promise<string> {

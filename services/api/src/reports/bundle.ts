@@ -1,13 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createGzip } from 'node:zlib';
 import { stringify } from 'safe-stable-stringify';
-import tar from 'tar-stream';
 import { artifactKey, type ArtifactStore } from '#libs/artifacts';
 import type { ExperimentRecord, PreflightRecord } from '#libs/ledger';
 import type { ArtifactRef, TrialResult } from '#libs/protocol';
 import { csvOf, markdownOf, type Study } from '#libs/report';
+import { type AddFile, archiveOf } from './archive.js';
 
 const BUNDLE_FORMAT = 1;
 
@@ -19,7 +17,7 @@ export interface BundleParts {
 }
 
 async function fill(
-  pack: tar.Pack,
+  addFile: AddFile,
   { experiment, study, preflight, trials }: BundleParts,
   store: ArtifactStore,
 ): Promise<void> {
@@ -37,7 +35,7 @@ async function fill(
         yield chunk;
       }
     }
-    await pipeline(hashed, pack.entry({ name: `${id}/${path}`, size, mtime: createdAt }));
+    await addFile(path, size, hashed());
     const sum = hash.digest('hex');
     sums.set(path, sum);
     return sum;
@@ -72,14 +70,9 @@ async function fill(
     await addArtifacts(trial.attempts.flatMap(({ artifacts }) => artifacts));
   }
   await addText('SHA256SUMS', [...sums].map(([path, sum]) => `${sum}  ${path}\n`).join(''));
-  pack.finalize();
 }
 
 /** A .tar.gz, written as it is read. It breaks off at a missing or damaged artifact. */
 export function bundleOf(parts: BundleParts, store: ArtifactStore): Readable {
-  const [pack, zipped] = [tar.pack(), createGzip()];
-  Promise.all([fill(pack, parts, store), pipeline(pack, zipped)]).catch((error: unknown) =>
-    zipped.destroy(error as Error),
-  );
-  return zipped;
+  return archiveOf(parts.study.id, parts.study.createdAt, (add) => fill(add, parts, store));
 }

@@ -19,6 +19,7 @@ import { Farm } from '../farm.js';
 import { ResultsService } from '../results/results.service.js';
 import { bundleOf } from './bundle.js';
 import { readEvidence } from './evidence.js';
+import { harborJobOf, predictionsOf } from './foreign.js';
 
 const EXPERIMENTS_LISTED = 50;
 const TRIALS_AT_ONCE = 500;
@@ -67,6 +68,10 @@ export class ReportsService {
 
   async export(id: string, revision: number | null, format: ExportFormat): Promise<Readable> {
     const experiment = await this.experiments.get(id);
+    if (format === 'harbor' || format === 'swe-bench') {
+      const trials = this.trialsOf(experiment, revisionOf(experiment, revision));
+      return (format === 'harbor' ? harborJobOf : predictionsOf)(experiment, trials, this.farm.store);
+    }
     const study = await this.studyOf(experiment, revision);
     if (format === 'markdown' || format === 'bundle') requireFewArms(study);
     if (format !== 'bundle') return Readable.from([WRITERS[format](study)]);

@@ -1,4 +1,5 @@
 import { Field, Float, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
+import { GraphQLJSON } from 'graphql-scalars';
 import { EndingEnum, GradeEnum, SeverityEnum, TrialStatusEnum } from './enums.js';
 import { Measurements } from './measurements.js';
 import { TelemetrySummary } from './telemetry.js';
@@ -29,6 +30,17 @@ export class Check {
   @Field(() => Boolean) passed!: boolean;
   @Field(() => String, { nullable, description: 'Why it did not pass.' }) reason!: string | null;
   @Field(() => Int, { nullable }) exitCode!: number | null;
+}
+
+@ObjectType({ description: 'One run of the agent, on the prompt of a stage or on feedback.' })
+export class Round {
+  @Field(() => Int) number!: number;
+  @Field(() => String, { nullable, description: "Null for the task's own first prompt." }) stage!:
+    string | null;
+  @Field(() => Boolean, { description: 'The agent had been told which checks failed.' }) feedback!: boolean;
+  @Field(() => GradeEnum) grade!: string;
+  @Field(() => [Check]) checks!: Check[];
+  @Field(() => GraphQLJSON, { nullable }) rewards!: object | null;
 }
 
 @ObjectType()
@@ -63,6 +75,10 @@ export class Attempt {
   @Field(() => Int, { nullable }) completionTokens!: number | null;
   @Field(() => GradeEnum, { nullable }) grade!: string | null;
   @Field(() => [Check]) checks!: Check[];
+  @Field(() => GraphQLJSON, { nullable, description: "A Harbor verifier's numbers, by name." }) rewards!:
+    object | null;
+  @Field(() => [Round], { description: 'Empty unless its task has stages, or its variant gives feedback.' })
+  rounds!: Round[];
 
   @Field(() => [String], { description: 'Changed paths that did not reach grading. The first 100.' })
   ignoredFiles!: string[];
@@ -87,5 +103,7 @@ export class Trial {
     string | null;
   @Field(() => Boolean, { description: 'Its task is sealed, so its attempts list no artifacts.' })
   withheld!: boolean;
+  @Field(() => Boolean, { description: "Its prediction waits for the report of SWE-bench's evaluator." })
+  awaitsEvaluation!: boolean;
   @Field(() => [Attempt], { description: 'Oldest first.' }) attempts!: Attempt[];
 }

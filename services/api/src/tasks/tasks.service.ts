@@ -15,8 +15,20 @@ import {
 import { SEALED_PREFIX, type TaskPart, type Trace } from '#libs/protocol';
 import { InputError, type ResolvedTask } from '#libs/spec';
 import { withTemporaryFolder } from '#libs/system';
-import { keyLinesOf, readTask, resolvedOf, sealedViewOf, type Task, TASK_LIMITS } from '#libs/tasks';
-import { BadTreeError, packTree, subtree, type Tree, unpackTree } from '#libs/tree';
+import {
+  BRIEF_FILE,
+  briefOf,
+  filesAs,
+  keyLinesOf,
+  kindOf,
+  promptOf,
+  readTask,
+  resolvedOf,
+  sealedViewOf,
+  type Task,
+  TASK_LIMITS,
+} from '#libs/tasks';
+import { BadTreeError, packTree, type Tree, treeOfTexts, unpackTree } from '#libs/tree';
 import { Farm } from '../farm.js';
 
 export async function unpackUpload(archive: string, folder: string, shownAs: string): Promise<void> {
@@ -37,7 +49,7 @@ export class TasksService {
     revises: boolean,
   ): Promise<{ name: string; hash: string }> {
     await unpackUpload(archive, folder, name);
-    const task = { ...(await readTask(folder, name, name)), name };
+    const task = { ...(await readTask(folder, name, { name })), name };
     const sealed = (revises && (await this.reviseSealed(task))) || (await this.asSealed(task));
     if (sealed) return { name: sealed.name, hash: sealed.hash };
     await this.store(task);
@@ -64,13 +76,15 @@ export class TasksService {
     const { ledger } = this.farm;
     if (await findTask(ledger, task.hash)) return;
     await this.storeFiles(task, false);
-    await recordTask(ledger, { summary: resolvedOf(task), prompt: task.prompt }, await keyLinesOf(task));
+    await recordTask(ledger, { summary: resolvedOf(task), prompt: promptOf(task) }, await keyLinesOf(task));
   }
 
   /** Stores its files encrypted, and gives what the ledger should keep of it. */
   async storeSealed(task: Task, summary: ResolvedTask, traces: Trace[]): Promise<SealedVersion> {
+    if (kindOf(task) === 'swe-bench')
+      throw InputError.of(task.name, 'cannot be sealed, since its predictions must leave the farm');
     await this.storeFiles(task, true);
-    const prompt = this.farm.store.vault.conceal(task.prompt);
+    const prompt = this.farm.store.vault.conceal(promptOf(task));
     return { summary, prompt, keyLines: await keyLinesOf(task), nameMark: nameMarkOf(task.name), traces };
   }
 
@@ -80,6 +94,17 @@ export class TasksService {
     if (reference.startsWith(SEALED_PREFIX)) return membersOf(ledger, reference.slice(SEALED_PREFIX.length));
     const [, name = reference, hash] = /^(.+)@([0-9a-f]{64})$/.exec(reference) ?? [];
     return [(await findTaskByName(ledger, name, hash)) ?? []].flat();
+  }
+
+  /** Of tasks that are stored, or among `unstored`. */
+  async promptsOf(tasks: ResolvedTask[], unstored: Task[]): Promise<string[]> {
+    const prompts = unstored.map(promptOf);
+    for (const { hash, sealedIn } of tasks) {
+      const stored = await findTask(this.farm.ledger, hash);
+      if (stored)
+        prompts.push(sealedIn === null ? stored.prompt : this.farm.store.vault.reveal(stored.prompt));
+    }
+    return prompts;
   }
 
   private async reviseSealed(task: Task): Promise<ResolvedTask | null> {
@@ -96,13 +121,15 @@ export class TasksService {
     return version.summary;
   }
 
-  private async storeFiles({ hash, files }: Task, sealed: boolean): Promise<void> {
-    const parts: Record<TaskPart, Tree> = {
-      whole: files,
-      repo: subtree(files, 'repo'),
-      solution: subtree(files, 'solution'),
-    };
+  private async storeFiles(task: Task, sealed: boolean): Promise<void> {
+    const { hash, files } = task;
     await withTemporaryFolder(async (folder) => {
+      const brief = await treeOfTexts({ [BRIEF_FILE]: JSON.stringify(briefOf(task)) }, join(folder, 'brief'));
+      const parts: Record<TaskPart, Tree> = {
+        whole: files,
+        given: new Map([...filesAs(task, 'given'), ...brief]),
+        solution: filesAs(task, 'solution'),
+      };
       for (const [part, tree] of Object.entries(parts)) {
         await packTree(tree, join(folder, part));
         await this.farm.store.put(taskKey({ hash, sealed }, part as TaskPart), join(folder, part));

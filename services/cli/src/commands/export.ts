@@ -1,10 +1,12 @@
 import { createWriteStream } from 'node:fs';
 import { rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ApiError } from '#libs/client';
 import { EXPORT_ENDINGS, type ExportFormat } from '#libs/report';
 import { InputError } from '#libs/spec';
-import { errorCode, messageOf, userPath } from '#libs/system';
+import { errorCode, listFolder, messageOf, userPath } from '#libs/system';
+import { unpackTree } from '#libs/tree';
 import { connect, requireExperiment } from '../connect.js';
 import type { RevisionOptions } from '../menu/results.js';
 import { printResult, progress } from '../terminal.js';
@@ -26,12 +28,26 @@ async function saveAs(file: string, content: AsyncIterable<Buffer>): Promise<voi
   }
 }
 
+/** The folder appears only once it is whole. */
+async function unpackAs(folder: string, content: AsyncIterable<Buffer>): Promise<void> {
+  const draft = `${folder}.${process.pid}.part`;
+  try {
+    await saveAs(`${draft}.tar.gz`, content);
+    await unpackTree(`${draft}.tar.gz`, draft, { maxFiles: Infinity, maxBytes: Infinity });
+    const [inner] = await listFolder(draft);
+    await rename(join(draft, inner ?? ''), folder);
+  } finally {
+    await Promise.all([draft, `${draft}.tar.gz`].map((path) => rm(path, { force: true, recursive: true })));
+  }
+}
+
 /** With no file, it goes to standard output. */
 async function download(
   id: string,
   route: string,
   file: string | null,
   options: SaveOptions & { transcripts?: boolean },
+  keep: typeof saveAs = saveAs,
 ): Promise<void> {
   const client = await connect();
   const { revision } = await requireExperiment(client, id);
@@ -45,7 +61,7 @@ async function download(
     );
   }
   const save = (content: AsyncIterable<Buffer>): Promise<void> =>
-    saveAs(userPath(file), content).catch((error: unknown) => {
+    keep(userPath(file), content).catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).syscall === 'open')
         throw InputError.of(file, `cannot be written (${errorCode(error)})`);
       throw new ApiError(
@@ -75,10 +91,16 @@ function formatOf(given: string | undefined, out: string | undefined): ExportFor
   throw InputError.of('--format', `expected one of ${Object.keys(EXPORT_ENDINGS).join(', ')}`);
 }
 
-export function exportResults(id: string, options: SaveOptions & { format?: string }): Promise<void> {
+export async function exportResults(id: string, options: SaveOptions & { format?: string }): Promise<void> {
   const out = options.out === '-' ? undefined : options.out;
   const format = formatOf(options.format, out);
   const ending = EXPORT_ENDINGS[format];
+  if ((format === 'harbor' || format === 'swe-bench') && !out?.endsWith('.tar.gz')) {
+    const folder = (out ?? `${id}-${format}`).replace(/(?<=.)\/+$/, '');
+    if ((await listFolder(userPath(folder)).catch(() => ['a file'])).length > 0)
+      throw InputError.of(folder, 'is not an empty folder');
+    return download(id, `/results.${ending}`, folder, options, unpackAs);
+  }
   return download(
     id,
     `/results.${ending}`,

@@ -4,6 +4,7 @@ import { InputError } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readTextFile, readYamlFile } from '#libs/tasks';
 import { connect } from '../connect.js';
+import { readForeignResults } from '../foreign-results.js';
 import type { Output } from '../menu/command.js';
 import { note, printResult } from '../terminal.js';
 
@@ -29,7 +30,10 @@ function mapOf(pairs: string[]): Record<string, string> {
 
 export async function importResults(file: string, options: ImportOptions): Promise<void> {
   const map = mapOf(options.map ?? []);
-  const content = await readTextFile(userPath(file), file, MAX_IMPORT_BYTES);
+  const { name, content } = (await readForeignResults(file)) ?? {
+    name: basename(file),
+    content: await readTextFile(userPath(file), file, MAX_IMPORT_BYTES),
+  };
   const spec = options.spec === undefined ? {} : await readYamlFile(userPath(options.spec), options.spec);
   const rows = readResults(content, file, map);
   const { tasks, models, agents } = importedSpec(rows, file, spec);
@@ -37,7 +41,7 @@ export async function importResults(file: string, options: ImportOptions): Promi
     importResults: { id },
   } = await (
     await connect()
-  ).graphql<{ importResults: { id: string } }>(IMPORT, { file: basename(file), content, map, spec });
+  ).graphql<{ importResults: { id: string } }>(IMPORT, { file: name, content, map, spec });
   const errored = rows.filter(({ accepted }) => accepted === null).length;
   note(
     `Imported ${rows.length} trials, ${errored} of them errored. Tasks: ${tasks.length}, models: ${Object.keys(models).length}, agents: ${Object.keys(agents).length}.`,

@@ -27,7 +27,7 @@ export function uploadTask(
 /** Uploads nothing until the file and all its tasks are sound. Gives the experiment's id. */
 export function submitFile(file: string): Promise<string> {
   return withTemporaryFolder(async (scratch) => {
-    const { spec, tasks, sealedSets } = await readExperimentFile(file, scratch);
+    const { spec, tasks, sealedSets, uploads } = await readExperimentFile(file, scratch);
     const client = await connect();
     const references: string[] = [];
     const uploadAll = async (): Promise<void> => {
@@ -35,6 +35,8 @@ export function submitFile(file: string): Promise<string> {
     };
     if (tasks.length > 0)
       await progress(`Uploading ${tasks.length === 1 ? 'the task' : `${tasks.length} tasks`}`, uploadAll);
+    for (const { name, sha256, archive } of uploads)
+      await progress(`Uploading ${name}`, () => client.upload(sha256, archive));
     const variables = { spec: { ...spec, tasks: [...references, ...sealedSets] }, requestId: randomUUID() };
     return (await client.graphql<{ submitExperiment: { id: string } }>(SUBMIT, variables)).submitExperiment
       .id;

@@ -2,7 +2,8 @@ import { cp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { checkTask } from '#libs/grading';
 import type { TaskCheck } from '#libs/protocol';
-import { openSandbox } from '#libs/sandbox';
+import { Provider } from '#libs/provision';
+import { openContainers, openSandbox } from '#libs/sandbox';
 import { InputError, nameSchema, parseValue } from '#libs/spec';
 import {
   cacheFolder,
@@ -14,7 +15,7 @@ import {
   packageRoot,
   userPath,
 } from '#libs/system';
-import { readTask } from '#libs/tasks';
+import { hasImage, readTask, type Task } from '#libs/tasks';
 import { connect } from '../connect.js';
 import type { Output } from '../menu/command.js';
 import { readTaskFolders } from '../task-folders.js';
@@ -44,14 +45,17 @@ function describe({ name, sound, steps }: TaskCheck & { name: string; sound: boo
 }
 
 /** Needs no farm: it uses this machine's sandbox. */
-export async function checkTasks(folders: string[], options: Output): Promise<void> {
+export async function checkTasks(folders: string[], options: Output & { host?: boolean }): Promise<void> {
   const tasks = await readTaskFolders(folders);
   await makeStateFolder(homeFolder());
   const sandbox = await openSandbox(homeFolder(), cacheFolder(), progress);
+  const inImage = (task: Task): boolean => hasImage(task) && !options.host;
+  const containers = tasks.some(inImage) ? await openContainers(homeFolder(), cacheFolder(), progress) : null;
+  const provider = new Provider({ sandbox, containers, cache: cacheFolder(), progress });
   const results = [];
   for (const task of tasks) {
     const { steps } = await progress(`Checking ${task.name}`, () =>
-      inRoom(homeFolder(), (room) => checkTask(sandbox, task, room)),
+      inRoom(homeFolder(), (room) => checkTask(provider, task, inImage(task), room)),
     );
     results.push({ name: task.name, hash: task.hash, sound: steps.every(({ problem }) => !problem), steps });
   }
@@ -61,7 +65,7 @@ export async function checkTasks(folders: string[], options: Output): Promise<vo
 }
 
 export async function pushTask(folder: string, options: Output): Promise<void> {
-  const task = await readTask(userPath(folder), folder);
+  const task = await readTask(userPath(folder), folder, { fetches: true });
   const { reference, ...pushed } = await uploadTask(await connect(), task);
   printResult(options, pushed, reference);
 }

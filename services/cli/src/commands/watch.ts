@@ -11,7 +11,7 @@ const POLL_MS = 1000;
 
 const PROGRESS = `query ($id: ID!) {
   experiment(id: $id) {
-    state stateReason finished counts { planned accepted rejected invalid errored skipped }
+    state stateReason finished awaitingEvaluation counts { planned accepted rejected invalid errored skipped }
     preflight { kind subject place stopped details problems { fatal message } }
   }
 }`;
@@ -20,20 +20,28 @@ interface Snapshot {
   state: string;
   stateReason: string | null;
   finished: boolean;
+  awaitingEvaluation: number;
   counts: Counts;
   preflight: PreflightCheck[];
 }
 
-function describe({ state, counts: { planned, ...closed } }: Snapshot): string {
-  const done = Object.values(closed).reduce((sum, count) => sum + count, 0);
-  const parts = Object.entries(closed).flatMap(([status, count]) =>
-    count > 0 ? [`${count} ${status}`] : [],
-  );
-  return `${state}  ${done}/${planned}  ${parts.join(', ')}`.trim();
+function doneOf({ counts: { planned: _planned, ...closed }, awaitingEvaluation }: Snapshot): number {
+  return Object.values(closed).reduce((sum, count) => sum + count, awaitingEvaluation);
 }
 
-/** Polls, where a subscription would not outlive a restart of the API. */
-export async function followToEnd(client: UserClient, id: string): Promise<void> {
+function describe(snapshot: Snapshot): string {
+  const {
+    state,
+    counts: { planned, ...closed },
+  } = snapshot;
+  const parts = Object.entries({ ...closed, 'to evaluate': snapshot.awaitingEvaluation }).flatMap(
+    ([status, count]) => (count > 0 ? [`${count} ${status}`] : []),
+  );
+  return `${state}  ${doneOf(snapshot)}/${planned}  ${parts.join(', ')}`.trim();
+}
+
+/** Polls, where a subscription would not outlive a restart of the API. False if all that is left waits for an evaluator. */
+export async function followToEnd(client: UserClient, id: string): Promise<boolean> {
   const started = performance.now();
   const shown = { line: '', reason: null as string | null, checks: new Set<string>() };
   for (; ; await pause(POLL_MS)) {
@@ -53,16 +61,18 @@ export async function followToEnd(client: UserClient, id: string): Promise<void>
     if (line !== shown.line) note(`${seconds(started).padStart(7)}  ${line}`);
     if (snapshot?.stateReason && snapshot.stateReason !== shown.reason) note(snapshot.stateReason);
     Object.assign(shown, { line, reason: snapshot?.stateReason ?? null });
-    if (snapshot?.finished) return;
+    if (snapshot?.finished) return true;
+    if (snapshot?.awaitingEvaluation && doneOf(snapshot) === snapshot.counts.planned) return false;
   }
 }
 
 /** Exits 1 if the experiment was cancelled, or ended without one scored trial. */
 export async function watch(id: string, options: { json?: boolean }): Promise<void> {
   const client = await connect();
-  await followToEnd(client, id);
+  const isFinished = await followToEnd(client, id);
   const results = await fetchResults(client, id);
   printResult(options, results, renderResults(results));
+  if (!isFinished) return;
   if (results.state !== 'COMPLETED' || results.counts.accepted + results.counts.rejected === 0)
     process.exitCode = 1;
 }

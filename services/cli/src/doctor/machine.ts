@@ -1,8 +1,8 @@
 import { checkEngine } from '#libs/engines';
 import { checkMachine, type MachineCheck } from '#libs/guard';
-import { openSandbox } from '#libs/sandbox';
+import { openContainers, openSandbox } from '#libs/sandbox';
 import { guardSchema, type NodeSpec } from '#libs/spec';
-import { cacheFolder, homeFolder, makeStateFolder, messageOf } from '#libs/system';
+import { cacheFolder, homeFolder, isMac, makeStateFolder, messageOf } from '#libs/system';
 import { progress } from '../terminal.js';
 
 async function checkSandbox(): Promise<MachineCheck> {
@@ -12,7 +12,7 @@ async function checkSandbox(): Promise<MachineCheck> {
     return {
       name: 'sandbox',
       level: 'ok',
-      detail: 'bubblewrap starts, with git, node and rg inside, and isolates',
+      detail: `${isMac ? 'Seatbelt' : 'bubblewrap'} starts, with git, node and rg inside, and isolates`,
     };
   } catch (error) {
     const [detail = '', ...advice] = messageOf(error).split('\n\n');
@@ -20,6 +20,21 @@ async function checkSandbox(): Promise<MachineCheck> {
       advice.join('\n') ||
       `Check that you can write in ${homeFolder()} and ${cacheFolder()}, and reach conda-forge.`;
     return { name: 'sandbox', level: 'failed', detail, mend };
+  }
+}
+
+async function checkContainers(): Promise<MachineCheck> {
+  const name = 'containers';
+  try {
+    const containers = await openContainers(homeFolder(), cacheFolder(), progress);
+    const detail = containers
+      ? `${containers.engine.name} starts, and isolates`
+      : 'none, so this node takes no task that has an image';
+    return { name, level: 'ok', detail };
+  } catch (error) {
+    const mend =
+      'Only tasks with an image need it. Try `podman run` by hand, or set TRIALFARM_CONTAINER_BIN=none.';
+    return { name, level: 'warning', detail: messageOf(error), mend };
   }
 }
 
@@ -31,6 +46,7 @@ export async function checkNode(node: NodeSpec | null, areGuesses: boolean): Pro
   });
   return [
     await checkSandbox(),
+    await checkContainers(),
     ...(await Promise.all(engines)),
     ...(await checkMachine(homeFolder(), node?.guard ?? guardSchema.parse({}))),
   ];

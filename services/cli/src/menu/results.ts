@@ -24,9 +24,12 @@ export function addResultCommands(program: Command): void {
       (await import('../commands/export.js')).report(id, options),
     );
 
-  reading('export <id>', 'write the trials, the tables, or a bundle with the artifacts')
-    .option('--format <format>', "csv, jsonl, markdown or bundle (default: from --out's ending, or csv)")
-    .option('-o, --out <file>', 'default: standard output, or ID.tar.gz for a bundle')
+  reading('export <id>', 'write the trials, the tables, a bundle, a Harbor job, or SWE-bench predictions')
+    .option(
+      '--format <format>',
+      "csv, jsonl, markdown, bundle, harbor or swe-bench (default: from --out's ending, or csv)",
+    )
+    .option('-o, --out <file>', 'default: standard output, ID.tar.gz for a bundle, or a folder ID-FORMAT')
     .action(async (id: string, options: SaveOptions & { format?: string }) =>
       (await import('../commands/export.js')).exportResults(id, options),
     );
@@ -41,13 +44,21 @@ export function addResultCommands(program: Command): void {
   commandOf(
     program,
     'import <file>',
-    'load results made elsewhere, from CSV or JSON Lines, and print their id',
+    'load results made elsewhere, from CSV, JSON Lines, a Harbor job or a Terminal-Bench run, and print their id',
   )
     .option('--map <field=column>', 'read a field from a column of another name', collect)
     .option('--spec <file>', 'tiers, decisions and labels for them')
     .action(async (file: string, options: ImportOptions) =>
       (await import('../commands/import.js')).importResults(file, options),
     );
+
+  commandOf(
+    program,
+    'evaluate <id> <reports...>',
+    "grade SWE-bench trials by the official evaluator's reports",
+  ).action(async (id: string, reports: string[], options: Output) =>
+    (await import('../commands/swe-bench.js')).evaluate(id, reports, options),
+  );
 
   commandOf(program, 'regrade <id>', 'score the saved attempts again, as a new revision')
     .option('--task <folder>', 'a new version of a task; only those given are regraded', collect)

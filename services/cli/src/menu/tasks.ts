@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { commandOf, type Output } from './command.js';
+import type { ConvertOptions } from '../commands/swe-bench.js';
+import { collect, commandOf, type Output } from './command.js';
 
 export function addTaskCommands(program: Command): void {
   const task = program.command('task').description('work with tasks');
@@ -12,9 +13,19 @@ export function addTaskCommands(program: Command): void {
     task,
     'check <folders...>',
     'try tasks with answers whose grades are known; exits 1 if one is unsound',
-  ).action(async (folders: string[], options: Output) =>
-    (await import('../commands/task.js')).checkTasks(folders, options),
-  );
+  )
+    .option('--host', "run tasks that have an image on this machine's own programs")
+    .action(async (folders: string[], options: Output & { host?: boolean }) =>
+      (await import('../commands/task.js')).checkTasks(folders, options),
+    );
+
+  commandOf(task, 'swe-bench <file>', 'write a task for each SWE-bench instance of a JSON Lines file')
+    .requiredOption('-o, --out <folder>', 'where to')
+    .option('--only <ids>', 'these instances, with commas between', collect)
+    .option('--repos <folder>', 'clones of the repositories, in place of GitHub')
+    .action(async (file: string, options: ConvertOptions) =>
+      (await import('../commands/swe-bench.js')).convertInstances(file, options),
+    );
 
   commandOf(task, 'push <folder>', 'store a task, so that a spec sent to the API can name it').action(
     async (folder: string, options: Output) =>

@@ -1,4 +1,4 @@
-import type { AgentOf } from './agent.js';
+import type { AgentOf } from '../agent.js';
 
 /** Does nothing. It should always be rejected. */
 export const noop: AgentOf<'noop'> = {

@@ -1,0 +1,53 @@
+import { type CheckResult, type Round, roundArtifact } from '#libs/protocol';
+import { stagesOf, type Task } from '#libs/tasks';
+import { type Graded, gradingFrom } from './grader.js';
+import { resultOf } from './own-checks.js';
+
+export interface GradedRound extends Graded {
+  round: Round;
+}
+
+/** All that feedback may tell an agent. */
+export function failedNamesOf({ grading }: Graded): string[] {
+  return grading.grade === 'ERROR'
+    ? []
+    : grading.checks.flatMap(({ name, passed, tier }) => (passed || tier === 'info' ? [] : name));
+}
+
+/** An attempt's grade is that of each stage's last round. A stage that it never reached has failed. */
+export function combineRounds(task: Task, rounds: GradedRound[], listsRounds: boolean): Graded {
+  const stages = stagesOf(task).map((stage, index) => ({
+    stage,
+    last: rounds.findLast(({ round }) => round.stage === index)?.grading,
+  }));
+  const unreached = ({ spec }: Task): CheckResult[] =>
+    spec.checks.map(({ name, tier, visible }) => ({
+      ...resultOf(name, 'its stage was not reached'),
+      tier,
+      visible,
+    }));
+  const edits = new Map(
+    rounds.flatMap(({ grading }) => grading.protectedEdits).map((edit) => [edit.path, edit]),
+  );
+  const outputs = rounds.flatMap((graded) =>
+    Object.entries(graded.outputs).map(
+      ([name, file]) =>
+        [roundArtifact(name, graded === rounds.at(-1) ? null : graded.round.number), file] as const,
+    ),
+  );
+  return {
+    grading: {
+      ...gradingFrom(
+        stages.flatMap(({ stage, last }) => last?.checks ?? unreached(stage)),
+        stages.find(({ last }) => last?.cause)?.last?.cause,
+      ),
+      ignoredFiles: rounds.at(-1)?.grading.ignoredFiles ?? [],
+      protectedEdits: [...edits.values()],
+      rounds: (listsRounds ? rounds : []).map(({ round, grading: { grade, checks } }) => ({
+        ...{ number: round.number, stage: task.spec.stages[round.stage - 1]?.name ?? null },
+        ...{ feedback: round.feedback.length > 0, grade, checks, rewards: null },
+      })),
+    },
+    outputs: Object.fromEntries(outputs),
+  };
+}

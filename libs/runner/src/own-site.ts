@@ -1,0 +1,106 @@
+import { chmod, mkdir, readFile, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type Installed, PLACES } from '#libs/agents';
+import { failedNamesOf } from '#libs/grading';
+import type { AttemptOrder, Round, TaskPart } from '#libs/protocol';
+import { writeHome } from '#libs/provision';
+import type { SandboxExit } from '#libs/sandbox';
+import { inRoom, removeFolder } from '#libs/system';
+import { type Brief, BRIEF_FILE, stageOf, TASK_LIMITS } from '#libs/tasks';
+import { filterTree, overlay, scanTree, subtree, type Tree, writeTree } from '#libs/tree';
+import type { Station } from './attempts.js';
+import { agentMounts } from './launch.js';
+import { commitWorkspace, layChange } from './repository.js';
+import type { Site } from './site.js';
+import type { SpoolEntry } from './spool.js';
+import { noteSite, readWork, saveWork } from './work.js';
+
+async function treeIn(folder: string): Promise<Tree> {
+  return (await scanTree(folder, TASK_LIMITS)).tree;
+}
+
+/** For a task of our own format. Each round has a fresh sandbox, with the workspace and the home of the one before. */
+export async function openOwnSite(
+  station: Station,
+  order: AttemptOrder,
+  entry: SpoolEntry,
+  installed: Installed,
+): Promise<Site> {
+  const { sandbox, tasks, provider, grader } = station;
+  const inBox = (name: string): string => join(entry.box, name);
+  const withPart = <T>(part: TaskPart, use: (files: Tree, folder: string) => Promise<T>): Promise<T> =>
+    tasks.withFolder({ ...order, part }, async (folder) => use(await treeIn(folder), folder));
+
+  const { brief, provision } = await withPart('given', async (files, folder) => {
+    const told = JSON.parse(await readFile(join(folder, BRIEF_FILE), 'utf8')) as Brief;
+    const provided = await provider.provide(told.needs, files, order.task.inImage);
+    const repository = subtree(files, 'repo');
+    await writeTree(
+      filterTree(files, (path) => path.startsWith('stages/')),
+      inBox('given'),
+    );
+    await writeTree(repository, entry.pristine);
+    await writeTree(overlay(provided.setupFiles, repository), entry.workspace);
+    await commitWorkspace(sandbox, entry.workspace, repository, provided.setupFiles);
+    return { brief: told, provision: provided };
+  });
+  const { stages, needs } = brief;
+  await writeHome(entry.home, new Map(), provision.setupHome);
+  await noteSite(entry, { kind: order.task.kind, keepsDownloads: needs.allowHosts.length > 0, ...provision });
+  const isReference = order.agent.kind === 'reference';
+  if (isReference) await withPart('solution', (files) => writeTree(files, inBox('given')));
+  // Fetched now, so that no outage can hold up a round. No sandbox sees the box itself.
+  const whole = order.variant.feedbackTurns ? await tasks.copyOf(order.task, inBox('task')) : null;
+
+  const folderOf = async (stage: number, part: 'repo' | 'solution'): Promise<string> => {
+    const name = stages[stage]?.name ?? null;
+    const folder = join(inBox('given'), name === null ? part : `stages/${name}/${part}`);
+    await mkdir(folder, { recursive: true });
+    return folder;
+  };
+  // An agent that locks its folders must not pass for a sandbox that cannot start.
+  const unlock = (): Promise<unknown> =>
+    Promise.all([entry.workspace, entry.home].map((folder) => chmod(folder, 0o755)));
+  const keep = async (round: Round): Promise<void> =>
+    saveWork(entry, await readWork(sandbox, entry, round), round.number);
+
+  return {
+    ...{ agent: order.agent, installed, imageId: provision.imageId, packages: provision.packages, keep },
+    stages: stages.map((stage) => ({ ...stage, hosts: needs.allowHosts, wallMs: null })),
+    async run(stage, command): Promise<SandboxExit> {
+      const readOnly = {
+        ...agentMounts(installed, entry),
+        ...(isReference && { [PLACES.solution]: await folderOf(stage, 'solution') }),
+      };
+      const layout = { workspace: entry.workspace, home: entry.home, scratch: inBox('scratch'), readOnly };
+      await Promise.all([removeFolder(layout.scratch), unlock()]);
+      return provision.sandbox.run({ ...command, ...layout });
+    },
+    failedChecks: async (round) =>
+      whole
+        ? inRoom(entry.box, async (room) =>
+            failedNamesOf(
+              await grader.grade(
+                provision,
+                stageOf(whole, round.stage),
+                await readWork(sandbox, entry, round),
+                room,
+              ),
+            ),
+          )
+        : [],
+    async advance(round): Promise<boolean> {
+      await keep(round);
+      const folder = await folderOf(round.stage + 1, 'repo');
+      const change = await treeIn(folder);
+      if (change.size === 0) return true;
+      await unlock();
+      await layChange(sandbox, entry.workspace, change, folder);
+      // So that the change does not show as the agent's.
+      await writeTree(overlay(await treeIn(entry.pristine), change), inBox('changed'));
+      await removeFolder(entry.pristine);
+      await rename(inBox('changed'), entry.pristine);
+      return true;
+    },
+  };
+}

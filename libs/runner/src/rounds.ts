@@ -1,0 +1,177 @@
+import { statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import type { AgentCommand } from '#libs/agents';
+import { Gateway, isTurn } from '#libs/gateway';
+import { ARTIFACT, type Round } from '#libs/protocol';
+import { type SandboxExit, withHosts } from '#libs/sandbox';
+import { promptUnder } from '#libs/spec';
+import { type ExchangeOutline, isAnswered } from '#libs/wire';
+import type { StopReason } from './ending.js';
+import { agentStart } from './launch.js';
+import type { AgentRun } from './run-agent.js';
+import type { SiteStage } from './site.js';
+
+/** All of an attempt's rounds, as one run. Its wall time is the agent's alone. */
+export interface Course extends SandboxExit {
+  endedAt: Date;
+  exchanges: ExchangeOutline[];
+  /** The wall limit that applied last. */
+  wallLimitMs: number;
+}
+
+export function feedbackFor(failed: string[]): string {
+  return `These checks failed:\n${failed.map((name) => `- ${name}\n`).join('')}\nFind out why, and mend your work.\n`;
+}
+
+/** Runs an agent through a task's stages and a variant's feedback, under one set of limits. */
+export class Rounds {
+  private readonly rounds: Round[] = [];
+  private readonly course: Course;
+  /** What the agent has been told since its conversation began. */
+  private told: string[] = [];
+
+  constructor(
+    private readonly run: AgentRun,
+    private readonly command: AgentCommand,
+  ) {
+    const now = new Date();
+    this.course = {
+      exitCode: null,
+      stoppedBy: null,
+      startedAt: now,
+      endedAt: now,
+      wallMs: 0,
+      exchanges: [],
+      wallLimitMs: run.order.limits.wallMs,
+    };
+  }
+
+  async play(): Promise<Course> {
+    const isWhole = await this.playStages();
+    return {
+      ...this.course,
+      stoppedBy: !isWhole && this.run.stop.signal.aborted ? 'signal' : this.course.stoppedBy,
+    };
+  }
+
+  /** False if it ended with a round still to come. */
+  private async playStages(): Promise<boolean> {
+    const { site, order } = this.run;
+    for (const [index, stage] of site.stages.entries()) {
+      const earlier = this.rounds.at(-1);
+      if (earlier && this.isOver()) return false;
+      if (earlier && !(await site.advance(earlier))) return true;
+      let round = await this.playRound(index, stage, []);
+      for (let left = order.variant.feedbackTurns ?? 0; left > 0; left--) {
+        if (this.isOver()) return false;
+        const failed = await site.failedChecks(round);
+        if (failed.length === 0) break;
+        await site.keep(round);
+        round = await this.playRound(index, stage, failed);
+      }
+    }
+    return true;
+  }
+
+  /** A stage that ran out of its own time, as a Harbor step can, is followed by the next. */
+  private isOver(): boolean {
+    const { stoppedBy, wallLimitMs, exchanges } = this.course;
+    const { stop, order } = this.run;
+    const isStopped = stoppedBy !== null && (stoppedBy !== 'wall' || wallLimitMs === order.limits.wallMs);
+    return (
+      isStopped ||
+      stop.signal.aborted ||
+      exchanges.findLast(({ forwarded }) => forwarded)?.engineFault === true
+    );
+  }
+
+  private async playRound(index: number, stage: SiteStage, feedback: string[]): Promise<Round> {
+    const { entry, order } = this.run;
+    const { argv, resume, compact } = this.command;
+    const before = feedback.length > 0 ? 'continue' : stage.before;
+    const stdoutFrom = statSync(entry.artifact(ARTIFACT.stdout), { throwIfNoEntry: false })?.size ?? 0;
+    const round: Round = {
+      number: this.rounds.length + 1,
+      stage: index,
+      feedback,
+      compacted: null,
+      stdoutFrom,
+      exitCode: null,
+      wallMs: 0,
+    };
+    this.rounds.push(round);
+    if (before === 'compact')
+      round.compacted = compact
+        ? (await this.start(round, stage, compact.argv, compact.input)).some(isAnswered)
+        : false;
+
+    const prompt = feedback.length > 0 ? feedbackFor(feedback) : promptUnder(order.variant, stage.prompt);
+    this.told = [...(before === 'restart' ? [] : this.told), prompt];
+    if (round.compacted === null || !this.isOver())
+      await (before !== 'restart' && resume
+        ? this.start(round, stage, resume, prompt)
+        : this.start(round, stage, argv, this.told.join('\n\n')));
+    await writeFile(entry.artifact(ARTIFACT.rounds), `${JSON.stringify(this.rounds, null, 2)}\n`);
+    return round;
+  }
+
+  /** Gives the exchanges that it made. */
+  private async start(
+    round: Round,
+    stage: SiteStage,
+    argv: string[],
+    input: string,
+  ): Promise<ExchangeOutline[]> {
+    const { order, entry, engine, auxiliary, site, stop } = this.run;
+    const [{ course }, { limits, variant }] = [this, order];
+    const leftMs = Math.max(1, limits.wallMs - course.wallMs);
+    const wallMs = Math.min(leftMs, stage.wallMs ?? Infinity);
+    await writeFile(entry.promptFile, input);
+    const gateway = new Gateway({
+      main: { ...engine.route, reasoning: { ...variant, engineKind: engine.spec.kind } },
+      auxiliary: auxiliary?.route ?? null,
+      maxTurns: limits.turns,
+      maxRepeats: limits.repeats,
+      recordFile: entry.artifact(ARTIFACT.wire),
+      resumes: {
+        round: round.number,
+        requests: course.exchanges.at(-1)?.number ?? 0,
+        turns: course.exchanges.filter(isTurn).length,
+      },
+      onLimit: (reason: StopReason): void => stop.abort(reason),
+    });
+    const start = agentStart(
+      { ...this.command, argv, env: { ...this.command.env, TRIALFARM_ROUND: String(round.number) } },
+      entry,
+      gateway,
+    );
+    const idle = { ms: limits.idleMs, lastBusyMs: (): number => gateway.lastBusyMs };
+    const exit = await withHosts(stage.hosts, entry.artifact(ARTIFACT.network), (onProxyConnection) =>
+      site.run(round.stage, {
+        ...start,
+        wallMs,
+        memoryBytes: limits.memoryBytes,
+        idle,
+        signal: stop.signal,
+        onProxyConnection,
+      }),
+    ).catch(async (error: unknown) => {
+      await gateway.close();
+      throw error;
+    });
+    const exchanges = await gateway.close();
+
+    if (course.wallMs === 0) course.startedAt = exit.startedAt;
+    if (exit.stoppedBy)
+      Object.assign(course, {
+        stoppedBy: exit.stoppedBy,
+        wallLimitMs: wallMs < leftMs ? wallMs : limits.wallMs,
+      });
+    course.endedAt = new Date(exit.startedAt.getTime() + exit.wallMs);
+    course.exitCode = round.exitCode = exit.exitCode;
+    course.wallMs += exit.wallMs;
+    round.wallMs += exit.wallMs;
+    course.exchanges.push(...exchanges);
+    return exchanges;
+  }
+}

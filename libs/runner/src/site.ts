@@ -1,0 +1,30 @@
+import type { Installed } from '#libs/agents';
+import type { AttemptEnd, Round } from '#libs/protocol';
+import type { Command, SandboxExit } from '#libs/sandbox';
+import type { AgentSpec } from '#libs/spec';
+import type { Stage } from '#libs/tasks';
+
+export interface SiteStage extends Pick<Stage, 'prompt' | 'before'> {
+  hosts: string[];
+  /** The task's own limit, which holds besides the arm's. */
+  wallMs: number | null;
+}
+
+/** Where one attempt's agent works. Nothing of the agent runs while any method but `run` does, except in a Harbor task's image. */
+export interface Site {
+  agent: AgentSpec;
+  installed: Installed;
+  stages: SiteStage[];
+  imageId: string | null;
+  packages: string[];
+  run(stage: number, command: Command): Promise<SandboxExit>;
+  /** The names of the checks that this round's work fails. */
+  failedChecks(round: Round): Promise<string[]>;
+  /** Saves a round's work, since another will follow. */
+  keep(round: Round): Promise<void>;
+  /** Goes on to the stage after this round's. False if the task ends here. */
+  advance(round: Round): Promise<boolean>;
+  /** What is left to do once the agent has ended. It needs no model. */
+  conclude?(end: AttemptEnd): Promise<void>;
+  close?(): Promise<void>;
+}

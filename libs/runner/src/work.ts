@@ -1,0 +1,103 @@
+// What a round leaves, read from an attempt's folder. It must be readable after a restart of the node too.
+
+import { createReadStream, existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { readTranscriptFrom } from '#libs/gateway';
+import type { Work } from '#libs/grading';
+import { ARTIFACT, type Round, roundArtifact } from '#libs/protocol';
+import { downloadsIn, type Provision } from '#libs/provision';
+import type { Sandbox } from '#libs/sandbox';
+import type { TaskKind } from '#libs/spec';
+import { readJson } from '#libs/system';
+import { contentOf, filterTree, packTree, type Scan, scanTree, WORKSPACE_LIMITS } from '#libs/tree';
+import { closingTurn, type Transcript } from '#libs/wire';
+import { readGitState } from './git-state.js';
+import type { SpoolEntry } from './spool.js';
+
+const MAX_PRINTED_ANSWER_BYTES = 1024 ** 2;
+
+interface SiteNotes {
+  kind: TaskKind;
+  keepsDownloads: boolean;
+  setupFiles: [string, string][];
+  setupHome: string | null;
+}
+
+export interface LeftWork extends Work, Pick<Scan, 'leftOut'> {
+  kind: TaskKind | null;
+  /** Of all rounds so far. */
+  transcript: Transcript;
+}
+
+function notesFile({ box }: SpoolEntry): string {
+  return join(box, 'site.json');
+}
+
+export function noteSite(
+  entry: SpoolEntry,
+  given: Pick<SiteNotes, 'kind' | 'keepsDownloads'> & Pick<Provision, 'setupFiles' | 'setupHome'>,
+): Promise<void> {
+  const { kind, keepsDownloads, setupHome } = given;
+  const notes: SiteNotes = {
+    kind,
+    keepsDownloads,
+    setupHome,
+    setupFiles: [...given.setupFiles].map(([path, file]) => [path, contentOf(file)]),
+  };
+  return writeFile(notesFile(entry), JSON.stringify(notes));
+}
+
+export async function scanLeft(folder: string): Promise<Scan> {
+  return existsSync(folder)
+    ? scanTree(folder, { ...WORKSPACE_LIMITS, unlock: true })
+    : { tree: new Map(), leftOut: [] };
+}
+
+/** The model's last reply. For an agent that asks no model, as the reference, what it printed. */
+async function closingOf(
+  { turns }: Transcript,
+  entry: SpoolEntry,
+  { number, stdoutFrom: start }: Round,
+): Promise<string> {
+  const stdout = entry.artifact(ARTIFACT.stdout);
+  if (turns.length > 0 || !existsSync(stdout))
+    return closingTurn(turns.filter(({ round }) => round === number))?.text ?? '';
+  return text(createReadStream(stdout, { start, end: start + MAX_PRINTED_ANSWER_BYTES }));
+}
+
+/** Nothing may be running in the workspace. What the setup put there, and the agent left alone, is no part of the work. */
+export async function readWork(
+  sandbox: Sandbox,
+  entry: SpoolEntry,
+  round: Round | undefined,
+): Promise<LeftWork> {
+  // After a power cut the notes may be torn. That attempt is interrupted, and is not graded.
+  const notes = await readJson<SiteNotes>(notesFile(entry)).catch(() => null);
+  const [{ tree, leftOut }, fromSetup] = [await scanLeft(entry.workspace), new Map(notes?.setupFiles)];
+  const transcript = await readTranscriptFrom(entry.artifact(ARTIFACT.wire));
+  return {
+    ...{ kind: notes?.kind ?? null, leftOut, transcript },
+    tree: filterTree(tree, (path, file) => fromSetup.get(path) !== contentOf(file)),
+    closing: round ? await closingOf(transcript, entry, round) : '',
+    git: existsSync(entry.workspace) ? await readGitState(sandbox, entry) : null,
+    downloads:
+      notes?.keepsDownloads && existsSync(entry.home)
+        ? await downloadsIn(entry.home, notes.setupHome)
+        : new Map(),
+  };
+}
+
+/** `round` is null for the last. */
+export async function saveWork(
+  entry: SpoolEntry,
+  { tree, closing, git, downloads }: Work,
+  round: number | null,
+): Promise<void> {
+  const fileOf = (name: string): string => entry.artifact(roundArtifact(name, round));
+  await packTree(tree, fileOf(ARTIFACT.workspace));
+  if (downloads.size > 0) await packTree(downloads, fileOf(ARTIFACT.downloads));
+  await writeFile(fileOf(ARTIFACT.closing), closing);
+  await writeFile(fileOf(ARTIFACT.git), `${JSON.stringify(git, null, 2)}\n`);
+}

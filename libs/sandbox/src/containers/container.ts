@@ -1,0 +1,154 @@
+import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { mkdir, mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pause, processesBeside, usageUnder } from '#libs/system';
+import { MAX_PROCESSES } from '../bubblewrap.js';
+import { runChild } from '../child.js';
+import { type Mounts, TOOL_FOLDERS, variablesOf } from '../contents.js';
+import { type Command, portsOf, SandboxError, type SandboxExit } from '../sandbox.js';
+import type { ContainerEngine } from './engine.js';
+import { Relay } from './relay.js';
+
+const START_MS = 120_000;
+/** The kernel's limit lies above ours, so that it is ours that ends a command, and says so. */
+const MEMORY_HEADROOM = 1.25;
+const RELAY_BYTES = 128 * 1024 ** 2;
+
+// The image's own programs come before ours.
+const LAUNCH = `PATH="\${1:+$1:}$PATH:${TOOL_FOLDERS.join(':')}"; shift; exec "$@"`;
+
+export interface ContainerOptions extends Mounts {
+  image: string;
+  /** A folder of ours, for pipes. */
+  scratch: string;
+  workdir: string;
+  memoryBytes: number;
+  /** More options of `run`. */
+  flags: string[];
+}
+
+function mountFlags(mounts: Record<string, string>, extra: string[]): string[] {
+  // The option's value is one line of CSV.
+  const field = (text: string): string => `"${text.replaceAll('"', '""')}"`;
+  return Object.entries(mounts).flatMap(([inside, host]) => [
+    '--mount',
+    ['type=bind', field(`source=${realpathSync(host)}`), field(`target=${inside}`), ...extra].join(),
+  ]);
+}
+
+/** One container with no network. Its files and processes last from command to command, until it is closed. */
+export class Container {
+  private pid = 0;
+  private readonly name = `trialfarm-${randomUUID()}`;
+
+  private constructor(
+    private readonly engine: ContainerEngine,
+    private readonly relay: Relay,
+    private readonly scratch: string,
+  ) {}
+
+  static async start(engine: ContainerEngine, options: ContainerOptions): Promise<Container> {
+    const container = new Container(engine, await Relay.open(), options.scratch);
+    await container.launch(options).catch(async (error: unknown) => {
+      await container.close();
+      throw error;
+    });
+    return container;
+  }
+
+  /** What the command leaves running stays, unless it is stopped. */
+  async run(command: Command, user?: string): Promise<SandboxExit> {
+    const { engine, relay, name } = this;
+    if (!relay.isAlive) throw new SandboxError('The container has ended.');
+    const marker = `TRIALFARM_COMMAND=${randomUUID()}`;
+    const exec = ['exec', ...(user ? ['--user', user] : [])];
+    const variables = [...Object.entries(variablesOf(command)).map((entry) => entry.join('=')), marker];
+    const launch = ['/bin/sh', '-c', LAUNCH, 'sandbox', (command.path ?? []).join(':'), ...command.argv];
+    relay.accepting = new Map(portsOf(command));
+    try {
+      return await runChild(command, {
+        argv: [
+          engine.program,
+          ...exec,
+          '--interactive',
+          ...variables.flatMap((entry) => ['--env', entry]),
+          name,
+          ...launch,
+        ],
+        folder: await mkdtemp(join(this.scratch, 'pipes-')),
+        leavesRunning: true,
+        watch: (client) => ({
+          usage: () => usageUnder(processesBeside(this.pid)),
+          kill: async () => {
+            client.kill('SIGKILL');
+            await engine.call([...exec, name, ...relay.argv(marker)], START_MS).catch(() => this.close());
+          },
+        }),
+      });
+    } finally {
+      relay.accepting = new Map();
+    }
+  }
+
+  /** Copies a file or folder to a path that does not exist yet. False if there is none. */
+  copyOut(inside: string, target: string): Promise<boolean> {
+    return this.engine.call(['cp', `${this.name}:${inside}`, target]).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Returns once every process inside is dead. */
+  async close(): Promise<void> {
+    await this.relay.close();
+    await this.engine.call(['kill', this.name]).catch(() => undefined);
+    await this.engine.call(['rm', '--force', '--volumes', this.name]).catch(() => undefined);
+  }
+
+  private async launch({
+    image,
+    readOnly,
+    writable,
+    workdir,
+    memoryBytes,
+    flags,
+  }: ContainerOptions): Promise<void> {
+    const { engine, relay, name } = this;
+    await mkdir(this.scratch, { recursive: true });
+    await engine.call([
+      ...[
+        'run',
+        '--detach',
+        '--rm',
+        '--name',
+        name,
+        '--pull',
+        'never',
+        '--network',
+        'none',
+        '--hostname',
+        'sandbox',
+      ],
+      ...['--security-opt', 'label=disable', '--pids-limit', String(MAX_PROCESSES), '--workdir', workdir],
+      ...['--memory', String(Math.round(memoryBytes * MEMORY_HEADROOM + RELAY_BYTES))],
+      // Podman would pass on the node's own proxy, perhaps with its password.
+      ...(engine.name === 'docker' ? [] : ['--http-proxy=false']),
+      ...mountFlags(writable, []),
+      ...mountFlags({ ...readOnly, ...relay.mounts }, ['readonly']),
+      ...flags,
+      image,
+      ...relay.argv(),
+    ]);
+    const inspect = (): Promise<number> =>
+      engine.call(['inspect', '--format', '{{.State.Pid}}', name]).then(Number, () => 0);
+    for (const deadline = performance.now() + START_MS; (this.pid = await inspect());) {
+      await Promise.race([relay.connected, pause(500)]);
+      if (relay.isAlive) return;
+      if (performance.now() > deadline) break;
+    }
+    throw new SandboxError(
+      'The container did not come up. If its image has an ENTRYPOINT, that must run the command that it is given.',
+    );
+  }
+}

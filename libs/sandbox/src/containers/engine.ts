@@ -1,0 +1,118 @@
+import { realpath, writeFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import which from 'which';
+import type { Progress } from '#libs/programs';
+import { exec, isMac, isRoot, messageOf, singleFlight, withTemporaryFolder } from '#libs/system';
+import { SandboxError } from '../sandbox.js';
+
+const SETTING = 'TRIALFARM_CONTAINER_BIN';
+const ANSWER_MS = 30_000;
+const PULL_MS = 3_600_000;
+const SAID_CHARS = 600;
+
+/** The image cannot be had, and trying again will not help. */
+export class ImageError extends Error {
+  override readonly name = 'ImageError';
+}
+
+export interface Image {
+  id: string;
+  workdir: string;
+}
+
+/** Podman or Docker. */
+export class ContainerEngine {
+  private readonly once = singleFlight<Image>();
+
+  constructor(
+    readonly program: string,
+    /** Root inside a container is our own user outside. */
+    readonly rootless: boolean,
+  ) {}
+
+  /** The program that the setting names, or else the first that answers. Null if there is none. */
+  static async find(): Promise<ContainerEngine | null> {
+    const setting = process.env[SETTING];
+    if (setting === 'none' || isMac) return null;
+    for (const name of setting ? [setting] : ['podman', 'docker']) {
+      try {
+        const program = await realpath(await which(name));
+        const { stdout } = await exec(program, ['info'], { timeout: ANSWER_MS });
+        return new ContainerEngine(program, !isRoot() && /rootless(: true|$)/m.test(stdout));
+      } catch (error) {
+        if (setting)
+          throw new SandboxError(`${SETTING} is ${setting}, which does not answer: ${messageOf(error)}`);
+      }
+    }
+    return null;
+  }
+
+  get name(): string {
+    return basename(this.program);
+  }
+
+  async call(args: string[], timeoutMs: number = PULL_MS): Promise<string> {
+    try {
+      return (await exec(this.program, args, { timeout: timeoutMs, maxBuffer: Infinity })).stdout.trim();
+    } catch (error) {
+      const {
+        stderr = '',
+        stdout = '',
+        killed,
+      } = error as { stderr?: string; stdout?: string; killed?: boolean };
+      const said = killed
+        ? `it took over ${timeoutMs / 1000} s`
+        : `${stdout}${stderr}`.trim().slice(-SAID_CHARS) || messageOf(error);
+      throw new SandboxError(`${this.name} ${args[0]} failed: ${said}`);
+    }
+  }
+
+  /** A local image is used as it is. */
+  pull(name: string, progress: Progress): Promise<Image> {
+    // Podman asks a terminal which registry a short name means, where Docker assumes its own.
+    const full = /^(localhost|[^/]+[.:][^/]+)\//.test(name) ? name : `docker.io/${name}`;
+    return this.have(name, () => progress(`Pulling ${full}`, () => this.call(['pull', '--quiet', full])));
+  }
+
+  /** Builds it once. `key` stands for all that is in the folder that `withContext` lends. */
+  build(
+    key: string,
+    timeoutMs: number,
+    withContext: (build: (folder: string) => Promise<unknown>) => Promise<unknown>,
+  ): Promise<Image> {
+    const tag = `localhost/trialfarm:${key.slice(0, 32)}`;
+    // In Podman's own format, SHELL has no effect.
+    const format = this.name === 'docker' ? [] : ['--format', 'docker'];
+    return this.have(tag, () =>
+      withContext((folder) => this.call(['build', ...format, '--tag', tag, folder], timeoutMs)),
+    );
+  }
+
+  /** An image with nothing in it. */
+  empty(): Promise<Image> {
+    const tag = 'localhost/trialfarm:empty';
+    return this.have(tag, () =>
+      withTemporaryFolder(async (folder) => {
+        await writeFile(join(folder, 'empty.tar'), Buffer.alloc(10_240));
+        await this.call(['import', join(folder, 'empty.tar'), tag]);
+      }),
+    );
+  }
+
+  private have(name: string, get: () => Promise<unknown>): Promise<Image> {
+    const inspect = async (): Promise<Image> => {
+      const [{ Id, Config }] = JSON.parse(await this.call(['image', 'inspect', name])) as [
+        { Id: string; Config?: { WorkingDir?: string } },
+      ];
+      return { id: Id.replace('sha256:', ''), workdir: Config?.WorkingDir?.replace(/(?<=.)\/$/, '') || '/' };
+    };
+    return this.once(name, () =>
+      inspect().catch(async () => {
+        await get().catch((error: unknown) => {
+          throw new ImageError(`The image cannot be had. ${messageOf(error)}`);
+        });
+        return inspect();
+      }),
+    );
+  }
+}

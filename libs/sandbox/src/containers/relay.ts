@@ -1,0 +1,105 @@
+// A container has no network. Its first process joins the ports inside to sockets that are mounted
+// from the host, and ends, and the container with it, when the node's end of `life` closes.
+
+import { once } from 'node:events';
+import { chmod, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { createServer, type Server, type Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { nodeLibraries } from '../contents.js';
+import { type Accept, INSIDE } from '../sandbox.js';
+
+const FOLDER = '/opt/relay';
+const LIBRARIES = '/opt/relay-libraries';
+const PORTS = [INSIDE.gatewayPort, INSIDE.proxyPort];
+
+const SCRIPT = `
+const [net, fs] = [require('net'), require('fs')];
+function endMarked(marker) {
+  const read = (pid, file) => { try { return fs.readFileSync('/proc/' + pid + '/' + file, 'latin1'); } catch { return ''; } };
+  const pids = fs.readdirSync('/proc').filter(Number);
+  const parents = new Map(pids.map((pid) => [pid, /^PPid:\\s+(\\d+)/m.exec(read(pid, 'status'))?.[1]]));
+  const found = new Set(pids.filter((pid) => read(pid, 'environ').includes(marker)));
+  for (const member of found) for (const pid of pids) if (parents.get(pid) === member) found.add(pid);
+  const killed = [...found].filter((pid) => { try { return process.kill(pid, 'SIGKILL'); } catch { return false; } });
+  if (killed.length > 0) setTimeout(endMarked, 20, marker);
+}
+function listen([port, ...rest]) {
+  if (!port) return net.connect('${FOLDER}/life').on('error', () => {}).on('close', () => process.exit()).resume();
+  net.createServer({ noDelay: true }, (near) => {
+    const far = net.connect('${FOLDER}/' + port);
+    for (const [from, to] of [[near, far], [far, near]]) from.on('error', () => to.destroy()).pipe(to);
+  }).listen(port, '127.0.0.1', () => listen(rest));
+}
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGUSR1']) process.on(signal, () => {});
+if (process.argv[2]) endMarked(process.argv[2]);
+else listen(${JSON.stringify(PORTS)});`;
+
+/** The host's end of the relay. */
+export class Relay {
+  /** Who takes each port's connections now. */
+  accepting = new Map<number, Accept>();
+  private readonly servers: Server[] = [];
+  private life: Socket | null = null;
+  readonly connected: Promise<void>;
+
+  private constructor(private readonly folder: string) {
+    for (const port of PORTS)
+      this.listen(String(port), (socket) => (this.accepting.get(port) ?? (() => socket.destroy()))(socket));
+    this.connected = new Promise((resolve) =>
+      this.listen('life', (socket) => {
+        if (this.life) return void socket.destroy();
+        this.life = socket.on('error', () => undefined).resume();
+        resolve();
+      }),
+    );
+  }
+
+  /** In the system's temporary folder, since a socket's path must be short. */
+  static async open(): Promise<Relay> {
+    const folder = await mkdtemp(join(tmpdir(), 'trialfarm-'));
+    await mkdir(join(folder, 'open'), { mode: 0o755 });
+    await writeFile(join(folder, 'open/relay.cjs'), SCRIPT, { mode: 0o644 });
+    await chmod(join(folder, 'open'), 0o755);
+    const relay = new Relay(folder);
+    await Promise.all(relay.servers.map(async (server) => server.listening || once(server, 'listening')));
+    return relay;
+  }
+
+  get isAlive(): boolean {
+    return this.life !== null && !this.life.destroyed;
+  }
+
+  get mounts(): Record<string, string> {
+    const libraries = nodeLibraries().map((path) => [join(LIBRARIES, basename(path)), path] as const);
+    return { ...Object.fromEntries(libraries), [FOLDER]: join(this.folder, 'open') };
+  }
+
+  /** Our Node.js with the host's loader and libraries, so that it starts in any image. With a marker, it ends the processes that have it. */
+  argv(...marker: string[]): string[] {
+    const loader =
+      nodeLibraries()
+        .map((path) => basename(path))
+        .find((name) => /^ld-/.test(name)) ?? '';
+    return [
+      join(LIBRARIES, loader),
+      '--library-path',
+      LIBRARIES,
+      '/opt/node/bin/node',
+      `${FOLDER}/relay.cjs`,
+      ...marker,
+    ];
+  }
+
+  async close(): Promise<void> {
+    this.life?.destroy();
+    for (const server of this.servers) server.close();
+    await rm(this.folder, { recursive: true, force: true });
+  }
+
+  private listen(name: string, accept: Accept): void {
+    this.servers.push(
+      createServer(accept).listen({ path: join(this.folder, 'open', name), writableAll: true }),
+    );
+  }
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { section } from './parse.js';
+import { positiveDuration, size } from './values.js';
+
+export interface Limits {
+  wallMs: number;
+  turns: number;
+  memoryBytes: number;
+  idleMs: number;
+  repeats: number | null;
+}
+
+const DEFAULT_LIMITS: Limits = {
+  wallMs: 1_200_000,
+  turns: 100,
+  memoryBytes: 4 * 1024 ** 3,
+  idleMs: 300_000,
+  repeats: null,
+};
+
+function given<Values extends object>(values: Values): Partial<Values> {
+  return Object.fromEntries(
+    Object.entries(values).filter(([, value]) => value !== undefined),
+  ) as Partial<Values>;
+}
+
+export const someLimits = section({
+  wall: positiveDuration.optional().describe('Default: 20m.'),
+  turns: z.int().positive().optional().describe('Answered model requests. Default: 100.'),
+  memory: size.optional().describe('Default: 4GiB.'),
+  idle: positiveDuration
+    .optional()
+    .describe('With no output, CPU use, request or open tool call. Default: 5m.'),
+  repeats: z.int().min(2).optional().describe('Identical calls in a row, with identical results.'),
+}).transform(({ wall, turns, memory, idle, repeats }): Partial<Limits> =>
+  given({ wallMs: wall, turns, memoryBytes: memory, idleMs: idle, repeats }),
+);
+
+export const limitsSchema = someLimits.transform((limits): Limits => ({ ...DEFAULT_LIMITS, ...limits }));
+
+/** As a spec would write them. */
+export function writtenLimits({ wallMs, idleMs, memoryBytes, turns, repeats }: Partial<Limits>): object {
+  return given({
+    wall: wallMs && `${wallMs}ms`,
+    idle: idleMs && `${idleMs}ms`,
+    memory: memoryBytes && `${memoryBytes / 1024}KiB`,
+    turns,
+    repeats: repeats ?? undefined,
+  });
+}

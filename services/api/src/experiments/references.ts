@@ -1,0 +1,34 @@
+// What a spec refers to, and only the farm can check.
+
+import { type ArtifactStore, uploadKey } from '#libs/artifacts';
+import { type ExperimentSpec, type Problems, resourcesOf, unusedReplacements } from '#libs/spec';
+import { FILE } from './given-spec.js';
+
+export async function checkUploads(
+  { agents }: Pick<ExperimentSpec, 'agents'>,
+  store: ArtifactStore,
+  problems: Problems,
+): Promise<void> {
+  for (const [name, agent] of Object.entries(agents)) {
+    for (const [key, resource] of resourcesOf(agent)) {
+      const add = (cause: string): void => problems.add(FILE, `agents.${name}.${key}`, cause);
+      if (typeof resource === 'string')
+        add('is a path, which only the command line can read; give {name, text}');
+      else if ('sha256' in resource && (await store.sizeOf(uploadKey(resource.sha256))) === null)
+        add('has not been uploaded');
+    }
+  }
+}
+
+/** A replacement that changes nothing would pass for a variant that makes no difference. */
+export async function checkReplacements(
+  { variants }: ExperimentSpec,
+  readPrompts: () => Promise<string[]>,
+  problems: Problems,
+): Promise<void> {
+  const prompts = Object.values(variants).some(({ replacements }) => replacements) ? await readPrompts() : [];
+  for (const [name, variant] of Object.entries(variants)) {
+    for (const unused of unusedReplacements(variant, prompts))
+      problems.add(FILE, `variants.${name}.replacements.${unused}.find`, "is in no task's prompt");
+  }
+}

@@ -1,0 +1,95 @@
+import { existsSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { glob } from 'tinyglobby';
+import {
+  type Evaluated,
+  type Instance,
+  readInstanceReport,
+  readInstances,
+  readSummary,
+  taskFilesOf,
+} from '#libs/interop';
+import { InputError, nearest } from '#libs/spec';
+import { userPath } from '#libs/system';
+import { readJsonFile, readTextFile } from '#libs/tasks';
+import { treeOfTexts } from '#libs/tree';
+import { connect, requireExperiment } from '../connect.js';
+import type { Output } from '../menu/command.js';
+import { printResult } from '../terminal.js';
+
+const MAX_INSTANCES_BYTES = 500 * 1024 ** 2;
+const RECORD = `mutation ($id: ID!, $results: [EvaluationInput!]!) { recordEvaluations(id: $id, results: $results) { graded known changed } }`;
+
+export interface ConvertOptions extends Output {
+  out: string;
+  only?: string[];
+  repos?: string;
+}
+
+function urlOf({ repo }: Instance, clones: string | undefined): string {
+  if (clones === undefined) return `https://github.com/${repo}.git`;
+  const names = [repo, repo.replace('/', '__'), basename(repo)].flatMap((name) => [name, `${name}.git`]);
+  const clone = names.map((name) => join(userPath(clones), name)).find(existsSync);
+  if (!clone) throw InputError.of(clones, `has no clone of ${repo}, such as ${repo.replace('/', '__')}`);
+  return clone;
+}
+
+/** Writes a task folder for each instance. It replaces nothing. */
+export async function convertInstances(file: string, options: ConvertOptions): Promise<void> {
+  const all = await readInstances(await readTextFile(userPath(file), file, MAX_INSTANCES_BYTES), file);
+  const [ids, only] = [
+    all.map(({ instance_id: id }) => id),
+    options.only?.flatMap((list) => list.trim().split(/[\s,]+/)),
+  ];
+  const unknown = only?.find((id) => !ids.includes(id));
+  if (unknown !== undefined)
+    throw InputError.of(
+      `--only ${unknown}`,
+      `is no instance of ${file}; the nearest is "${nearest(unknown, ids)}"`,
+    );
+  const tasks = all
+    .filter(({ instance_id: id }) => only?.includes(id) ?? true)
+    .map((instance) => ({
+      folder: join(options.out, instance.instance_id),
+      files: taskFilesOf(instance, urlOf(instance, options.repos)),
+    }));
+  const taken = tasks.find(({ folder }) => existsSync(userPath(folder)));
+  if (taken) throw InputError.of(taken.folder, 'exists already');
+  for (const { folder, files } of tasks) await treeOfTexts(files, userPath(folder));
+  printResult(
+    options,
+    { tasks: tasks.map(({ folder }) => userPath(folder)) },
+    `Wrote ${tasks.length} task${tasks.length === 1 ? '' : 's'} in ${options.out}.`,
+  );
+}
+
+async function readReport(file: string): Promise<Evaluated[]> {
+  const report = await readJsonFile(userPath(file), file);
+  return basename(file) === 'report.json'
+    ? readInstanceReport(report, basename(dirname(dirname(userPath(file)))), file)
+    : readSummary(report, basename(file).split('.')[0] ?? '', file);
+}
+
+async function reportsAt(path: string): Promise<string[]> {
+  if (!statSync(userPath(path), { throwIfNoEntry: false })?.isDirectory()) return [path];
+  const found = await glob('**/report.json', { cwd: userPath(path) });
+  if (found.length === 0) throw InputError.of(path, 'holds no report.json');
+  return found.sort().map((file) => join(path, file));
+}
+
+export async function evaluate(id: string, paths: string[], options: Output): Promise<void> {
+  const results: Evaluated[] = [];
+  for (const file of (await Promise.all(paths.map(reportsAt))).flat())
+    results.push(...(await readReport(file)));
+  const client = await connect();
+  await requireExperiment(client, id);
+  const { recordEvaluations: receipt } = await client.graphql<{
+    recordEvaluations: Record<'graded' | 'known' | 'changed', number>;
+  }>(RECORD, { id, results });
+  const lines = [
+    `Trials that get their first grade: ${receipt.graded}. Known already: ${receipt.known}.`,
+    receipt.changed > 0 &&
+      `For ${receipt.changed}, an earlier report said otherwise. \`trialfarm regrade ${id}\` takes the new verdicts.`,
+  ];
+  printResult(options, { id, ...receipt }, lines.filter(Boolean).join('\n'));
+}

@@ -1,0 +1,9 @@
+import { Provider } from '#libs/provision';
+import { openSandbox } from '#libs/sandbox';
+import { cacheFolder } from '#libs/system';
+import { quietly } from './files.js';
+
+export async function providerIn(folder, wrap = (sandbox) => sandbox) {
+  const sandbox = wrap(await openSandbox(folder, cacheFolder(), quietly));
+  return new Provider({ sandbox, cache: cacheFolder(), progress: quietly });
+}
