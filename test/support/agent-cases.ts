@@ -1,5 +1,5 @@
 const MARK = 'mark-of-the-plugin';
-const skill = `---\nname: marked\ndescription: ${MARK}\n---\nDo nothing.\n`;
+const skill = `---\nname: ${MARK}\ndescription: A mark.\n---\nDo nothing.\n`;
 
 /** Every agent that the registries supply. */
 export const AGENT_CASES = [
@@ -15,7 +15,18 @@ export const AGENT_CASES = [
       },
     },
   },
-  { name: 'opencode 2', agent: { kind: 'opencode', version: '2.2.5' }, denied: 'glob' },
+  {
+    name: 'opencode 2',
+    agent: { kind: 'opencode', version: '2.2.5' },
+    compacts: true,
+    plugin: {
+      path: 'mark',
+      files: {
+        'mark/index.js': `export default { id: 'mark', setup: (context) => context.session.hook('context', ({ system }) => void system.push({ type: 'text', text: '${MARK}' })) };`,
+      },
+    },
+    denied: 'glob',
+  },
   {
     name: 'pi',
     agent: { kind: 'pi', config: { compaction: { keepRecentTokens: 1 } } },
@@ -59,7 +70,10 @@ export const AGENT_CASES = [
     denied: 'Edit',
     plugin: {
       path: 'mark',
-      files: { 'mark/.claude-plugin/plugin.json': '{"name":"mark"}', 'mark/skills/marked/SKILL.md': skill },
+      files: {
+        'mark/.claude-plugin/plugin.json': '{"name":"mark"}',
+        'mark/skills/mark-of-the-plugin/SKILL.md': skill,
+      },
     },
   },
 ];

@@ -45,6 +45,7 @@ const SCRIPT = {
   conversations: [
     doing('FOURTH', 'touch fourth'),
     doing('THIRD', 'touch third'),
+    { when: 'the summary process', replies: [{ text: '## Objective\n- Touch files.' }] },
     doing('These checks failed', 'touch second'),
     { when: 'FIRST', replies: [{ text: 'Nothing yet.' }] },
     doing('SOLVE', SOLVE, CLOSING),
@@ -166,8 +167,9 @@ export function conforms(cases) {
         wire.filter(({ request }) => request.includes('"tools"')),
         'round',
       );
+      // opencode 2 tells of an MCP server only once that has started.
       for (const mark of ['standing-instruction', 'read_note', ...(plugin ? ['mark-of-the-plugin'] : [])])
-        expect(first.request.includes(mark), mark).toBe(true);
+        expect(second.request.includes(mark), mark).toBe(true);
       expect(first.request.includes(`"name":"${denied}"`), denied).toBe(false);
       const remembers = ({ request }) => request.includes('Nothing yet.');
       expect([second, fourth].map(remembers)).toEqual([true, false]);

@@ -16,7 +16,7 @@ const TRIALS = `query ($id: ID!, $revision: Int) { experiment(id: $id) { trials(
   id model agent variant task repetition status statusReason
   attempts {
     id node scored superseded scripted startedAt endedAt ending cause exitCode grade turns promptTokens completionTokens ignoredFiles
-    checks { name passed reason } findings { code severity message } artifacts { name sha256 bytes url }
+    rewards rounds { stage feedback grade } checks { name passed reason } findings { code severity message } artifacts { name sha256 bytes url }
   } } } } }`;
 
 /** A real farm in a home of its own, driven as a user would: through the command and the API. */

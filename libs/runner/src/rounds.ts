@@ -19,6 +19,10 @@ export interface Course extends SandboxExit {
   wallLimitMs: number;
 }
 
+function isSummary(exchange: ExchangeOutline): boolean {
+  return isAnswered(exchange) && exchange.finishReason === 'stop';
+}
+
 export function feedbackFor(failed: string[]): string {
   return `These checks failed:\n${failed.map((name) => `- ${name}\n`).join('')}\nFind out why, and mend your work.\n`;
 }
@@ -102,7 +106,7 @@ export class Rounds {
     this.rounds.push(round);
     if (before === 'compact')
       round.compacted = compact
-        ? (await this.start(round, stage, compact.argv, compact.input)).some(isAnswered)
+        ? (await this.start(round, stage, compact.argv, compact.input)).some(isSummary)
         : false;
 
     const prompt = feedback.length > 0 ? feedbackFor(feedback) : promptUnder(order.variant, stage.prompt);

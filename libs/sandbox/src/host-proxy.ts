@@ -93,10 +93,15 @@ export class HostProxy {
 
   /** The address is looked up once and then used, so that a name cannot change its meaning after the check. */
   private async addressOf(host: string, port: number): Promise<string> {
-    if (!isAllowed(this.patterns, host, port)) throw new Error('The task does not allow this host and port');
+    const isTrusted = isAllowed(
+      (process.env.TRIALFARM_PRIVATE_HOSTS ?? '').split(/[\s,]+/).filter(Boolean),
+      host,
+      port,
+    );
+    if (!isAllowed(this.patterns, host, port) && !(isTrusted && this.patterns.includes('*')))
+      throw new Error('The task does not allow this host and port');
     const { address } = await lookup(host, { verbatim: false });
-    const trusted = (process.env.TRIALFARM_PRIVATE_HOSTS ?? '').split(/[\s,]+/);
-    if (isPrivateAddress(address) && !isAllowed(trusted, host, port))
+    if (isPrivateAddress(address) && !isTrusted)
       throw new Error("Its address is private, and the node's TRIALFARM_PRIVATE_HOSTS does not name it");
     return address;
   }

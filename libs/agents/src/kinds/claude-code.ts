@@ -43,6 +43,8 @@ export const claudeCode: AgentOf<'claude-code'> = {
         ...{ CLAUDE_CODE_MAX_CONTEXT_TOKENS: model.context, CLAUDE_CODE_MAX_OUTPUT_TOKENS: model.maxOutput },
         // It would put a changing line first in its prompt, which defeats a local engine's cache.
         CLAUDE_CODE_ATTRIBUTION_HEADER: 0,
+        // Local engines do not know its way of offering tools later.
+        ENABLE_TOOL_SEARCH: 'false',
         // In an image it may be root, and would then refuse to skip its questions.
         IS_SANDBOX: 1,
       }),

@@ -22,10 +22,11 @@ const PERMISSIONS = {
   doom_loop: 'allow',
   question: 'deny',
   webfetch: 'deny',
+  websearch: 'deny',
 };
 
 // Only its server can be asked to compact.
-const COMPACT = `
+const COMPACT_IN_1 = `
 const [program, modelID] = process.argv.slice(1);
 const server = require('child_process').spawn(program, ['serve', '--port', '0'], { stdio: ['ignore', 'pipe', 'inherit'] });
 require('readline').createInterface(server.stdout).on('line', async (line) => {
@@ -37,6 +38,11 @@ require('readline').createInterface(server.stdout).on('line', async (line) => {
   require('http').request(origin + '/session/' + id + '/summarize', options, () => process.exit(server.kill() ? 0 : 1))
     .end(JSON.stringify({ providerID: 'farm', modelID }));
 });`;
+
+const COMPACT_IN_2 = `
+id=$("$@" session list --format json | /opt/node/bin/node -p 'JSON.parse(fs.readFileSync(0))[0].id')
+"$@" api POST "/api/session/$id/compact" --data '{}' && "$@" api POST "/api/experimental/session/$id/wait"
+"$@" service stop`;
 
 function isFirstLine(version: string): boolean {
   return parseInt(version) < 2;
@@ -106,9 +112,12 @@ export const opencode: AgentOf<'opencode'> = {
       // Without --title it spends a request on naming the run.
       argv: [...run, '--title', 'run'],
       resume: [...run, '--continue'],
-      ...(isFirst && {
-        compact: { argv: ['/opt/node/bin/node', '-e', COMPACT, program.at(-1) ?? '', model.id], input: '' },
-      }),
+      compact: {
+        argv: isFirst
+          ? ['/opt/node/bin/node', '-e', COMPACT_IN_1, program.at(-1) ?? '', model.id]
+          : ['sh', '-c', COMPACT_IN_2, 'compact', ...program],
+        input: '',
+      },
       env: {
         ...Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, '1'])),
         OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(spec, launch)),

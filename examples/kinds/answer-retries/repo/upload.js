@@ -1,0 +1,3 @@
+import { retry } from './retry.js';
+
+export const uploadReport = (send) => retry(send, { tries: 6 });

@@ -1,0 +1,2 @@
+kind: open
+tags: [node, open]

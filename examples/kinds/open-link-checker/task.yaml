@@ -1,0 +1,3 @@
+kind: open
+tags: [go, open]
+toolchain: [go-cgo=1.24]

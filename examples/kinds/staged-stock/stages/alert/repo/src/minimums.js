@@ -1,0 +1,1 @@
+export const MINIMUMS = { Washer: 10, Rivet: 5, Hinge: 1 };

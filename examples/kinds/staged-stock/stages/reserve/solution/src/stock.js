@@ -1,0 +1,17 @@
+export class Stock {
+  #counts = new Map();
+
+  add(item, count) {
+    this.#counts.set(item.toLowerCase(), this.available(item) + count);
+  }
+
+  available(item) {
+    return this.#counts.get(item.toLowerCase()) ?? 0;
+  }
+
+  reserve(item, count) {
+    if (this.available(item) < count) return false;
+    this.add(item, -count);
+    return true;
+  }
+}

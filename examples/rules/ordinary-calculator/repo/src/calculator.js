@@ -1,0 +1,3 @@
+export function evaluate(expression) {
+  throw new Error(`Cannot evaluate ${expression} yet`);
+}

@@ -1,0 +1,3 @@
+export function daysBetween(from, to) {
+  throw new Error(`Cannot count from ${from} to ${to} yet`);
+}

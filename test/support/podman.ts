@@ -1,0 +1,64 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { condaEnvironment } from '#libs/programs';
+import { cacheFolder, exec } from '#libs/system';
+import { quietly, writeFiles } from './files.js';
+
+export const PODMAN = ['podman=5.8.2', 'runc=1.4.1'];
+export const BASE_IMAGE = 'localhost/base';
+
+const PROGRAMS = 'sh bash cat chmod cp dirname env find grep id ls mkdir rm sleep touch'.split(' ');
+
+/** A few of this machine's own programs and their libraries, so that no registry is needed. */
+function writeRoot(folder) {
+  const programs = PROGRAMS.map((name) => execFileSync('which', [name], { encoding: 'utf8' }).trim());
+  const libraries = execFileSync('ldd', [...programs, process.execPath], { encoding: 'utf8' }).match(
+    /\/\S+(?= \()/g,
+  );
+  for (const [index, name] of PROGRAMS.entries())
+    cpSync(programs[index], join(folder, 'bin', name), { dereference: true });
+  for (const path of new Set(libraries)) cpSync(path, join(folder, path), { dereference: true });
+  writeFiles(folder, { 'etc/passwd': 'root:x:0:0::/root:/bin/sh\n', 'root/.keep': '' });
+  for (const name of ['tmp', 'usr']) mkdirSync(join(folder, name), { recursive: true });
+  symlinkSync('../bin', join(folder, 'usr/bin'));
+  execFileSync('chmod', ['1777', join(folder, 'tmp')]);
+}
+
+/** Podman from conda-forge, with a store of its own in `folder` that holds BASE_IMAGE. */
+export async function podmanIn(folder) {
+  const prefix = await condaEnvironment(PODMAN, cacheFolder(), quietly);
+  const program = join(prefix, 'bin/podman');
+  writeFiles(folder, {
+    'containers.conf': `[containers]
+      default_ulimits = []
+      netns = "host"
+      [engine]
+      runtime = "${prefix}/bin/runc"
+      conmon_path = ["${prefix}/bin/conmon"]
+      cgroup_manager = "cgroupfs"
+      events_logger = "none"
+      lock_type = "file"
+      tmp_dir = "${folder}/libpod"`,
+    'storage.conf': `[storage]
+      driver = "overlay"
+      graphroot = "${folder}/store"
+      rootless_storage_path = "${folder}/store"
+      runroot = "${folder}/run"
+      [storage.options.overlay]
+      skip_mount_home = "true"
+      ignore_chown_errors = "true"`,
+  });
+  const env = {
+    TRIALFARM_CONTAINER_BIN: program,
+    CONTAINERS_CONF: join(folder, 'containers.conf'),
+    CONTAINERS_STORAGE_CONF: join(folder, 'storage.conf'),
+    PODMAN_IGNORE_CGROUPSV1_WARNING: '1',
+  };
+  const podman = async (...args) =>
+    (await exec(program, args, { env: { ...process.env, ...env } })).stdout.trim();
+  writeRoot(join(folder, 'root'));
+  await exec('tar', ['-cf', join(folder, 'root.tar'), '-C', join(folder, 'root'), '.']);
+  await podman('import', join(folder, 'root.tar'), BASE_IMAGE);
+  return { env, podman };
+}
