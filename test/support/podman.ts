@@ -31,7 +31,7 @@ export async function podmanIn(folder) {
   const program = join(prefix, 'bin/podman');
   writeFiles(folder, {
     'containers.conf': `[containers]
-      default_ulimits = []
+      default_ulimits = ["nofile=4096:4096", "nproc=8192:8192"]
       netns = "host"
       [engine]
       runtime = "${prefix}/bin/runc"
