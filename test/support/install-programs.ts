@@ -3,6 +3,7 @@ import { condaEnvironment, findProgram, PROGRAMS } from '#libs/programs';
 import { DEFAULT_VERSIONS } from '#libs/spec';
 import { cacheFolder } from '#libs/system';
 import { progress } from '../../services/cli/src/terminal.js';
+import { PODMAN } from './podman.js';
 
 export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
 /** It sends top_p: 1 to a model whose id holds "qwen". */
@@ -14,7 +15,7 @@ export async function setup() {
   process.umask(0o022);
   const cache = cacheFolder();
   for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
-  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA])
+  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA, PODMAN])
     await condaEnvironment(spec, cache, progress);
   for (const version of [DEFAULT_VERSIONS.opencode, OLD_OPENCODE])
     await fetchAgent({ kind: 'opencode', version }, { cache, progress });

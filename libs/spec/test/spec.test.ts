@@ -54,7 +54,7 @@ describe('an experiment file', () => {
       'x.yaml: models.q.contxt: unknown key; the nearest valid key is "context"',
       'x.yaml: models.q.Sampler: unknown key; the nearest valid key is "sampler"',
       expect.stringMatching(/^x.yaml: models.a\/b: a name has .* no slash/),
-      'x.yaml: agents.a.kind: expected an agent whose kind is opencode, command, reference or noop',
+      'x.yaml: agents.a.kind: expected an agent whose kind is one of opencode, pi, goose, hermes, polyglot, term-llm, qwen-code, codex, claude-code, command, reference, noop',
       'x.yaml: repetitions: Too small: expected number to be >=1',
       'x.yaml: review: this version of Trialfarm does not support review',
     ]);
@@ -142,8 +142,8 @@ test('a task needs a core check, distinct names, and paths inside its repository
   ).toEqual([
     't: submit[0]: must be a path inside the repository',
     't: protected[0]: a pattern cannot be negated',
-    't: checks[1].name: is used twice',
     't: checks: needs at least one core check',
+    't: checks[1].name: is used twice',
   ]);
 });
 
