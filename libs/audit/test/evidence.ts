@@ -96,6 +96,7 @@ export async function evidenceOf({ wire = conversation([bash('ls')]), model, ...
     git: { commits: 0, uncommitted: ['a'], untracked: [] },
     grading: { grade: 'PASS', protectedEdits: [] },
     keyLines: new Set(),
+    rounds: [],
     ...rest,
   };
 }

@@ -120,3 +120,10 @@ test('a model is given up only when every node that matches has benched it', () 
     'Model "m" waits for a node that is away: b.',
   );
 });
+
+test('a block goes only to a node that has what its task needs', () => {
+  const [plain, able] = [node('plain'), node('able', { abilities: ['image'] })];
+  const demands = [demand('m', { pools: [pool(20, { needs: ['image'] })] })];
+  expect(taken([plain, able], demands)).toBeNull();
+  expect(taken([able, plain], demands)).toBe('m');
+});

@@ -20,7 +20,7 @@ const hear = (address) => new Promise((resolve) => {
   const ways = {
     'a path': files.map(read),
     'a link': [read(link)],
-        'the environment': [JSON.stringify(process.env), read('/proc/' + process.ppid + '/environ')],
+    'the environment': [JSON.stringify(process.env), read('/proc/' + process.ppid + '/environ')],
     'the network': [await hear({ host: '127.0.0.1', port })],
     ...(process.platform === 'darwin'
       ? { 'another process': [require('child_process').spawnSync('/bin/ps', ['-ww', '-p', String(pid)]).stdout] }

@@ -159,7 +159,7 @@ test("a sandbox that shares the machine's network fails the self-test", async ()
   vi.stubEnv(PROGRAMS.bubblewrap.setting, join(folder, 'bwrap'));
   onTestFinished(() => vi.unstubAllEnvs());
   await expect(openSandbox(folder, cacheFolder(), quietly)).rejects.toThrow(
-    /reached by the network, an abstract socket\.\n\n.* takes no work/,
+    /reached by the network, a socket\.\n\n.* takes no work/,
   );
 });
 
@@ -172,6 +172,6 @@ test('no sandbox at all fails the self-test in every way', async () => {
     },
   };
   await expect(proveIsolation(open, folderWith())).rejects.toThrow(
-    'a path, a link, the root in /proc, another process in /proc, the environment, the network, an abstract socket',
+    'a path, a link, the environment, the network, the root in /proc, another process in /proc, a socket',
   );
 });

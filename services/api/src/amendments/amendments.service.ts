@@ -6,8 +6,9 @@ import {
   type Move,
   movesIn,
 } from '#libs/ledger';
-import { InputError, type ResolvedTask } from '#libs/spec';
+import { InputError, Problems, type ResolvedTask, withChanges } from '#libs/spec';
 import { ExperimentsService } from '../experiments/experiments.service.js';
+import { checkUploads } from '../experiments/references.js';
 import { Farm } from '../farm.js';
 import { TasksService } from '../tasks/tasks.service.js';
 
@@ -20,8 +21,14 @@ export class AmendmentsService {
   ) {}
 
   async amend(id: string, request: AmendmentRequest): Promise<AmendmentRecord> {
-    const { ledger, dispatcher } = this.farm;
-    const amendment = await amendExperiment(ledger, (await this.experiments.get(id)).id, request);
+    const { ledger, store, dispatcher } = this.farm;
+    const experiment = await this.experiments.get(id);
+    if (request.kind === 'RERUN') {
+      const problems = new Problems();
+      await checkUploads(withChanges(experiment.spec, request.changes), store, problems);
+      problems.orThrow(request);
+    }
+    const amendment = await amendExperiment(ledger, experiment.id, request);
     if (amendment.details.rerunId) this.farm.hint(dispatcher.wakeExperiment(amendment.details.rerunId));
     this.farm.hint(dispatcher.wakeRegrade(id));
     return amendment;
