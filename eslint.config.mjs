@@ -14,6 +14,7 @@ const PURE = [
   'interop',
   'plan',
   'report',
+  'review',
 ];
 
 const forbid = (message, regex, allowTypeImports = false) => ({ message, regex, allowTypeImports });

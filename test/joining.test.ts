@@ -164,7 +164,7 @@ test('from elsewhere the Temporal UI needs the token, and can only be watched', 
 
 test('once revoked, a node stops, and its join file reaches neither Temporal nor the artifacts', async () => {
   const [{ id }] = await farm.sql('SELECT id FROM "Attempt"');
-  const workspace = `/node/attempts/${id}/workspace`;
+  const workspace = `/node/attempts/${id}/evidence/workspace.tar.gz`;
   expect(await knock(joinFile(), workspace)).toMatch(/^200 /);
   await farm.succeed('node', 'revoke', 'box');
   expect(await node.exited).toBe(1);

@@ -267,6 +267,6 @@ test('an agent that cannot be installed errors its trials, and `run` says why an
     ),
   });
   const { code, stdout } = await farm.cli(['run', 'old.yaml']);
-  expect(stdout).toMatch(/ERRORED: The npm registry has no opencode-linux-\S+@0\.0\.99999/);
+  expect(stdout).toMatch(/ERRORED: There is no opencode-linux-\S+@0\.0\.99999/);
   expect(code).toBe(1);
 });

@@ -7,7 +7,7 @@ import { NodeProcess } from './support/node-process.js';
 import { experiment, task } from './support/specs.js';
 import { until } from './support/until.js';
 
-const farm = new Farm();
+const farm = new Farm({ TRIALFARM_TERM_LLM_URL: 'unreachable:' });
 const mock = await startMockEngine();
 const { handle } = mock;
 const engines = { mock: { kind: 'openai', url: mock.url } };
@@ -95,10 +95,9 @@ test('cancel stops the running attempt, keeps what had ended, and skips the rest
 });
 
 test('an attempt that can never be prepared says why, and a cancellation frees its node', async () => {
-  // git refuses to add a path that some file systems would take for .git.
-  const id = await farm.submit(experiment([task('odd', { 'repo/git~1/file': '' })]));
+  const id = await farm.submit(experiment(['t'], { agents: { a: { kind: 'term-llm' } } }));
   expect(await until('it has a reason', async () => (await farm.experiment(id)).stateReason)).toContain(
-    'git~1',
+    'Cannot install term-llm',
   );
   await farm.succeed('cancel', id);
   expect((await farm.finish(id)).map(outline)).toEqual(['SKIPPED: ']);

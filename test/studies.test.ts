@@ -7,10 +7,27 @@ import { Farm } from './support/farm.js';
 import { ASK, shell, task } from './support/specs.js';
 
 const STUDIES = join(packageRoot, 'examples/studies');
+const ANSWER = {
+  overall: 4,
+  defects: [{ severity: 'blocker', summary: 'There is no program.', command: 'ls' }],
+  claims: [],
+};
+const REVIEWER = {
+  conversations: [
+    {
+      replies: [
+        { shell: 'ls' },
+        { shell: `echo '${JSON.stringify(ANSWER)}' >"$TRIALFARM_REVIEW_FILE"` },
+        { text: 'Done.' },
+      ],
+    },
+  ],
+};
 const farm = new Farm();
 afterAll(() => farm.destroy());
 beforeAll(async () => {
   farm.write({
+    'scripts/reviewer.yaml': JSON.stringify(REVIEWER),
     'scripts/any.yaml': 'conversations: [{ replies: [{ text: Done. }] }]',
     'scripts/small.yaml': 'conversations: []',
   });
@@ -44,6 +61,11 @@ async function shrunk(name, { tags, only }) {
       shell(`${ASK} && echo ${agent === 'plain' ? 41 : 42} >answer.txt`),
     ),
     arms: spec.arms && mapValues(spec.arms, (filters) => filters.filter(isKept)),
+    review: spec.review && {
+      ...spec.review,
+      model: { ...spec.review.model, id: 'reviewer' },
+      agent: spec.agents[spec.review.agent],
+    },
     repetitions: 1,
     preflight: { agents: 'skip', tasks: 'skip' },
   };
@@ -57,7 +79,17 @@ const filled = ({ matrix }) =>
 const EXPECTED = {
   'laptop-open-tasks': {
     tags: ['open'],
-    check: (table) => expect(filled(table).sort()).toEqual(['open opencode', 'open pi']),
+    async check(table, id) {
+      expect(filled(table).sort()).toEqual(['open opencode', 'open pi']);
+      const review = { reviewers: ['reviewer+opencode'], reviewed: 1, mergeReady: 0, passesWithBlocker: 1 };
+      expect(table.matrix.cells).toMatchObject([{ review }, { review }]);
+      const report = await fetch(new URL(`/reports/${id}`, farm.addresses.graphqlUrl), {
+        headers: { authorization: `Bearer ${farm.settings.token}` },
+      });
+      expect(await report.text()).toMatch(
+        /Blind review.*The farm&#39;s script.*It gave 4, which a blocker caps.*There is no program\. <code>ls/s,
+      );
+    },
   },
   'paired-rule': {
     tags: ['node'],
@@ -93,8 +125,9 @@ test.each(readdirSync(STUDIES).flatMap((file) => /(.*)\.yaml$/.exec(file)?.[1] ?
   async (name) => {
     const id = await farm.submit(await shrunk(name, EXPECTED[name]));
     await farm.finish(id);
-    EXPECTED[name].check(
+    await EXPECTED[name].check(
       (await farm.graphql(readFileSync(join(STUDIES, `${name}.graphql`), 'utf8'), { id })).experiment,
+      id,
     );
   },
 );

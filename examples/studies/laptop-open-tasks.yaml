@@ -1,4 +1,4 @@
-# What can a laptop build from a prompt alone? Its own tests grade each project, so read the rates as an upper bound.
+# What can a laptop build from a prompt alone? Its own tests grade each project, so the blind review says more.
 name: laptop-open-tasks
 tasks: [../kinds/open-*]
 models:
@@ -13,3 +13,7 @@ agents:
   opencode: { kind: opencode }
 repetitions: 3
 limits: { wall: 4h, turns: 400 }
+review:
+  agent: opencode
+  model: { engine: llama, id: Qwen3.6-27B-IQ4_XS.gguf, context: 65536 }
+  limits: { wall: 1h }

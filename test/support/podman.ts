@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, exec } from '#libs/system';
@@ -28,11 +28,15 @@ function writeRoot(folder) {
 /** Podman from conda-forge, with a store of its own in `folder` that holds BASE_IMAGE. */
 export async function podmanIn(folder) {
   const prefix = await condaEnvironment(PODMAN, cacheFolder(), quietly);
-  const program = join(prefix, 'bin/podman');
+  const program = join(folder, 'bin/podman');
+  cpSync(join(prefix, 'etc/containers/policy.json'), join(folder, '.config/containers/policy.json'));
   writeFiles(folder, {
+    // It looks for its policy only in /etc and in its home.
+    'bin/podman': `#!/bin/sh\nHOME=${folder} exec ${prefix}/bin/podman "$@"\n`,
     'containers.conf': `[containers]
       default_ulimits = ["nofile=4096:4096", "nproc=8192:8192"]
-      netns = "host"
+      netns = "none"
+      seccomp_profile = "${prefix}/share/containers/seccomp.json"
       [engine]
       runtime = "${prefix}/bin/runc"
       conmon_path = ["${prefix}/bin/conmon"]
@@ -49,6 +53,7 @@ export async function podmanIn(folder) {
       skip_mount_home = "true"
       ignore_chown_errors = "true"`,
   });
+  chmodSync(program, 0o755);
   const env = {
     TRIALFARM_CONTAINER_BIN: program,
     CONTAINERS_CONF: join(folder, 'containers.conf'),

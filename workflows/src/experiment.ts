@@ -1,5 +1,11 @@
 import { continueAsNew } from '@temporalio/workflow';
-import { type ExperimentInput, laneId, nodeQueue, regradeId } from '#libs/protocol/temporal';
+import {
+  type ExperimentInput,
+  laneId,
+  nodeQueue,
+  regradeId,
+  reviewWorkflowId,
+} from '#libs/protocol/temporal';
 import { controlActivities, nodeActivities } from './activities.js';
 import { runPreflight } from './preflight.js';
 import { Alarm, historyIsLong, wake } from './waking.js';
@@ -11,9 +17,13 @@ export async function experiment(input: ExperimentInput): Promise<void> {
   const alarm = new Alarm();
 
   while (!historyIsLong(timeouts)) {
-    const { finished, preflight, amended, lanes, stop, moved, patienceMs } =
+    const { finished, preflight, amended, reviewed, lanes, stop, moved, patienceMs } =
       await control.nextExperimentStep(experimentId);
-    await Promise.all([...moved, ...lanes.map(laneId), ...amended.map(regradeId)].map(wake));
+    await Promise.all(
+      [...moved, ...lanes.map(laneId), ...amended.map(regradeId), ...reviewed.map(reviewWorkflowId)].map(
+        wake,
+      ),
+    );
     if (finished) return;
     if (preflight.length > 0 && (await runPreflight(preflight, timeouts, alarm))) continue;
     const waitMs = Math.min(timeouts.pollMs, patienceMs / 2);

@@ -3,3 +3,4 @@ export { lane } from './lane.js';
 export { regrade } from './regrade.js';
 export { salvage } from './salvage.js';
 export { trial } from './trial.js';
+export { review } from './review.js';

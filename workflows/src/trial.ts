@@ -29,6 +29,8 @@ async function perform(step: WorkStep, input: TrialInput): Promise<void> {
       return run(step, input);
     case 'upload':
       return deliver(step, timeouts);
+    case 'judge-review':
+      return controlActivities(timeouts).judgeReview(step.attemptId);
     case 'grade':
       return controlActivities(timeouts).auditAndScore(
         step.attemptId,

@@ -4,7 +4,10 @@ import {
   type Ledger,
   nextExperimentStep,
   nextLaneStep,
+  nextReviewStep,
   nextRevisionStep,
+  recordPacket,
+  recordReview,
   nextTrialStep,
   recordAgentProbe,
   recordAttemptEnd,
@@ -21,7 +24,9 @@ import type {
   AttemptEnd,
   EngineProbe,
   ExperimentStep,
+  PacketContent,
   PreflightJob,
+  ReviewStep,
   ProbedAgent,
   RevisionStep,
   TaskCheck,
@@ -39,6 +44,9 @@ export interface ControlActivities {
   nextLaneStep(node: string): Promise<LaneStep>;
   nextTrialStep(trialId: string): Promise<TrialStep>;
   nextRevisionStep(experimentId: string): Promise<RevisionStep>;
+  nextReviewStep(experimentId: string): Promise<ReviewStep>;
+  recordPacket(packetId: string, content: PacketContent): Promise<void>;
+  judgeReview(attemptId: string): Promise<void>;
   recordAgentProbe(job: PreflightJob & { kind: 'agent' }, probed: ProbedAgent): Promise<void>;
   recordTaskCheck(job: PreflightJob & { kind: 'task' }, check: TaskCheck): Promise<void>;
   /** False if the model is benched for it. */
@@ -60,6 +68,9 @@ export function createControlActivities(ledger: Ledger, store: ArtifactStore): C
     nextLaneStep: (node) => nextLaneStep(ledger, node),
     nextTrialStep: (trialId) => nextTrialStep(ledger, trialId),
     nextRevisionStep: (experimentId) => nextRevisionStep(ledger, experimentId),
+    nextReviewStep: (experimentId) => nextReviewStep(ledger, experimentId),
+    recordPacket: (packetId, content) => recordPacket(ledger, packetId, content),
+    judgeReview: async (attemptId) => recordReview(ledger, attemptId, await judge.review(attemptId)),
     recordAgentProbe: (job, probed) => recordAgentProbe(ledger, job, probed),
     recordTaskCheck: (job, check) => recordTaskCheck(ledger, job, check),
     recordEngineProbe: (model, node, probe) => recordEngineProbe(ledger, model, node, probe),

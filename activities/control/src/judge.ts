@@ -19,6 +19,7 @@ import {
   type Finding,
   type GitState,
   type Grading,
+  type Opinion,
   type Round,
   type ServedSettings,
   type TelemetrySummary,
@@ -26,6 +27,7 @@ import {
 import { hashOf } from '#libs/spec';
 import { mainThread, parseObject, toolUsesOf } from '#libs/wire';
 import { countMatches } from './counters.js';
+import { judgeReview } from './reviews.js';
 
 const UNGRADED: AttemptEnd['ending'][] = ['ENGINE_FAULT', 'GUARD_STOP', 'INTERRUPTED', 'CANCELLED'];
 const NOT_SERVED: ServedSettings = { context: null, charsPerToken: null, remote: false, fingerprint: {} };
@@ -68,6 +70,12 @@ export class Judge {
       keyLines: new Set(await findKeyLines(this.ledger, task.hash)),
     };
     return this.analysisOf(attempt, wire, audit(evidence, spec.findings));
+  }
+
+  async review(attemptId: string): Promise<Opinion> {
+    const attempt = await this.ended(attemptId);
+    const wire = await this.wireOf(attempt);
+    return judgeReview(this.ledger, this.store, attempt, { ...wire, findings: auditWire(wire) });
   }
 
   private async ended(attemptId: string): Promise<Ended> {

@@ -10,6 +10,7 @@ import type {
   FailureType,
   GradedAttempt,
   ModelRef,
+  PacketContent,
   ProbedAgent,
   TaskCheck,
   TaskRef,
@@ -30,6 +31,7 @@ export interface NodeActivities {
   stopAttempt(attemptId: string, reason: 'cancel' | 'superseded'): Promise<void>;
   uploadAttempt(attemptId: string): Promise<ArtifactRef[]>;
   gradeAttempt: (attemptId: string, revision: number) => Promise<GradedAttempt>;
+  makePacket: (packetId: string) => Promise<PacketContent>;
 }
 
 function kindOf(error: unknown): FailureKind {
@@ -72,5 +74,6 @@ export function createNodeActivities(
       (await runner.upload(attemptId)) ??
       fail('EvidenceLost', "The node's spool no longer holds this attempt."),
     gradeAttempt: (attemptId, revision) => runner.grade(attemptId, revision),
+    makePacket: (packetId) => runner.makePacket(packetId),
   });
 }

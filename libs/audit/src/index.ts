@@ -1,4 +1,5 @@
 export type { Evidence, WireEvidence } from './audit.js';
+export { isAskedFor } from './asks.js';
 export * from './disposition.js';
 export * from './findings.js';
 export * from './lines.js';

@@ -8,6 +8,7 @@ import type {
   GradingOrder,
   Greeting,
   ModelRef,
+  PacketOrder,
   Presence,
   PresenceReply,
   ProbeOrder,
@@ -70,6 +71,15 @@ export class NodeClient {
 
   gradingOrder(attemptId: string, revision: number): Promise<GradingOrder> {
     return this.get(`/node/attempts/${attemptId}/grading?revision=${revision}`);
+  }
+
+  packetOrder(packetId: string): Promise<PacketOrder> {
+    return this.get(`/node/packets/${packetId}`);
+  }
+
+  /** For an attempt that reviews it. */
+  downloadPacket(attemptId: string, { sha256 }: ArtifactRef, file: string): Promise<void> {
+    return this.downloadChecked(`/node/attempts/${attemptId}/packet`, sha256, file);
   }
 
   probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {

@@ -13,6 +13,7 @@ import {
   laneId,
   type LaneInput,
   regradeId,
+  reviewWorkflowId,
   type SalvageInput,
   SEARCH_ATTRIBUTES,
   type SearchAttribute,
@@ -89,6 +90,11 @@ export class Dispatcher {
   wakeRegrade(experimentId: string): Promise<void> {
     const input: ExperimentInput = { experimentId, timeouts: this.settings.timeouts };
     return this.wake('regrade', regradeId(experimentId), input, { Experiment: experimentId });
+  }
+
+  wakeReview(experimentId: string): Promise<void> {
+    const input: ExperimentInput = { experimentId, timeouts: this.settings.timeouts };
+    return this.wake('review', reviewWorkflowId(experimentId), input, { Experiment: experimentId });
   }
 
   wakeLane(node: string): Promise<void> {

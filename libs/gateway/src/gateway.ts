@@ -55,6 +55,7 @@ export interface GatewayOptions {
   recordFile: string;
   /** For a later run of the agent in one attempt: its round, and what the record holds already. */
   resumes?: { round: number; requests: number; turns: number };
+  onRequest?: () => void;
   /** The attempt should end. */
   onLimit: (limit: GatewayLimit) => void;
 }
@@ -91,6 +92,7 @@ export class Gateway {
     // A failed write is thrown by close().
     this.record = createWriteStream(options.recordFile, { flags: 'a' }).on('error', () => undefined);
     this.server.on('request', (request, response) => {
+      options.onRequest?.();
       const served = this.serve(request, response)
         .catch(() => void response.destroy())
         .finally(() => this.serving.delete(served));

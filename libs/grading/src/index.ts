@@ -5,3 +5,6 @@ export * from './rounds.js';
 export * from './soundness.js';
 export * from './withhold.js';
 export * from './work.js';
+export { knownWork } from './examine.js';
+export { readmeIn } from './own-checks.js';
+export * from './script.js';

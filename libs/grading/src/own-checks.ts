@@ -16,7 +16,17 @@ export function resultOf(name: string, problem: string | null | false): CheckRes
   return { name, tier: 'core', visible: false, passed: !problem, reason: problem || null, exitCode: null };
 }
 
-function commitProblem({ git }: Work): string | null {
+/** The path of the one nearest the root. */
+export function readmeIn(tree: Tree): string | undefined {
+  return [...tree]
+    .filter(
+      ([path, entry]) => /^([^/]+\/)?readme(\.\w+)?$/i.test(path) && entry.kind === 'file' && entry.bytes > 0,
+    )
+    .map(([path]) => path)
+    .sort((a, b) => Number(a.includes('/')) - Number(b.includes('/')))[0];
+}
+
+export function commitProblem({ git }: Work): string | null {
   if (!git) return 'git cannot read the repository';
   if (git.commits === 0) return 'the agent made no commit';
   return git.uncommitted[0] ? `${git.uncommitted[0].slice(0, 200)} differs from the last commit` : null;
@@ -32,13 +42,10 @@ export function ownChecksOf({ spec }: Task, work: Work, given: Tree, submitted: 
   }
   if (spec.kind !== 'open') return { toRun: [], results: [] };
   const isOwn = ({ name }: { name: string }): boolean => !spec.checks.some((check) => check.name === name);
-  const hasReadme = [...work.tree].some(
-    ([path, entry]) => /^([^/]+\/)?readme(\.\w+)?$/i.test(path) && entry.kind === 'file' && entry.bytes > 0,
-  );
   return {
     toRun: projectChecks(submitted).filter(isOwn),
     results: [
-      resultOf('readme', !hasReadme && 'there is no README'),
+      resultOf('readme', !readmeIn(work.tree) && 'there is no README'),
       resultOf('commit', commitProblem(work)),
     ].filter(isOwn),
   };

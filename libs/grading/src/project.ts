@@ -9,6 +9,8 @@ interface Recipe {
   /** It fails if no test ran. */
   tests: string;
   report?: 'go-json' | 'libtest';
+  /** For a review only. */
+  more?: Record<string, string>;
 }
 
 /** Shows the output of a command, and passes if that did and `test` passes on its output. */
@@ -21,7 +23,17 @@ const PYTHON = {
 };
 
 const RECIPES: Record<string, Recipe> = {
-  'go.mod': { build: 'go build ./... && go vet ./...', tests: 'go test -json ./...', report: 'go-json' },
+  'go.mod': {
+    build: 'go build ./... && go vet ./...',
+    tests: 'go test -json ./...',
+    report: 'go-json',
+    more: {
+      build: 'go build ./...',
+      gofmt: 'gofmt -l . >/tmp/unformatted || exit; ! grep -v ^vendor/ /tmp/unformatted',
+      vet: 'go vet ./...',
+      race: 'command -v "$(go env CC)" >/dev/null || exit 127; CGO_ENABLED=1 go test -race ./...',
+    },
+  },
   'Cargo.toml': { build: 'cargo build --all-targets', tests: 'cargo test --no-fail-fast', report: 'libtest' },
   'pom.xml': {
     build: 'mvn --offline --batch-mode test-compile',
@@ -39,24 +51,38 @@ const RECIPES: Record<string, Recipe> = {
   'setup.py': PYTHON,
 };
 
-/** The checks `build` and `tests`, for the manifest that lies nearest the root. */
-export function projectChecks(tree: Tree): CheckSpec[] {
+function checksOf({ report, more: _more, ...commands }: Recipe, folder: string): CheckSpec[] {
+  const enter = `cd './${folder.replaceAll("'", "'\\''")}' || exit\n`;
+  return Object.entries(commands).map(([name, run]) =>
+    checkSchema.parse({
+      name,
+      visible: true,
+      run: enter + run,
+      report: name === 'tests' && report ? { format: report } : undefined,
+    }),
+  );
+}
+
+/** For the manifest that lies nearest the root. */
+function recipeFor(tree: Tree): [Recipe | undefined, string] {
   const names = Object.keys(RECIPES);
   const rank = (path: string): number =>
     path.split('/').length * names.length + names.indexOf(basename(path));
-  const [manifest] = [...tree.keys()]
+  const [manifest = ''] = [...tree.keys()]
     .filter((path) => names.includes(basename(path)) && !/(^|\/)(node_modules|\.[^/]+)\//.test(path))
     .sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
-  const missing = `echo 'There is none of ${names.join(', ')}' >&2; exit 1`;
-  const { build, tests, report } = RECIPES[basename(manifest ?? '')] ?? { build: missing, tests: missing };
-  const enter = `cd './${dirname(manifest ?? '').replaceAll("'", "'\\''")}' || exit\n`;
-  return [
-    checkSchema.parse({ name: 'build', visible: true, run: enter + build }),
-    checkSchema.parse({
-      name: 'tests',
-      visible: true,
-      run: enter + tests,
-      report: report && { format: report },
-    }),
-  ];
+  return [RECIPES[basename(manifest)], dirname(manifest)];
+}
+
+/** The checks `build` and `tests` of an open task. */
+export function projectChecks(tree: Tree): CheckSpec[] {
+  const [recipe, folder] = recipeFor(tree);
+  const missing = `echo 'There is none of ${Object.keys(RECIPES).join(', ')}' >&2; exit 1`;
+  return checksOf(recipe ?? { build: missing, tests: missing }, folder);
+}
+
+/** Those of a review. Null if there is no manifest. */
+export function recipeChecks(tree: Tree): CheckSpec[] | null {
+  const [recipe, folder] = recipeFor(tree);
+  return recipe ? checksOf({ ...recipe, ...recipe.more }, folder) : null;
 }

@@ -3,7 +3,7 @@ import { checkHarborTask } from '#libs/harbor';
 import type { TaskCheck } from '#libs/protocol';
 import { type Provider, type Provision, TaskUnavailableError } from '#libs/provision';
 import { removeFolder, tailOf } from '#libs/system';
-import { briefOf, stagePart, stagesOf, type Task } from '#libs/tasks';
+import { briefOf, mutantsOf, stagePart, stagesOf, type Task } from '#libs/tasks';
 import { changedPaths, compareTrees, overlay, subtree } from '#libs/tree';
 import { type Examination, examine, expectationsFrom, judgeAll, knownWork } from './examine.js';
 import { findHiddenContent } from './hidden-content.js';
@@ -68,11 +68,6 @@ async function referenceSteps(task: Task, run: Run): Promise<{ steps: Step[]; fi
     { claim: 'each check with a report runs a test', problem: reportProblem(first) },
   ];
   return { steps, first };
-}
-
-function mutantsOf({ files }: Task): string[] {
-  const paths = [...subtree(files, 'mutants').keys()].filter((path) => path.includes('/'));
-  return [...new Set(paths.map((path) => path.split('/')[0] ?? ''))].sort();
 }
 
 async function checkStage(

@@ -6,11 +6,13 @@ import {
   nearest,
   type ResolvedTask,
   withChanges,
+  writtenOut,
 } from '#libs/spec';
 import { asJson, type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { type AmendmentRecord, type ExperimentRecord, getExperiment, specAt } from './experiments.js';
 import type { Trial } from './generated/client.js';
-import { insertExperiment, newId, queueExperiment } from './submission.js';
+import { newId } from './ids.js';
+import { insertExperiment, queueExperiment } from './submission.js';
 import { findTask } from './tasks.js';
 import { findWeightsByName } from './weights.js';
 
@@ -80,6 +82,8 @@ async function startRerun(
     tasks: changed.tasks.filter(({ name }) => tasks.has(name)),
     weights: { ...(await findWeightsByName(db, modelIdsOf(changed))), ...changed.weights },
     decisions: [],
+    // The reviewers stay as they were, whatever became of the arms that they are named after.
+    review: experiment.spec.review && writtenOut(experiment.spec, experiment.spec.review),
   };
   const id = newId(`${spec.name.slice(0, 30)} rerun`);
   const again = trials.map(({ id: replaces, model, agent, variant, task, repetition, node }) => ({
@@ -103,10 +107,11 @@ async function startRerun(
 }
 
 function refusalOf(
-  { finished, rerunOf, importedFrom }: ExperimentRecord,
+  { finished, rerunOf, reviewOf, importedFrom }: ExperimentRecord,
   kind: AmendmentRequest['kind'],
 ): string | null {
   if (rerunOf) return `is a rerun; amend ${rerunOf} instead`;
+  if (reviewOf) return `is a review; amend ${reviewOf} instead`;
   if (importedFrom !== null && kind !== 'VOID') return 'was imported, and has no attempts';
   return finished || kind === 'VOID' || kind === 'INTERVENTION'
     ? null

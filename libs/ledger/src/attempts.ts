@@ -1,5 +1,19 @@
-import type { ArtifactRef, AttemptOrder, GradingOrder } from '#libs/protocol';
-import { entryOf, type FrozenSpec, limitsOf, modelOn, promptUnder, type ResolvedTask } from '#libs/spec';
+import {
+  type ArtifactRef,
+  type AttemptOrder,
+  type GradingOrder,
+  type PacketContent,
+  REVIEW_ARTIFACT,
+} from '#libs/protocol';
+import {
+  entryOf,
+  type FrozenSpec,
+  limitsOf,
+  modelOn,
+  type Panel,
+  promptUnder,
+  type ResolvedTask,
+} from '#libs/spec';
 import { type Db, EVIDENCE, FIRST_REVISION, type Ledger, withQueue } from './database.js';
 import { findEvaluation } from './evaluations.js';
 import { getExperiment, specAt } from './experiments.js';
@@ -18,13 +32,16 @@ export interface AttemptRecord {
   end: AttemptEnd | null;
   superseded: boolean;
   evidence: ArtifactRef[];
+  /** For an attempt that is a review. */
+  reviewer: string;
+  packetArtifacts: ArtifactRef[];
 }
 
 export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | null> {
   const attempt = await db.attempt.findUnique({
     where: { id },
     include: {
-      trial: { include: { open: true } },
+      trial: { include: { open: true, packet: { include: { content: true, review: true } } } },
       end: true,
       supersession: true,
       artifacts: { where: { revision: EVIDENCE } },
@@ -36,6 +53,9 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
   const task = refTo(spec, trial.task);
   const { summary, prompt: stored } = (await findTask(db, task.hash)) as TaskVersion;
   const variant = entryOf(spec.variants, trial.variant);
+  const { artifacts: packetArtifacts = [] } = (trial.packet?.content?.content ??
+    {}) as Partial<PacketContent>;
+  const packet = packetArtifacts.find(({ name }) => name === REVIEW_ARTIFACT.packet);
   const order = {
     attemptId: id,
     trialId: trial.id,
@@ -46,6 +66,9 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
     model: modelOn(spec, trial.model, node),
     agent: entryOf(spec.agents, trial.agent),
     limits: limitsOf(spec, trial.variant),
+    review: packet
+      ? { packet, probeMs: (trial.packet?.review.panel as unknown as Panel).probeTimeout }
+      : null,
   };
   const promptOf: AttemptRecord['promptOf'] = (reveal) =>
     promptUnder(variant, task.sealed ? reveal(stored) : stored);
@@ -58,6 +81,8 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
     end,
     superseded: attempt.supersession !== null,
     evidence: attempt.artifacts,
+    reviewer: trial.model,
+    packetArtifacts,
   };
 }
 

@@ -9,6 +9,7 @@ import type { Prisma } from './generated/client.js';
 import { listNodes, type NodeRecord } from './nodes.js';
 import { nextPreflightJobs } from './preflight.js';
 import { closeTrials, demandsOf, hasOpenTrials, patienceOf } from './queue.js';
+import { makeLedgerRevisions } from './revision-step.js';
 
 /** Gives a status to the waiting trials that will never run. */
 async function settleWaiting(db: Db, experiment: ExperimentRecord, nodes: NodeRecord[]): Promise<void> {
@@ -43,6 +44,8 @@ async function finish(db: Db, { id: experimentId, state }: ExperimentRecord): Pr
   if (state !== 'CANCELLED')
     await db.experimentEvent.create({ data: { experimentId, kind: wasStopped ? 'FAILED' : 'COMPLETED' } });
   await db.openExperiment.delete({ where: { experimentId } });
+  // So that whoever sees it finished sees its review too.
+  await makeLedgerRevisions(db, experimentId);
 }
 
 /** Releases an experiment's trials, settles those that cannot run, and ends it when none is open. */
@@ -54,6 +57,7 @@ export function nextExperimentStep(ledger: Ledger, experimentId: string): Promis
       finished,
       preflight: [],
       amended: [],
+      reviewed: [],
       lanes: [],
       stop: [],
       moved: [],
@@ -62,6 +66,7 @@ export function nextExperimentStep(ledger: Ledger, experimentId: string): Promis
     const ended = {
       ...step,
       finished: true,
+      reviewed: [experiment.reviewOf ?? [], experiment.reviews.length > 0 ? experimentId : []].flat(),
       amended: [experiment.rerunOf ?? [], experiment.amendments.length > 0 ? experimentId : []].flat(),
     };
     if (finished) return ended;
@@ -78,6 +83,8 @@ export function nextExperimentStep(ledger: Ledger, experimentId: string): Promis
     );
     await settleWaiting(db, experiment, nodes);
     if (!(await hasOpenTrials(db, { experimentId }))) {
+      if (experiment.reviews.some((run) => run.registered && !run.finished))
+        return { ...step, reviewed: [experimentId] };
       await finish(db, experiment);
       return ended;
     }

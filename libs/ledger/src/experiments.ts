@@ -1,6 +1,6 @@
 import type { ExperimentState } from '#libs/protocol';
-import type { FrozenSpec, FrozenTask } from '#libs/spec';
-import { type Db, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import type { FrozenSpec, FrozenTask, Panel } from '#libs/spec';
+import { type Db, FIRST_REVISION } from './database.js';
 import type { AmendmentKind, ExperimentEventKind, Prisma } from './generated/client.js';
 
 export interface AmendmentRecord {
@@ -15,8 +15,22 @@ export interface AmendmentRecord {
     notes?: string[];
     changes?: unknown;
     rerunId?: string;
+    reviewId?: string;
+    /** The review is the spec's own. */
+    registered?: boolean;
   };
   createdAt: Date;
+  finished: boolean;
+}
+
+export interface ReviewRunRecord {
+  id: string;
+  panel: Panel;
+  registered: boolean;
+  calibrates: boolean;
+  again: boolean;
+  createdAt: Date;
+  cancelled: boolean;
   finished: boolean;
 }
 
@@ -35,7 +49,11 @@ export interface ExperimentRecord {
   /** The newest that is finished. */
   revision: number;
   amendments: AmendmentRecord[];
+  /** The last that holds only what the spec asked for. */
+  registeredRevision: number;
+  reviews: ReviewRunRecord[];
   rerunOf: string | null;
+  reviewOf: string | null;
   importedFrom: string | null;
   benches: { model: string; node: string; reason: string }[];
 }
@@ -56,10 +74,11 @@ async function findExperiments(
     events: { orderBy: { id: 'asc' } },
     benches: true,
     open: true,
+    reviews: { orderBy: { sequence: 'asc' }, include: { events: true } },
     amendments: { orderBy: { revision: 'asc' }, include: { end: true } },
   } as const;
   const rows = await db.experiment.findMany({ ...query, include });
-  return rows.map(({ events, open, spec, amendments, ...row }) => ({
+  return rows.map(({ events, open, spec, amendments, reviews, ...row }) => ({
     ...row,
     spec: JSON.parse(spec) as FrozenSpec,
     state: stateOf(events.map(({ kind }) => kind)),
@@ -69,6 +88,15 @@ async function findExperiments(
       ...amendment,
       details: details as AmendmentRecord['details'],
       finished: end !== null,
+    })),
+    registeredRevision:
+      FIRST_REVISION +
+      Number((amendments[0]?.details as AmendmentRecord['details'] | undefined)?.registered ?? false),
+    reviews: reviews.map(({ events: own, panel, ...run }) => ({
+      ...run,
+      panel: panel as unknown as Panel,
+      cancelled: own.some(({ kind }) => kind === 'CANCELLED'),
+      finished: own.some(({ kind }) => kind === 'ENDED'),
     })),
     yielded: events.some(({ kind }) => kind === 'YIELDED'),
   }));
@@ -98,7 +126,10 @@ export function specAt({ spec, amendments }: ExperimentRecord, revision: number)
 
 /** The experiments with an identical spec, this one too. Oldest first. */
 export function twinsOf(db: Db, { specHash }: ExperimentRecord): Promise<ExperimentRecord[]> {
-  return findExperiments(db, { where: { specHash, rerunOf: null }, orderBy: { sequence: 'asc' } });
+  return findExperiments(db, {
+    where: { specHash, rerunOf: null, reviewOf: null },
+    orderBy: { sequence: 'asc' },
+  });
 }
 
 /** Oldest first. */
@@ -106,7 +137,7 @@ export function openExperiments(db: Db): Promise<ExperimentRecord[]> {
   return findExperiments(db, { where: { open: { isNot: null } }, orderBy: { sequence: 'asc' } });
 }
 
-/** Newest first. Null if `after` names no experiment. */
+/** Newest first, without those that reviewers work in. Null if `after` names no experiment. */
 export async function listExperiments(
   db: Db,
   take: number,
@@ -115,26 +146,8 @@ export async function listExperiments(
   const cursor = after === null ? undefined : await db.experiment.findUnique({ where: { id: after } });
   if (cursor === null) return null;
   return findExperiments(db, {
-    where: { sequence: { lt: cursor?.sequence } },
+    where: { sequence: { lt: cursor?.sequence }, reviewOf: null },
     orderBy: { sequence: 'desc' },
     take,
-  });
-}
-
-const ALLOWED_FROM = {
-  PAUSED: ['PREFLIGHT', 'RUNNING'],
-  RESUMED: ['PAUSED'],
-  CANCELLED: ['PREFLIGHT', 'RUNNING', 'PAUSED'],
-} satisfies Partial<Record<ExperimentEventKind, ExperimentState[]>>;
-
-export type Steering = keyof typeof ALLOWED_FROM;
-
-/** Pauses, resumes or cancels. Where that makes no sense in the present state, nothing changes. */
-export function steerExperiment(ledger: Ledger, id: string, kind: Steering): Promise<ExperimentRecord> {
-  return withQueue(ledger, async (db) => {
-    const experiment = await getExperiment(db, id);
-    if (!ALLOWED_FROM[kind].some((state) => state === experiment.state)) return experiment;
-    await db.experimentEvent.create({ data: { experimentId: id, kind } });
-    return getExperiment(db, id);
   });
 }

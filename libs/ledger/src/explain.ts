@@ -1,11 +1,13 @@
 import { isBenchedEverywhere, waitingFor } from '#libs/placement';
 import type { Db } from './database.js';
 import { countAwaitingEvaluation } from './evaluations.js';
-import type { ExperimentRecord } from './experiments.js';
+import { type ExperimentRecord, getExperiment } from './experiments.js';
 import { absenceOf, listNodes } from './nodes.js';
 import { listPreflight, preflightWait } from './preflight-report.js';
 import { hasOpenTrials } from './queue.js';
+import { reviewProgress } from './review/reading.js';
 import { readSituation } from './situation.js';
+import { openRoundsOf } from './steering.js';
 
 const STOPS_SHOWN = 20;
 const YIELDED =
@@ -50,9 +52,26 @@ async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string 
   return notes;
 }
 
+async function reviewNotes(db: Db, { id, reviews, finished }: ExperimentRecord): Promise<(string | null)[]> {
+  const run = reviews.find((one) => !one.finished);
+  if (!run || (!finished && (await hasOpenTrials(db, { experimentId: id })))) return [];
+  const notes: (string | null)[] = [await reviewProgress(db, run.id)];
+  for (const round of await openRoundsOf(db, id))
+    notes.push(await explainState(db, await getExperiment(db, round)));
+  if (
+    notes.length === 1 &&
+    !(await listNodes(db)).some(({ online, roles }) => online && roles.includes('grade'))
+  )
+    notes.push('Packets wait for a node with the grade role.');
+  return notes;
+}
+
 /** What holds an experiment up, and what did not go as it asked. Null if all is well. */
 export async function explainState(db: Db, experiment: ExperimentRecord): Promise<string | null> {
-  const waits = experiment.finished ? [] : await waitNotes(db, experiment);
+  const waits = [
+    ...(experiment.finished ? [] : await waitNotes(db, experiment)),
+    ...(await reviewNotes(db, experiment)),
+  ];
   // An engine's stop shows as a bench.
   const stops = (await listPreflight(db, experiment, { stopped: true, kind: { not: 'ENGINE' } })).map(
     ({ subject, problems }) =>

@@ -2,7 +2,8 @@ import type { ImportedRow } from '#libs/import';
 import type { FrozenSpec } from '#libs/spec';
 import { FIRST_REVISION, insertMany, type Ledger, storable } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
-import { insertExperiment, newId, trialIdOf } from './submission.js';
+import { newId } from './ids.js';
+import { insertExperiment, trialIdOf } from './submission.js';
 
 /** Stores results made elsewhere as a completed experiment, all or nothing. */
 export function importExperiment(

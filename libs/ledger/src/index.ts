@@ -24,3 +24,8 @@ export * from './trial-step.js';
 export * from './weights.js';
 export * from './evaluations.js';
 export * from './locks.js';
+export * from './review/packets.js';
+export * from './review/reading.js';
+export * from './review/runs.js';
+export * from './review/step.js';
+export * from './steering.js';

@@ -1,4 +1,6 @@
+import { groupBy } from '#libs/collections';
 import type {
+  ArtifactRef,
   AttemptResult,
   CheckResult,
   Measurements,
@@ -8,11 +10,13 @@ import type {
   TrialResult,
   TrialStatus,
 } from '#libs/protocol';
+import { standingReviews } from '#libs/review';
 import { type FrozenSpec, modelOn } from '#libs/spec';
 import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
 import { listHoldouts } from './holdouts.js';
+import { readPackets } from './review/reading.js';
 
 const ATTEMPT_PARTS = {
   start: true,
@@ -23,6 +27,8 @@ const ATTEMPT_PARTS = {
   analyses: { include: { findings: true } },
 } as const;
 type AttemptRow = Prisma.AttemptGetPayload<{ include: typeof ATTEMPT_PARTS }>;
+
+type Unplaced = Omit<AttemptResult, 'scored' | 'packet' | 'reviews'>;
 
 /** With the newest grading and analysis that the revision has. */
 function attemptsAt(
@@ -43,7 +49,7 @@ function attemptsAt(
   };
 }
 
-function resultOf(attempt: AttemptRow, spec: FrozenSpec, model: string): Omit<AttemptResult, 'scored'> {
+function resultOf(attempt: AttemptRow, spec: FrozenSpec, model: string): Unplaced {
   const {
     id,
     node,
@@ -95,8 +101,8 @@ async function rerunAttempts(
   { amendments }: ExperimentRecord,
   trialIds: string[],
   revision: number,
-): Promise<Map<string | null, Omit<AttemptResult, 'scored'>[]>> {
-  const byTrial = new Map<string | null, Omit<AttemptResult, 'scored'>[]>();
+): Promise<Map<string | null, Unplaced[]>> {
+  const byTrial = new Map<string | null, Unplaced[]>();
   for (const { details } of amendments.filter((amendment) => amendment.revision <= revision)) {
     if (!details.rerunId) continue;
     const { id: experimentId, spec } = await getExperiment(db, details.rerunId);
@@ -142,6 +148,13 @@ async function findTrials(
     revision,
   );
   const withheld = await withheldTasks(db, experiment.spec);
+  const ids = [...trials.flatMap(({ attempts }) => attempts), ...[...reruns.values()].flat()].map(
+    ({ id }) => id,
+  );
+  const packets = groupBy(
+    await readPackets(db, experiment, revision, { where: { attemptId: { in: ids } } }),
+    ({ attemptId }) => attemptId,
+  );
   return trials.map(({ open, scores: [score], attempts, ...trial }) => ({
     ...trial,
     status: score?.status ?? (open?.startedAt ? 'RUNNING' : 'PENDING'),
@@ -151,11 +164,18 @@ async function findTrials(
     attempts: [
       ...attempts.map((attempt) => resultOf(attempt, experiment.spec, trial.model)),
       ...(reruns.get(trial.id) ?? []),
-    ].map((attempt) => ({
-      ...attempt,
-      scored: score?.attemptId === attempt.id,
-      artifacts: withheld.has(trial.task) ? [] : attempt.artifacts,
-    })),
+    ].map((attempt) => {
+      const shown = <Part extends { artifacts: ArtifactRef[] }>(part: Part): Part =>
+        withheld.has(trial.task) ? { ...part, artifacts: [] } : part;
+      const own = packets.get(attempt.id) ?? [];
+      const [packet = null] = own.slice(-1).map(({ reviews: _reviews, ...last }) => shown(last));
+      return {
+        ...shown(attempt),
+        scored: score?.attemptId === attempt.id,
+        packet,
+        reviews: standingReviews(own).map(shown),
+      };
+    }),
   }));
 }
 

@@ -1,11 +1,15 @@
 // Makes the revision of each amendment. Nothing of an earlier revision is touched.
 
 import { findingOf, statusOf } from '#libs/audit';
-import type { Analysis, Finding, GradedAttempt, RevisionStep } from '#libs/protocol';
-import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
+import type { Analysis, Finding, Grade, GradedAttempt, ReviewVerdict, RevisionStep } from '#libs/protocol';
+import { REVIEW_EVIDENCE, reviewFindings } from '#libs/review';
+import type { TrialRow } from '#libs/stats';
+import { type Db, type Ledger, storable, withQueue } from './database.js';
 import { type AmendmentRecord, type ExperimentRecord, getExperiment, specAt } from './experiments.js';
 import type { Score } from './generated/client.js';
 import { insertAnalysis, insertGrading, type JudgementKey } from './judgements.js';
+import { readPackets, verdictsOf } from './review/reading.js';
+import { trialRows } from './rows.js';
 import { isGradedInImage, refTo } from './tasks.js';
 
 const JUDGED_AT_ONCE = 16;
@@ -16,6 +20,22 @@ async function analysisOf(db: Db, attemptId: string, revision: number): Promise<
     include: { findings: true },
   });
   return row as unknown as Analysis;
+}
+
+/** The findings with those that the attempt's reviews give in this revision. An audit's own FALSE_COMPLETION stands. */
+function withReviewFindings(
+  findings: Finding[],
+  verdict: ReviewVerdict | undefined,
+  grade: Grade,
+  { spec, amendments }: ExperimentRecord,
+  revision: number,
+): Finding[] {
+  const isReviewed = amendments.some((made) => made.details.registered && made.revision <= revision);
+  const audited = findings.filter(({ evidence }) => evidence !== REVIEW_EVIDENCE);
+  const added = reviewFindings(verdict, grade, isReviewed ? spec.review?.minOverall : undefined)
+    .filter(({ code }) => !audited.some((one) => one.code === code))
+    .map(({ code, ...found }) => findingOf(code, found, spec.findings));
+  return [...audited, ...added];
 }
 
 /** Scores a graded trial again, on a new analysis and perhaps a new grade. */
@@ -29,13 +49,21 @@ async function rescore(
   const { attemptId, revision } = key;
   const gradedIn = graded ? revision : before.gradedIn;
   if (graded) await insertGrading(db, key, graded);
-  await insertAnalysis(db, key, analysis);
   const { grade, cause, attempt } = await db.grading.findUniqueOrThrow({
     where: { attemptId_revision: { attemptId, revision: gradedIn } },
     include: { attempt: { include: { end: true } } },
   });
-  const { spec } = await getExperiment(db, before.experimentId);
-  const status = statusOf(attempt.end?.ending ?? 'INTERRUPTED', grade, analysis.findings, spec.onLimit);
+  const experiment = await getExperiment(db, before.experimentId);
+  const packets = await readPackets(db, experiment, revision, { where: { attemptId }, settled: true });
+  const findings = withReviewFindings(
+    analysis.findings,
+    verdictsOf(packets).get(attemptId),
+    grade,
+    experiment,
+    revision,
+  );
+  await insertAnalysis(db, key, { ...analysis, findings });
+  const status = statusOf(attempt.end?.ending ?? 'INTERRUPTED', grade, findings, experiment.spec.onLimit);
   const { trialId, experimentId } = before;
   await db.score.create({
     data: {
@@ -87,6 +115,30 @@ async function recordIntervention(
   }
 }
 
+/** Only the trials whose findings it changes are scored again. */
+async function adoptReview(db: Db, experiment: ExperimentRecord, amendment: AmendmentRecord): Promise<void> {
+  const { revision } = amendment;
+  const verdicts = verdictsOf(await readPackets(db, experiment, revision, { settled: true }));
+  const rows = new Map((await trialRows(db, experiment.id, revision - 1)).map((row) => [row.id, row]));
+  for (const before of await toJudge(db, amendment, {})) {
+    const [attemptId, { grade, findings }] = [
+      before.attemptId as string,
+      rows.get(before.trialId) as TrialRow,
+    ];
+    const mayChange =
+      findings.some(({ code }) => code === 'FALSE_COMPLETION' || code.startsWith('REVIEW_')) ||
+      withReviewFindings([], verdicts.get(attemptId), grade ?? 'ERROR', experiment, revision).length > 0;
+    if (mayChange)
+      await rescore(
+        db,
+        before,
+        { attemptId, revision },
+        null,
+        await analysisOf(db, attemptId, before.auditedIn),
+      );
+  }
+}
+
 async function voidTrials(db: Db, { revision, reason, trialIds }: AmendmentRecord): Promise<void> {
   await db.$executeRaw`
     INSERT INTO "Score" ("trialId", revision, "experimentId", status, "attemptId", "gradedIn", "auditedIn", voided, reason)
@@ -96,11 +148,12 @@ async function voidTrials(db: Db, { revision, reason, trialIds }: AmendmentRecor
 
 /** A trial whose rerun never began an attempt keeps its score. */
 async function adoptRerun(db: Db, { experimentId, revision, details }: AmendmentRecord): Promise<void> {
+  const rerun = await getExperiment(db, details.rerunId as string);
   await db.$executeRaw`
-    INSERT INTO "Score" ("trialId", revision, "experimentId", status, "attemptId", reason)
-    SELECT t.replaces, ${revision}, ${experimentId}, s.status, s."attemptId", s.reason
+    INSERT INTO "Score" ("trialId", revision, "experimentId", status, "attemptId", "auditedIn", reason)
+    SELECT t.replaces, ${revision}, ${experimentId}, s.status, s."attemptId", s."auditedIn", s.reason
     FROM "Score" s JOIN "Trial" t ON t.id = s."trialId"
-    WHERE s."experimentId" = ${details.rerunId} AND s.revision = ${FIRST_REVISION} AND s."attemptId" IS NOT NULL`;
+    WHERE s."experimentId" = ${rerun.id} AND s.revision = ${rerun.revision} AND s."attemptId" IS NOT NULL`;
 }
 
 /** Every trial that the amendment left alone keeps its score. */
@@ -113,35 +166,43 @@ async function finishRevision(db: Db, { experimentId, revision }: AmendmentRecor
   await db.amendmentEnd.create({ data: { experimentId, revision } });
 }
 
+async function advance(db: Db, experimentId: string): Promise<RevisionStep> {
+  const experiment = await getExperiment(db, experimentId);
+  const amendment = experiment.amendments.find(({ finished }) => !finished);
+  if (!amendment) return { kind: 'done' };
+  const { kind, revision, details } = amendment;
+  if (!experiment.finished || (details.rerunId && !(await getExperiment(db, details.rerunId)).finished))
+    return { kind: 'wait' };
+
+  if (kind === 'REGRADE' || kind === 'AUDIT') {
+    const scores = await toJudge(
+      db,
+      amendment,
+      { task: { in: details.tasks?.map(({ name }) => name) } },
+      JUDGED_AT_ONCE,
+    );
+    const spec = specAt(experiment, revision);
+    const jobs = scores.flatMap(({ attemptId, trial }) =>
+      attemptId ? { attemptId, inImage: isGradedInImage(refTo(spec, trial.task)) } : [],
+    );
+    if (jobs.length > 0) return { kind: 'judge', revision, regrade: kind === 'REGRADE', jobs };
+  }
+  if (kind === 'INTERVENTION') await recordIntervention(db, experiment, amendment);
+  if (kind === 'VOID') await voidTrials(db, amendment);
+  if (kind === 'RERUN') await adoptRerun(db, amendment);
+  if (kind === 'REVIEW') await adoptReview(db, experiment, amendment);
+  await finishRevision(db, amendment);
+  return { kind: 'again' };
+}
+
 /** What an experiment's oldest unfinished amendment needs next. Safe to repeat. */
 export function nextRevisionStep(ledger: Ledger, experimentId: string): Promise<RevisionStep> {
-  return withQueue(ledger, async (db) => {
-    const experiment = await getExperiment(db, experimentId);
-    const amendment = experiment.amendments.find(({ finished }) => !finished);
-    if (!amendment) return { kind: 'done' };
-    const { kind, revision, details } = amendment;
-    if (!experiment.finished || (details.rerunId && !(await getExperiment(db, details.rerunId)).finished))
-      return { kind: 'wait' };
+  return withQueue(ledger, (db) => advance(db, experimentId));
+}
 
-    if (kind === 'REGRADE' || kind === 'AUDIT') {
-      const scores = await toJudge(
-        db,
-        amendment,
-        { task: { in: details.tasks?.map(({ name }) => name) } },
-        JUDGED_AT_ONCE,
-      );
-      const spec = specAt(experiment, revision);
-      const jobs = scores.flatMap(({ attemptId, trial }) =>
-        attemptId ? { attemptId, inImage: isGradedInImage(refTo(spec, trial.task)) } : [],
-      );
-      if (jobs.length > 0) return { kind: 'judge', revision, regrade: kind === 'REGRADE', jobs };
-    }
-    if (kind === 'INTERVENTION') await recordIntervention(db, experiment, amendment);
-    if (kind === 'VOID') await voidTrials(db, amendment);
-    if (kind === 'RERUN') await adoptRerun(db, amendment);
-    await finishRevision(db, amendment);
-    return { kind: 'again' };
-  });
+/** Makes the revisions that need no node, up to the first that does. The caller holds the queue. */
+export async function makeLedgerRevisions(db: Db, experimentId: string): Promise<void> {
+  while ((await advance(db, experimentId)).kind === 'again');
 }
 
 /** The first report stands. No audit can see an operator's intervention, so that finding is carried over. */

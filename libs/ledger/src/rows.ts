@@ -22,7 +22,7 @@ export function countOpenTrials(db: Db): Promise<number> {
 /** Every trial of an experiment in one revision, with what statistics need of its scored attempt. In running order. */
 export function trialRows(db: Db, experimentId: string, revision: number): Promise<TrialRow[]> {
   return db.$queryRaw`
-    SELECT t.id, t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
+    SELECT t.id, s."attemptId", t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
       COALESCE(a.node, t.node) AS node, a.hardware, COALESCE(s.status::text, 'PENDING') AS status,
       e.ending::text, g.grade::text, g.checks, n.traits, f.findings,
       COALESCE(e."wallMs", i."wallMs") AS "wallMs", e."promptTokens", e."completionTokens",

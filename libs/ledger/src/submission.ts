@@ -1,15 +1,21 @@
-import { randomBytes } from 'node:crypto';
 import { matches } from '#libs/placement';
-import { type FrozenSpec, hashOf, InputError, needsOf, type PlannedTrial, planTrials } from '#libs/spec';
+import {
+  type Ability,
+  type FrozenSpec,
+  hashOf,
+  InputError,
+  needsOf,
+  panelOf,
+  Problems,
+  type PlannedTrial,
+  planTrials,
+} from '#libs/spec';
 import { type Db, insertMany, type Ledger } from './database.js';
 import { type ExperimentRecord, findExperiment, getExperiment } from './experiments.js';
+import { newId } from './ids.js';
 import { listNodes } from './nodes.js';
 import { demandsOf } from './queue.js';
-
-export function newId(name: string): string {
-  const words = name.toLowerCase().match(/[a-z0-9]+/g) ?? ['experiment'];
-  return `${words.join('-').slice(0, 40)}-${randomBytes(4).toString('hex')}`;
-}
+import { insertReviewRun } from './review/runs.js';
 
 /** Under `placement: each`: the nodes that the spec names, or else those that match a model now. */
 export async function everyNodeOf(
@@ -42,9 +48,10 @@ export function trialIdOf(
 export interface NewExperiment {
   id: string;
   spec: FrozenSpec;
-  trials: (PlannedTrial & { replaces?: string })[];
+  trials: (PlannedTrial & { replaces?: string; packetId?: string })[];
   requestId?: string | null;
   rerunOf?: string;
+  reviewOf?: string;
   importedFrom?: string;
 }
 
@@ -73,10 +80,16 @@ export async function insertExperiment(db: Db, { spec, trials, ...given }: NewEx
   return true;
 }
 
-export async function queueExperiment(db: Db, id: string, spec: FrozenSpec): Promise<void> {
+/** With the review that its spec asks for. `more` is what every trial needs of its node. */
+export async function queueExperiment(
+  db: Db,
+  id: string,
+  spec: FrozenSpec,
+  more: Ability[] = [],
+): Promise<void> {
   const [names, needs] = [
     spec.tasks.map(({ name }) => name),
-    spec.tasks.map((task) => needsOf(spec, task).join()),
+    spec.tasks.map((task) => [...more, ...needsOf(spec, task)].join()),
   ];
   await db.$executeRaw`
     INSERT INTO "OpenTrial" ("trialId", "experimentId", ordinal, model, task, repetition, "onlyNode", needs)
@@ -84,6 +97,9 @@ export async function queueExperiment(db: Db, id: string, spec: FrozenSpec): Pro
     FROM "Trial" JOIN unnest(${names}::text[], ${needs}::text[]) AS tasks (task, needs) USING (task)
     WHERE "experimentId" = ${id}`;
   await db.openExperiment.create({ data: { experimentId: id } });
+  const panel = spec.review && panelOf(spec, spec.review, 'spec', new Problems());
+  if (panel)
+    await insertReviewRun(db, { id, ...spec }, { panel, registered: true, calibrates: false, again: false });
 }
 
 /** Stores the spec and plans its trials, all or nothing. A known `requestId` gives the earlier experiment. */

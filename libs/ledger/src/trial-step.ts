@@ -10,7 +10,7 @@ import type { AttemptEnd, TrialStep } from '#libs/protocol';
 import type { FrozenSpec } from '#libs/spec';
 import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { findEvaluation } from './evaluations.js';
-import { getExperiment } from './experiments.js';
+import { type ExperimentRecord, getExperiment } from './experiments.js';
 import { recordBegun } from './fence.js';
 import { type OpenTrial, Prisma } from './generated/client.js';
 import { findNode } from './nodes.js';
@@ -91,8 +91,9 @@ async function gradeOrAwait(
   db: Db,
   { trialId, task }: OpenTrial,
   attemptId: string,
-  spec: FrozenSpec,
+  { spec, reviewOf }: ExperimentRecord,
 ): Promise<TrialStep> {
+  if (reviewOf) return { kind: 'judge-review', attemptId };
   const ref = refTo(spec, task);
   if (ref.kind !== 'swe-bench' || (await findEvaluation(db, attemptId, FIRST_REVISION)))
     return { kind: 'grade', attemptId, inImage: isGradedInImage(ref) };
@@ -114,10 +115,11 @@ async function advance(db: Db, trialId: string): Promise<TrialStep> {
   if (!end) return { kind: 'run', attemptId, node, number, afterFault: false };
   if (!current.delivery) return { kind: 'upload', attemptId, node };
 
-  const { spec } = await getExperiment(db, experimentId);
+  const experiment = await getExperiment(db, experimentId);
+  const { spec } = experiment;
   switch (dispositionAfter(attemptId, attempts, spec)) {
     case 'grade':
-      return gradeOrAwait(db, open, attemptId, spec);
+      return gradeOrAwait(db, open, attemptId, experiment);
     case 'skipped':
       await closeTrials(db, { trialId }, { status: 'SKIPPED' });
       return scored(db, trialId);

@@ -57,7 +57,9 @@ test('existing data is never opened with another major version of Postgres', asy
 test('micromamba is downloaded from a release, and refused unless its checksum matches', async () => {
   const cache = folderWith();
   await serveRelease('tampered', createHash('sha256').update('micromamba').digest('hex'));
-  await expect(fetchMicromamba(cache, quietly)).rejects.toThrow(/has the checksum \w+, not the published/);
+  await expect(fetchMicromamba(cache, quietly)).rejects.toThrow(
+    /has the checksum \w+, which is not the published/,
+  );
   await serveRelease('micromamba', createHash('sha256').update('micromamba').digest('hex'));
   expect(readFileSync(await fetchMicromamba(cache, quietly), 'utf8')).toBe('micromamba');
 });

@@ -52,6 +52,12 @@ export interface GitState {
   uncommitted: string[];
   /** Neither committed nor ignored. A folder stands for all that it holds. */
   untracked: string[];
+  /** Of the agent's commits, the newest first. This list and the next two are cut at 100 too. */
+  messages?: string[];
+  /** The files that its commits added. */
+  committed?: string[];
+  /** Those of them that are not text. */
+  binaries?: string[];
 }
 
 /** What should be the same in every trial of one arm and task. Null means not measured. */

@@ -10,3 +10,4 @@ export * from './temporal.js';
 export * from './weights.js';
 export type * from './trials.js';
 export * from './rounds.js';
+export * from './review.js';

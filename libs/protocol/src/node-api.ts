@@ -11,6 +11,7 @@ import {
 } from '#libs/spec';
 import type { TaskRef } from './preflight.js';
 import type { ArtifactRef } from './results.js';
+import type { ReviewOrder } from './review.js';
 import type { Evaluation } from './rounds.js';
 import { telemetrySchema } from './telemetry.js';
 
@@ -86,6 +87,7 @@ export interface AttemptOrder {
   model: ArmModel;
   agent: AgentSpec;
   limits: Limits;
+  review: ReviewOrder | null;
 }
 
 /** The parts of a task that are stored apart, because not every node may see them all. */

@@ -28,6 +28,7 @@ export type TrialStep =
   | { kind: 'run'; attemptId: string; node: string; number: number; afterFault: boolean }
   | { kind: 'upload'; attemptId: string; node: string }
   | ({ kind: 'grade' } & GradingJob)
+  | { kind: 'judge-review'; attemptId: string }
   /** `wakeExperiment`: the experiment has something to settle now. */
   | { kind: 'done'; outcome: string; wakeExperiment: boolean };
 
@@ -37,6 +38,8 @@ export interface ExperimentStep {
   preflight: PreflightJob[];
   /** Experiments whose amendments waited for this one to finish. */
   amended: string[];
+  /** Experiments whose reviews can go on. */
+  reviewed: string[];
   /** Nodes whose lanes may find work here. */
   lanes: string[];
   /** Attempts that a cancellation has yet to stop. */

@@ -19,6 +19,10 @@ export function regradeId(experimentId: string): string {
   return `${experimentId}/revisions`;
 }
 
+export function reviewWorkflowId(experimentId: string): string {
+  return `${experimentId}/reviews`;
+}
+
 export const WAKE_SIGNAL = 'wake';
 export const SEARCH_ATTRIBUTES = ['Experiment', 'Model', 'Agent', 'Task', 'Node'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];

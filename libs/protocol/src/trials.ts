@@ -9,6 +9,7 @@ import type {
   RoundGrade,
   TrialStatus,
 } from './results.js';
+import type { PacketResult, ReviewResult } from './review.js';
 import type { TelemetrySummary } from './telemetry.js';
 
 export interface TrialResult {
@@ -57,5 +58,7 @@ export interface AttemptResult {
   ignoredFiles: string[];
   findings: Finding[];
   measurements: Measurements | null;
+  packet: PacketResult | null;
+  reviews: ReviewResult[];
   artifacts: ArtifactRef[];
 }

@@ -7,3 +7,4 @@ export * from './report.js';
 export type { Study } from './study.js';
 export type { Evidence } from './trial/trial.js';
 export { duration, fraction, marksOf, plural, unscored } from './words.js';
+export * from './review-tables.js';

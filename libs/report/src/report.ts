@@ -8,6 +8,7 @@ import { breakdownSection, matrixSection } from './sections/heat.js';
 import { forestSection, horizonSection } from './sections/intervals.js';
 import { limitsSection, methodSection } from './sections/limits.js';
 import { outcomesSection } from './sections/outcomes.js';
+import { reviewSection } from './sections/review.js';
 import { tiesSection } from './sections/ties.js';
 import { armsIn, limitationsOf, type ShownArm, type Study } from './study.js';
 import { armPage } from './trial/arm.js';
@@ -23,7 +24,7 @@ const ROOM = { shared: 30_000_000, forOne: 600_000, hard: 60_000_000 };
 export type EvidenceReader = (attempt: AttemptResult) => Promise<Evidence | string>;
 
 function headerOf(
-  { name, spec, rows, state, revision, createdAt, importedFrom }: Study,
+  { name, spec, rows, state, revision, registeredRevision, createdAt, importedFrom }: Study,
   arms: ShownArm[],
 ): Markup {
   const about = [
@@ -35,24 +36,34 @@ function headerOf(
     rows.some(({ scripted }) => scripted) &&
       'Scripted models gave replies here. Their results say nothing of a real model.',
     state !== 'COMPLETED' && `The experiment is not complete: its state is ${state}.`,
-    revision > 1 && 'This result was amended after it was first recorded.',
+    revision > registeredRevision && 'This result was amended after it was first recorded.',
   ].filter(Boolean);
   return markup`<h1>${name}</h1>${aside(about.join(' · '))}${notices.length > 0 && markup`<p class="notice">${notices.join(' ')}</p>`}`;
 }
 
-function overviewOf(study: Study, arms: ShownArm[], trials: TrialResult[]): Markup {
+function overviewOf(
+  study: Study,
+  arms: ShownArm[],
+  trials: TrialResult[],
+  pages: Map<string, number>,
+): Markup {
   const limitations = limitationsOf(arms);
   const said = new Set(
     limitations.flatMap(({ message, code }) => (code === 'SCRIPTED' || code === 'IMPORTED' ? message : [])),
   );
+  const review: [string, string, Content] = ['review', 'Blind review', reviewSection(study, arms, pages)];
+  // Passing its own tests says less of a project than its review does.
+  const reviewLeads = study.spec.tasks.some(({ selfGraded }) => selfGraded);
   const sections: [string, string, Content][] = [
     ['decisions', 'Decisions', decisionsSection(study.decisions, said)],
+    ...(reviewLeads ? [review] : []),
     ['matrix', 'Accepted trials', matrixSection(study, arms)],
     ['intervals', 'Intervals', forestSection(study, arms)],
     ['ties', 'What cannot be told apart', tiesSection(study, arms)],
     ['tags', 'By tag', breakdownSection(study, arms, 'tag')],
     ['tasks', 'By task', breakdownSection(study, arms, 'task')],
     ['horizon', 'Time horizon', horizonSection(study, arms)],
+    ...(reviewLeads ? [] : [review]),
     ['causes', 'Outcomes by cause', study.importedFrom === null && outcomesSection(arms)],
     ['costs', 'Time and tokens', costsSection(arms)],
     ['speed', 'Speed against context depth', speedSection(trials)],
@@ -73,8 +84,8 @@ export async function* renderReport(
   read: EvidenceReader,
 ): AsyncIterable<string> {
   const arms = armsIn(study);
-  yield pageStart(study.name).html + overviewOf(study, arms, trials).html;
   const pages = new Map(trials.map(({ id }, index) => [id, index + 1]));
+  yield pageStart(study.name).html + overviewOf(study, arms, trials, pages).html;
   for (const arm of arms) yield armPage(arm, pages).html;
 
   const [byKey, rows] = [

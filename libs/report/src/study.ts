@@ -10,6 +10,8 @@ export interface Study extends Results {
   name: string;
   state: ExperimentState;
   revision: number;
+  /** The last that holds only what the spec asked for. */
+  registeredRevision: number;
   specHash: string;
   createdAt: Date;
   importedFrom: string | null;

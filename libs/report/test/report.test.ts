@@ -22,6 +22,7 @@ function studyOf(rows, keys = {}) {
     name: 'x',
     state: 'COMPLETED',
     revision: 1,
+    registeredRevision: 1,
     specHash: 'h',
     createdAt: new Date(0),
     importedFrom: null,
@@ -68,6 +69,7 @@ function detailOf(row, more = {}) {
     checks: [],
     findings: [],
     ignoredFiles: [],
+    rounds: [],
     artifacts: [{}],
     measurements: null,
   };

@@ -28,14 +28,14 @@ export interface Compared {
 /** Runs git on two folders, a and b, that hold only these paths. */
 async function compare(
   sandbox: Sandbox,
-  entry: SpoolEntry,
+  room: string,
   { before, after, paths }: Compared,
   file: string,
   script: string,
   files: Record<string, string> = {},
 ): Promise<void> {
   if (paths.length === 0) return writeFile(file, '');
-  const [folder, shown] = [join(entry.box, 'diff'), new Set(paths)];
+  const [folder, shown] = [join(room, 'diff'), new Set(paths)];
   await removeFolder(folder);
   await writeTree(
     filterTree(before, (path) => shown.has(path)),
@@ -55,8 +55,9 @@ async function compare(
 /** The diff is for reading; grading uses the snapshot. It leaves out large files, and what is past the limit. */
 export function writeDiff(
   sandbox: Sandbox,
-  entry: SpoolEntry,
+  room: string,
   { before, after, paths }: Compared,
+  file: string,
 ): Promise<void> {
   const isSmall = (path: string): boolean =>
     [before.get(path), after.get(path)].every(
@@ -64,13 +65,7 @@ export function writeDiff(
     );
   // The repository's own files first, ahead of a node_modules that the agent added.
   const ordered = paths.filter(isSmall).sort((a, b) => Number(before.has(b)) - Number(before.has(a)));
-  return compare(
-    sandbox,
-    entry,
-    { before, after, paths: ordered.slice(0, DIFF_LIMITS.files) },
-    entry.artifact(ARTIFACT.diff),
-    DIFF,
-  );
+  return compare(sandbox, room, { before, after, paths: ordered.slice(0, DIFF_LIMITS.files) }, file, DIFF);
 }
 
 /** A whole patch for `git apply`, without the new files that the repository ignores. */
@@ -91,7 +86,7 @@ export async function writePrediction(
   const files = { '/opt/attributes': `${attributes.join('\n')}\n` };
   return compare(
     sandbox,
-    entry,
+    entry.box,
     { ...compared, paths: [...paths, ...ignoring] },
     entry.artifact(ARTIFACT.prediction),
     PATCH,

@@ -6,6 +6,7 @@ import { removeFolder } from '#libs/system';
 import type { SpoolEntry } from './spool.js';
 
 const MAX_LISTED = 100;
+const MAX_MESSAGE_CHARS = 4000;
 const PATIENCE_MS = 20_000;
 
 // A repository of our own borrows the agent's objects and refs, and nothing else. So none of its
@@ -21,7 +22,11 @@ grep -cvx 946684800 /tmp/dates || true
 git read-tree HEAD
 git --work-tree=/left status --porcelain -z --no-renames --ignore-submodules >/tmp/status
 grep -zm ${MAX_LISTED} '^??' /tmp/status || true
-grep -zvm ${MAX_LISTED} '^??' /tmp/status || true`;
+grep -zvm ${MAX_LISTED} '^??' /tmp/status || true
+git log -z --max-count=${MAX_LISTED} --since=2000-01-02 --format='M: %<(${MAX_MESSAGE_CHARS},trunc)%B' HEAD
+git log -z --no-renames --diff-filter=A --numstat --format= --since=2000-01-02 HEAD >/tmp/added
+grep -zm ${MAX_LISTED} '^-' /tmp/added || true
+grep -zvm ${MAX_LISTED} '^-' /tmp/added || true`;
 
 /** Reads it inside a sandbox. Null if the agent left no repository that git can read in time. */
 export async function readGitState(sandbox: Sandbox, entry: SpoolEntry): Promise<GitState | null> {
@@ -39,9 +44,14 @@ export async function readGitState(sandbox: Sandbox, entry: SpoolEntry): Promise
     throw error;
   }
   const [, commits, status = ''] = /^(\d+)\n(.*)/s.exec(await readFile(stdoutFile, 'utf8')) ?? [];
-  const pathsThat = (areUntracked: boolean): string[] =>
-    status
-      .split('\0')
-      .flatMap((line) => (line && line.startsWith('??') === areUntracked ? line.slice(3) : []));
-  return { commits: Number(commits), uncommitted: pathsThat(false), untracked: pathsThat(true) };
+  const marked = (mark: RegExp): string[] =>
+    status.split('\0').flatMap((entry) => (mark.test(entry) ? entry.replace(mark, '') : []));
+  return {
+    commits: Number(commits),
+    uncommitted: marked(/^[ A-Z]{2} /),
+    untracked: marked(/^\?\? /),
+    messages: marked(/^M: /).map((message) => message.trimEnd()),
+    committed: marked(/^\n*[\d-]+\t[\d-]+\t/),
+    binaries: marked(/^\n*-\t-\t/),
+  };
 }

@@ -1,4 +1,3 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   checkTask,
@@ -26,50 +25,19 @@ import {
 import { TaskUnavailableError } from '#libs/provision';
 import { inRoom, makeStateFolder } from '#libs/system';
 import { briefOf, stageOf, type Task } from '#libs/tasks';
-import { scanTree, subtree, type Tree, unpackTree, WORKSPACE_LIMITS } from '#libs/tree';
+import { subtree } from '#libs/tree';
 import type { Station } from './attempts.js';
+import { Stored } from './stored.js';
 import { withholdingErrors } from './withhold.js';
 
-/** One attempt's stored evidence, fetched into a folder as it is needed. */
-class Stored {
-  constructor(
-    private readonly station: Station,
-    private readonly attemptId: string,
-    private readonly order: GradingOrder,
-    private readonly folder: string,
-  ) {}
-
-  async json<Value>(name: string): Promise<Value | null> {
-    return JSON.parse((await this.text(name)) || 'null') as Value | null;
-  }
-
-  /** Only what this kind of task is graded on. `round` is null for the last. */
-  async work({ spec: { kind } }: Task, round: number | null): Promise<Work> {
-    return {
-      tree: await this.tree(roundArtifact(ARTIFACT.workspace, round)),
-      downloads: await this.tree(roundArtifact(ARTIFACT.downloads, round)),
-      closing: kind === 'answer' ? await this.text(roundArtifact(ARTIFACT.closing, round)) : '',
-      git: kind === 'open' ? await this.json<GitState>(roundArtifact(ARTIFACT.git, round)) : null,
-    };
-  }
-
-  private async text(name: string): Promise<string> {
-    const file = await this.fetch(name);
-    return file ? readFile(file, 'utf8') : '';
-  }
-
-  private async tree(name: string): Promise<Tree> {
-    const file = await this.fetch(name);
-    if (!file) return new Map();
-    await unpackTree(file, `${file}.files`, WORKSPACE_LIMITS);
-    return (await scanTree(`${file}.files`, WORKSPACE_LIMITS)).tree;
-  }
-
-  private async fetch(name: string): Promise<string | null> {
-    const artifact = this.order.evidence.find((one) => one.name === name);
-    if (artifact) await this.station.api.downloadEvidence(this.attemptId, artifact, join(this.folder, name));
-    return artifact ? join(this.folder, name) : null;
-  }
+/** Only what this kind of task is graded on. `round` is null for the last. */
+async function workIn(stored: Stored, { spec: { kind } }: Task, round: number | null): Promise<Work> {
+  return {
+    tree: await stored.tree(roundArtifact(ARTIFACT.workspace, round)),
+    downloads: await stored.tree(roundArtifact(ARTIFACT.downloads, round)),
+    closing: kind === 'answer' ? await stored.text(roundArtifact(ARTIFACT.closing, round)) : '',
+    git: kind === 'open' ? await stored.json<GitState>(roundArtifact(ARTIFACT.git, round)) : null,
+  };
 }
 
 async function gradeRounds(
@@ -93,7 +61,7 @@ async function gradeRounds(
   const rounds = (hasRounds && (await stored.json<Round[]>(ARTIFACT.rounds))) || [only];
   const graded: GradedRound[] = [];
   for (const round of rounds.filter(({ stage }) => stage < task.prompts.length)) {
-    const work = await stored.work(task, round === rounds.at(-1) ? null : round.number);
+    const work = await workIn(stored, task, round === rounds.at(-1) ? null : round.number);
     const folder = join(room, `graded-${round.number}`);
     await makeStateFolder(folder);
     const repository = subtree(stageOf(given, round.stage).files, 'repo');
@@ -144,7 +112,7 @@ export async function gradeStoredAttempt(
     inRoom(gradingFolder(station), async (room) => {
       const graded = await gradeEvidence(
         station,
-        new Stored(station, attemptId, order, room),
+        new Stored(api, attemptId, order.evidence, room),
         order,
         [task, given],
         room,

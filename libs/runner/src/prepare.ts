@@ -7,6 +7,7 @@ import type { AgentSpec } from '#libs/spec';
 import type { Station } from './attempts.js';
 import { openHarborSite } from './harbor-site.js';
 import { openOwnSite } from './own-site.js';
+import { openReviewSite } from './review/site.js';
 import type { Site } from './site.js';
 import type { SpoolEntry } from './spool.js';
 
@@ -30,5 +31,6 @@ export async function prepareAttempt(
   await entry.reset(order.task.sealed);
   await writeFile(entry.promptFile, '');
   const installed = await installOn(station, order.agent);
+  if (order.review) return openReviewSite(station, { ...order, review: order.review }, entry, installed);
   return (order.task.kind === 'harbor' ? openHarborSite : openOwnSite)(station, order, entry, installed);
 }

@@ -3,7 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import type { AgentCommand } from '#libs/agents';
 import { Gateway, isTurn } from '#libs/gateway';
 import { ARTIFACT, type Round } from '#libs/protocol';
-import { type SandboxExit, withHosts } from '#libs/sandbox';
+import { ProbeLimit, type SandboxExit, withHosts } from '#libs/sandbox';
 import { promptUnder } from '#libs/spec';
 import { type ExchangeOutline, isAnswered } from '#libs/wire';
 import type { StopReason } from './ending.js';
@@ -66,7 +66,7 @@ export class Rounds {
       if (earlier && this.isOver()) return false;
       if (earlier && !(await site.advance(earlier))) return true;
       let round = await this.playRound(index, stage, []);
-      for (let left = order.variant.feedbackTurns ?? 0; left > 0; left--) {
+      for (let left = site.feedback?.turns ?? order.variant.feedbackTurns ?? 0; left > 0; left--) {
         if (this.isOver()) return false;
         const failed = await site.failedChecks(round);
         if (failed.length === 0) break;
@@ -90,7 +90,7 @@ export class Rounds {
   }
 
   private async playRound(index: number, stage: SiteStage, feedback: string[]): Promise<Round> {
-    const { entry, order } = this.run;
+    const { entry, order, site } = this.run;
     const { argv, resume, compact } = this.command;
     const before = feedback.length > 0 ? 'continue' : stage.before;
     const stdoutFrom = statSync(entry.artifact(ARTIFACT.stdout), { throwIfNoEntry: false })?.size ?? 0;
@@ -109,7 +109,10 @@ export class Rounds {
         ? (await this.start(round, stage, compact.argv, compact.input)).some(isSummary)
         : false;
 
-    const prompt = feedback.length > 0 ? feedbackFor(feedback) : promptUnder(order.variant, stage.prompt);
+    const prompt =
+      feedback.length > 0
+        ? (site.feedback?.promptFor(feedback) ?? feedbackFor(feedback))
+        : promptUnder(order.variant, stage.prompt);
     this.told = [...(before === 'restart' ? [] : this.told), prompt];
     if (round.compacted === null || !this.isOver())
       await (before !== 'restart' && resume
@@ -131,7 +134,9 @@ export class Rounds {
     const leftMs = Math.max(1, limits.wallMs - course.wallMs);
     const wallMs = Math.min(leftMs, stage.wallMs ?? Infinity);
     await writeFile(entry.promptFile, input);
+    const probes = order.review ? new ProbeLimit(order.review.probeMs) : undefined;
     const gateway = new Gateway({
+      onRequest: probes?.spareLiving,
       main: { ...engine.route, reasoning: { ...variant, engineKind: engine.spec.kind } },
       auxiliary: auxiliary?.route ?? null,
       maxTurns: limits.turns,
@@ -156,6 +161,7 @@ export class Rounds {
         wallMs,
         memoryBytes: limits.memoryBytes,
         idle,
+        probes,
         signal: stop.signal,
         onProxyConnection,
       }),

@@ -6,6 +6,7 @@ import type {
   AttemptOutcome,
   EngineProbe,
   GradedAttempt,
+  PacketContent,
   Presence,
   PresenceReply,
   ProbedAgent,
@@ -24,6 +25,7 @@ import { EngineKeeper } from './engine-keeper.js';
 import { Fetcher, type Part } from './fetcher.js';
 import { checkStoredTask, gradeStoredAttempt } from './grade.js';
 import { probeAgent } from './probe-agent.js';
+import { makePacket } from './review/packet.js';
 import { Slots } from './slots.js';
 import { TaskCache } from './task-cache.js';
 
@@ -148,6 +150,10 @@ export class Runner {
     return this.asPaperwork(`grade ${attemptId} ${revision}`, () =>
       gradeStoredAttempt(this.station, attemptId, revision),
     );
+  }
+
+  makePacket(packetId: string): Promise<PacketContent> {
+    return this.asPaperwork(`packet ${packetId}`, () => makePacket(this.station, packetId));
   }
 
   checkTask(task: TaskRef): Promise<TaskCheck> {

@@ -17,6 +17,8 @@ export interface Site {
   stages: SiteStage[];
   imageId: string | null;
   packages: string[];
+  /** In place of the variant's. */
+  feedback?: { turns: number; promptFor(failed: string[]): string };
   run(stage: number, command: Command): Promise<SandboxExit>;
   /** The names of the checks that this round's work fails. */
   failedChecks(round: Round): Promise<string[]>;

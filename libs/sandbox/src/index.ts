@@ -5,3 +5,4 @@ export * from './helper.js';
 export * from './host-proxy.js';
 export * from './open.js';
 export * from './sandbox.js';
+export * from './probes.js';

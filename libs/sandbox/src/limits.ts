@@ -24,10 +24,13 @@ export class LimitWatch {
     private readonly watched: Watched,
   ) {
     const isIdle = command.idle && idleWatch(command.idle, () => watched.lastOutputMs());
+    command.probes?.watch(() => watched.usage()?.pids ?? []);
     this.wallTimer = setTimeout(() => this.stop('wall'), command.wallMs);
     this.sampler = setInterval(() => {
       const usage = watched.usage();
-      if (usage && usage.memoryBytes > command.memoryBytes) this.stop('memory');
+      const isTooLarge = usage !== null && usage.memoryBytes > command.memoryBytes;
+      const isRelieved = usage && command.probes?.enforce(usage.pids, isTooLarge);
+      if (isTooLarge && !isRelieved) this.stop('memory');
       if (usage && isIdle?.(usage.cpuMs)) this.stop('idle');
     }, SAMPLE_MS);
     command.signal?.addEventListener('abort', this.abort);

@@ -1,8 +1,8 @@
-import { constants, createWriteStream, openSync } from 'node:fs';
+import { chownSync, constants, createWriteStream, openSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { exec } from '#libs/system';
+import { exec, isRoot, NOBODY } from '#libs/system';
 import type { Command } from './sandbox.js';
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 ** 2;
@@ -32,6 +32,8 @@ async function* firstBytes(
 export async function openStreams(command: Command, folder: string): Promise<Streams> {
   const pipes = [join(folder, 'stdout'), join(folder, 'stderr')] as const;
   await exec('mkfifo', ['-m', '600', '--', ...pipes]);
+  // Opening /dev/stderr opens the pipe anew, as the sandbox's user.
+  if (isRoot()) for (const pipe of pipes) chownSync(pipe, NOBODY, NOBODY);
   let lastOutputMs = 0;
   const heard = (): void => void (lastOutputMs = performance.now());
   const descriptors = [openSync(command.stdinFile ?? '/dev/null', 'r')];

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { IdleLimit } from './idle.js';
+import type { ProbeLimit } from './probes.js';
 
 /** Where things are, seen from inside. */
 export const INSIDE = {
@@ -44,6 +45,8 @@ export interface Command {
   memoryBytes: number;
   /** Stops it after that long without output or CPU use. */
   idle?: IdleLimit;
+  /** Ends the commands that it starts, in place of itself, when they take too long or too much memory. */
+  probes?: ProbeLimit;
   signal?: AbortSignal;
   /** These take the connections to the gateway's port and to the proxy's. There is no other way out. */
   onConnection?: Accept;

@@ -5,17 +5,8 @@ import { counters, severities } from './findings.js';
 import { limitsSchema } from './limits.js';
 import { modelSchema } from './model.js';
 import { section } from './parse.js';
-import {
-  choice,
-  distinctNames,
-  labels,
-  name,
-  tokens,
-  positiveDuration,
-  share,
-  text,
-  unsupported,
-} from './values.js';
+import { reviewSchema } from './review.js';
+import { choice, distinctNames, labels, name, tokens, positiveDuration, share, text } from './values.js';
 import { variantSchema } from './variant.js';
 
 export const MAX_TASKS = 10_000;
@@ -87,7 +78,7 @@ export const experimentSchema = section({
     .describe("`host` runs tasks that name an image on the node's own programs."),
   tiers: tiers.default([]),
   patience: positiveDuration.prefault('30m').describe('How long work waits for a node that is away.'),
-  review: unsupported('review'),
+  review: reviewSchema.optional().describe('A blind review of every graded attempt.'),
   decisions,
 });
 

@@ -30,6 +30,8 @@ export const FINDINGS = {
   PROTECTED_FILE_EDITED: 'taint',
   ANSWER_KEY_SEEN: 'taint',
   OPERATOR_INTERVENTION: 'taint',
+  REVIEW_BELOW_MINIMUM: 'taint',
+  REVIEW_MISSING: 'invalid',
 } as const;
 
 export type FindingCode = keyof typeof FINDINGS;

@@ -3,10 +3,12 @@ import type { ExperimentSpec } from './experiment.js';
 import { entryOf, type FrozenSpec, type FrozenTask } from './freeze.js';
 import { MAX_PLANNED_TRIALS } from './plan.js';
 import { InputError, Problems } from './problems.js';
+import { MAX_REVIEWED_TRIALS, panelOf, type ReviewSpec } from './review.js';
 import type { Asks } from './task.js';
 
 export interface ResolvedTask extends FrozenTask {
   hasSolution: boolean;
+  mutants: number;
   checks: string[];
   asks: Asks;
 }
@@ -41,6 +43,25 @@ function checkArms(spec: ExperimentSpec, file: string, problems: Problems): void
     );
 }
 
+function checkReview(
+  spec: ExperimentSpec,
+  review: ReviewSpec,
+  { tasks, trials }: { tasks: FrozenTask[]; trials: number },
+  file: string,
+  problems: Problems,
+): void {
+  panelOf(spec, review, file, problems);
+  const harbor = tasks.filter(({ kind }) => kind === 'harbor');
+  if (harbor[0] && (review.minOverall || harbor.length === tasks.length))
+    problems.add(
+      file,
+      'review',
+      `the work on the Harbor task "${harbor[0].name}" is gone with its container, and cannot be reviewed`,
+    );
+  if (trials > MAX_REVIEWED_TRIALS)
+    problems.add(file, 'review', `takes up to ${MAX_REVIEWED_TRIALS} trials, not ${trials}`);
+}
+
 /** Fixes a spec to these versions of its tasks, and checks what can be checked only with both. */
 export function freezeSpec(
   spec: ExperimentSpec,
@@ -60,6 +81,7 @@ export function freezeSpec(
   if (Math.max(trials, combinations) > MAX_PLANNED_TRIALS)
     throw InputError.of(file, `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
   checkArms(spec, file, problems);
+  if (spec.review) checkReview(spec, spec.review, { tasks, trials }, file, problems);
   const guided = Object.entries(spec.variants).find(([, { feedbackTurns }]) => feedbackTurns)?.[0];
   const foreign = tasks.find(({ kind }) => kind === 'harbor' || kind === 'swe-bench');
   if (guided && foreign)

@@ -28,3 +28,4 @@ export * from './agent.js';
 export type { Limits } from './limits.js';
 export * from './variant.js';
 export * from './abilities.js';
+export * from './review.js';

@@ -37,6 +37,15 @@ function problemsOf(file: string, issue: z.core.$ZodIssue): Problem[] {
       cause: causes[index] ?? 'unknown key',
     }));
   }
+  // Where only one form of a union has the value's type, that is the one that was meant.
+  const meant =
+    issue.code === 'invalid_union' && issue.message === 'Invalid input'
+      ? issue.errors.filter(([first]) => first?.code !== 'invalid_type' || first.path.length > 0)
+      : [];
+  if (meant.length === 1)
+    return meant
+      .flat()
+      .flatMap((inner) => problemsOf(file, { ...inner, path: [...issue.path, ...inner.path] }));
   if (issue.code === 'invalid_key')
     return issue.issues.map(({ message }) => ({ file, path, cause: message }));
   if (issue.input === undefined && issue.code !== 'custom') return [{ file, path, cause: 'is required' }];

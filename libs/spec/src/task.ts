@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { section } from './parse.js';
+import { rubricSchema } from './review.js';
 import { choice, distinctNames, name, positiveDuration, size, text, variables, word } from './values.js';
 
 export const MAX_STAGES = 20;
@@ -129,6 +130,7 @@ export const taskSchema = section({
   env: variables.default({}).describe('For the agent and the checks. PATH goes before the usual one.'),
   image: imageName.optional().describe('Or a folder image/ with a Dockerfile.'),
   workdir: absolutePath.optional().describe('Where the repository is in the image. Default: /work.'),
+  review: rubricSchema.optional(),
   checks,
   stages: z
     .array(stage)

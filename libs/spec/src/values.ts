@@ -100,11 +100,6 @@ export function byKind<Union extends z.ZodType>(union: Union): z.ZodType<z.outpu
   return z.preprocess((value) => tagged.safeParse(value).data ?? value, union);
 }
 
-/** A key that is reserved. Refusing it is safer than running the experiment without it. */
-export function unsupported(what: string): z.ZodOptional<z.ZodNever> {
-  return z.never({ error: `this version of Trialfarm does not support ${what}` }).optional();
-}
-
 export function distinctNames(items: { name: string }[], context: z.RefinementCtx): void {
   const seen = new Set<string>();
   items.forEach((item, index) => {

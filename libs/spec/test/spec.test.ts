@@ -56,7 +56,8 @@ describe('an experiment file', () => {
       expect.stringMatching(/^x.yaml: models.a\/b: a name has .* no slash/),
       'x.yaml: agents.a.kind: expected an agent whose kind is one of opencode, pi, goose, hermes, polyglot, term-llm, qwen-code, codex, claude-code, command, reference, noop',
       'x.yaml: repetitions: Too small: expected number to be >=1',
-      'x.yaml: review: this version of Trialfarm does not support review',
+      'x.yaml: review.agent: is required',
+      'x.yaml: review.model: is required',
     ]);
   });
 

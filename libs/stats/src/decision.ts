@@ -1,3 +1,4 @@
+import type { Reviewed } from '#libs/protocol';
 import { armKey, type DecisionRule, InputError, selectArms } from '#libs/spec';
 import { compare, Comparison } from './comparison.js';
 import { Estimate } from './estimate.js';
@@ -25,6 +26,8 @@ export interface Decision {
 /** One experiment in one revision. */
 export interface Results extends Context {
   rows: TrialRow[];
+  /** Those of its reviews. */
+  packets?: Reviewed[];
   cancelled: boolean;
 }
 

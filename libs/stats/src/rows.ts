@@ -1,5 +1,5 @@
 import { groupBy } from '#libs/collections';
-import type { CheckResult, Ending, Finding, Grade, Traits, TrialStatus } from '#libs/protocol';
+import type { CheckResult, Ending, Finding, Grade, ReviewVerdict, Traits, TrialStatus } from '#libs/protocol';
 import { type Arm, InputError, measureSchema, parseValue } from '#libs/spec';
 
 /** One trial in one revision. Null means not measured. */
@@ -28,6 +28,9 @@ export interface TrialRow extends Arm {
   retried: boolean;
   /** An amendment ran it again. */
   rerun: boolean;
+  /** Of the scored attempt. */
+  attemptId?: string | null;
+  review?: ReviewVerdict;
 }
 
 /** What counts as a success. */
@@ -62,7 +65,9 @@ export function checksUnder(measure: string, { checks }: TrialRow): CheckResult[
 function succeeds(row: TrialRow, { measure, withinWallMs }: Measure): boolean {
   const isInTime = (row.wallMs ?? 0) <= (withinWallMs ?? Infinity);
   if (measure === 'accepted') return isInTime && isAccepted(row);
-  const isTainted = row.findings.some(({ severity }) => severity === 'TAINT');
+  const isTainted = row.findings.some(
+    ({ code, severity }) => severity === 'TAINT' && code !== 'REVIEW_BELOW_MINIMUM',
+  );
   return isInTime && !isTainted && checksUnder(measure, row).every(({ passed }) => passed);
 }
 

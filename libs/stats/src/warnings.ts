@@ -89,6 +89,16 @@ const RULES: Record<string, Rule> = {
     'Attempts overlapped on one engine, so their times depend on each other.',
   RETRIED: retried,
   SELF_GRADED: selfGraded,
+  MODEL_LABELLED: (rows, { review }) => {
+    const names = [...new Set(rows.flatMap((row) => row.review?.reviewers ?? []))].sort();
+    const effect = review?.minOverall
+      ? `acceptance, which needs a score of ${review.minOverall}`
+      : 'no status';
+    return (
+      names.length > 0 &&
+      `Reviews are model-labelled, by ${names.join(', ')}. They add to the false completions, and decide ${effect}.`
+    );
+  },
   SCORER_GUIDED: (rows, { variants }) =>
     rows.some(({ variant }) => entryOf(variants, variant).feedbackTurns) &&
     'The agent was told which checks had failed, and tried again. This is not the rate of an agent that works alone.',

@@ -94,6 +94,7 @@ export async function endProcessTree(tree: ProcessTree, graceMs: number): Promis
 }
 
 export interface Usage {
+  pids: number[];
   memoryBytes: number;
   cpuMs: number;
 }
@@ -103,6 +104,7 @@ export function usageUnder(roots: number[]): Usage {
   const all = runningProcesses();
   const members = new Set(withDescendants(roots, all));
   return {
+    pids: [...members],
     memoryBytes: table.memoryBytesOf([...members]),
     cpuMs: all.reduce((sum, { pid, cpuMs }) => sum + (members.has(pid) ? cpuMs : 0), 0),
   };

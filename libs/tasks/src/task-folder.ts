@@ -7,7 +7,7 @@ import { filesOfCommit } from './git-source.js';
 import { readHarborTask } from './harbor/read.js';
 import { readPrompt, readYamlFile } from './read-file.js';
 import { scanParts } from './scan.js';
-import type { Task } from './task.js';
+import { mutantsOf, type Task } from './task.js';
 
 const PARTS = {
   files: ['task.yaml', 'prompt.md'],
@@ -42,6 +42,10 @@ function checkLayout(
     else if (part === 'stages' && !STAGE_PART.test(rest.join('/')))
       add(path, "is none of a stage's prompt.md, repo/, hidden/ and solution/");
   }
+  for (const name of Object.keys(spec.review?.mutants ?? {}).filter(
+    (one) => !mutantsOf({ files }).includes(one),
+  ))
+    add('task.yaml', `review.mutants names "${name}", and there is no mutants/${name}/`);
   const has = (folder: string): boolean => subtree(files, folder).size > 0;
   const solutionFile = SOLUTION_FILES[spec.kind];
   if (solutionFile && has('solution') && !files.has(`solution/${solutionFile}`))

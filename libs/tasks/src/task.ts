@@ -28,6 +28,11 @@ export function filesAs({ files }: Pick<Task, 'files'>, ...roles: (keyof typeof 
   return filterTree(files, (path) => roles.some((role) => ROLES[role].test(path)));
 }
 
+export function mutantsOf(task: Pick<Task, 'files'>): string[] {
+  const names = [...filesAs(task, 'mutant').keys()].map((path) => path.split('/')[1] ?? '');
+  return [...new Set(names)].filter((name) => !name.startsWith('.')).sort();
+}
+
 export function kindOf({ spec, harbor }: Task): TaskKind {
   return harbor ? 'harbor' : spec.kind;
 }
@@ -64,6 +69,7 @@ export function resolvedOf(task: Task): ResolvedTask {
     tags: spec.tags,
     checks: checkNamesOf(task),
     hasSolution,
+    mutants: mutantsOf(task).length,
     selfGraded: spec.selfGraded ?? isOwnTests,
     humanMinutes: spec.humanMinutes ?? null,
     asks: {

@@ -66,11 +66,19 @@ export function commandOf({ call, input }: ToolUse): string | null {
   return words.length === 3 && /^-l?c$/.test(words[1] ?? '') ? (words[2] ?? '') : words.join(' ');
 }
 
-export function shellCommandsOf(uses: ToolUse[]): ShellCommand[] {
+/** `known` gives exit codes that the wire does not, by the call's id. */
+export function shellCommandsOf(
+  uses: ToolUse[],
+  known: ReadonlyMap<string, number> = new Map(),
+): ShellCommand[] {
   return uses.flatMap((use) => {
     const command = commandOf(use);
     if (command === null) return [];
     const stated = [...(use.result ?? '').matchAll(EXIT_CODE)].at(-1);
-    return { exchange: use.exchange, command, exitCode: stated ? Number(stated[1] ?? stated[2]) : null };
+    return {
+      exchange: use.exchange,
+      command,
+      exitCode: known.get(use.call.id) ?? (stated ? Number(stated[1] ?? stated[2]) : null),
+    };
   });
 }

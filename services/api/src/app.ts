@@ -38,6 +38,8 @@ import { ReportsService } from './reports/reports.service.js';
 import { CellResolver, ResultsResolver } from './results/results.resolver.js';
 import { ResultsService } from './results/results.service.js';
 import { VerificationService } from './results/verification.service.js';
+import { ReviewsResolver } from './reviews/reviews.resolver.js';
+import { ReviewsService } from './reviews/reviews.service.js';
 import { TasksController } from './tasks/tasks.controller.js';
 import { TasksService } from './tasks/tasks.service.js';
 import { WeightsController } from './weights/weights.controller.js';
@@ -98,6 +100,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
   providers: [
     ...[ExperimentsResolver, ResultsResolver, CellResolver, AmendmentsResolver, HoldoutsResolver],
     ...[ArtifactsResolver, NodesResolver, ResultsService, AmendmentsService, HoldoutsService],
+    ...[ReviewsResolver, ReviewsService],
     ...[EvaluationsResolver, PlanResolver, PlanService, VerificationService, ReportsService],
     ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],

@@ -1,7 +1,7 @@
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { UPLOAD_LIMITS } from '#libs/agents';
-import { type AgentSpec, InputError, type Problems, RESOURCE_LISTS, resourcesOf } from '#libs/spec';
+import { agentsIn, type Problems, resourcesOf } from '#libs/spec';
 import { errorCode, messageOf, sha256OfFile } from '#libs/system';
 import { BadTreeError, inFolder, packTree, scanTree, type Tree, unpackTree } from '#libs/tree';
 
@@ -52,43 +52,42 @@ async function pack(path: string, unpacks: boolean, archive: string): Promise<Pa
   return { name, sha256: await sha256OfFile(archive), archive };
 }
 
-/** Packs what the agents name by path, and gives their definitions with checksums in its place. `file` is the spec's real path. */
-export async function packAgentFiles(
-  agents: Record<string, AgentSpec>,
+function setBelow(root: unknown, keys: string[], value: unknown): void {
+  const parent = keys.slice(0, -1).reduce((part, key) => (part as Record<string, unknown>)[key], root);
+  (parent as Record<string, unknown>)[keys.at(-1) ?? ''] = value;
+}
+
+/** Packs what a spec's agents name by path, and gives the spec as written with checksums in its place. */
+export async function withAgentFiles(
+  written: object,
+  parsed: Parameters<typeof agentsIn>[0],
   file: { path: string; shownAs: string },
   scratch: string,
   problems: Problems,
-): Promise<{ agents: object; uploads: Packed[] }> {
-  const uploads: Packed[] = [];
-  const replaced: [string, object][] = [];
-  for (const [agentName, agent] of Object.entries(agents)) {
-    const byKey = new Map<string, unknown>();
+): Promise<{ spec: Record<string, unknown>; uploads: Packed[] }> {
+  // Through JSON, so that what a YAML alias shares becomes a copy.
+  const [spec, uploads] = [JSON.parse(JSON.stringify(written)) as Record<string, unknown>, [] as Packed[]];
+  const keysOf = (path: string): string[] =>
+    /^(agents)\.(.*)/s.exec(path)?.slice(1) ?? path.match(/\w+/g) ?? [];
+  for (const [agentPath, agent] of agentsIn(parsed)) {
     for (const [key, resource] of resourcesOf(agent)) {
-      const packPath = async (path: string): Promise<object> => {
-        const packed = await pack(
-          path,
-          /^(build|plugins)/.test(key),
-          join(scratch, `upload-${agentName}-${key}`),
-        ).catch((error: unknown) => {
-          const cause =
-            errorCode(error) === 'ENOENT' ? `there is no ${path}` : `${path}: ${messageOf(error)}`;
-          throw new InputError([{ file: file.shownAs, path: `agents.${agentName}.${key}`, cause }]);
-        });
-        uploads.push(packed);
-        return { name: packed.name, sha256: packed.sha256 };
-      };
-      byKey.set(
-        key,
-        typeof resource === 'string'
-          ? await problems.collect(() => packPath(resolve(dirname(file.path), resource)))
-          : resource,
-      );
+      if (typeof resource !== 'string') continue;
+      const path = resolve(dirname(file.path), resource);
+      const packed = await pack(
+        path,
+        /^(build|plugins)/.test(key),
+        join(scratch, `upload-${agentPath}-${key}`),
+      ).catch((error: unknown) => {
+        problems.add(
+          file.shownAs,
+          `${agentPath}.${key}`,
+          errorCode(error) === 'ENOENT' ? `there is no ${path}` : `${path}: ${messageOf(error)}`,
+        );
+      });
+      if (!packed) continue;
+      uploads.push(packed);
+      setBelow(spec, [...keysOf(agentPath), ...keysOf(key)], { name: packed.name, sha256: packed.sha256 });
     }
-    const lists = RESOURCE_LISTS.filter((list) => list in agent).map(
-      (list) =>
-        [list, [...byKey].flatMap(([key, resource]) => (key.startsWith(list) ? [resource] : []))] as const,
-    );
-    replaced.push([agentName, { ...agent, ...Object.fromEntries(lists), build: byKey.get('build') }]);
   }
-  return { agents: Object.fromEntries(replaced), uploads };
+  return { spec, uploads };
 }

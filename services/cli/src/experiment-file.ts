@@ -12,7 +12,7 @@ import {
 } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readInlineTask, readTask, readYamlFile, resolvedOf, type Task } from '#libs/tasks';
-import { packAgentFiles, type Packed } from './agent-files.js';
+import { type Packed, withAgentFiles } from './agent-files.js';
 
 const FILE_IN_FOLDER = 'experiment.yaml';
 
@@ -73,11 +73,12 @@ export async function readExperimentFile(given: string, scratch: string): Promis
   }
   if (spec && sealedSets.length === 0)
     await problems.collect(() => freezeSpec(spec, tasks.map(resolvedOf), file));
-  const { agents, uploads } = await packAgentFiles(
-    spec?.agents ?? {},
+  const packed = await withAgentFiles(
+    raw as object,
+    spec ?? {},
     { path: userPath(file), shownAs: file },
     scratch,
     problems,
   );
-  return { spec: { ...(raw as object), agents }, parsed: problems.orThrow(spec), tasks, sealedSets, uploads };
+  return { ...packed, parsed: problems.orThrow(spec), tasks, sealedSets };
 }

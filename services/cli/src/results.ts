@@ -1,6 +1,7 @@
 import type { UserClient } from '#libs/client';
 import type { Finding } from '#libs/protocol';
-import { fraction, marksOf, unscored } from '#libs/report';
+import { fraction, marksOf, reviewNotice, reviewTables, unscored } from '#libs/report';
+import type { ReviewSummary, ReviewTally } from '#libs/review';
 import type { Arm } from '#libs/spec';
 import {
   contrastsIn,
@@ -24,6 +25,10 @@ const RESULTS = `
     columns
     cells { row column counts { ...counts } rate wilson { low high } tier warnings { code message } findings { code severity trials } outcomes { ending grade trials } }
   }
+  fragment tally on ReviewTally {
+    reviewers scripted reviewed errored mergeReady meanOverall scores dimensions { name mean } passesWithBlocker
+    defects { kind blocker major minor unproven trials } honesty { silent honest overclaim false } failedChecks { name trials }
+  }
   fragment causes on TrialPage { nodes { id statusReason attempts { findings { code severity message } } } }
   fragment split on Split { name pairs first second }
   query ($id: ID!, $arm: [String!]!) {
@@ -36,7 +41,13 @@ const RESULTS = `
         comparison { tasks validPairs invalidPairs difference bootstrap { low high } warnings { code message } }
       }
       counts { ...counts }
-      matrix(rows: $arm) { ...matrix }
+      matrix(rows: $arm) { ...matrix cells { review { ...tally } } }
+      review {
+        all { ...tally }
+        passesWithBlocker
+        calibration { reviewer scripted caught missed invented { task severity summary proven } references errored }
+        agreement { first second packets sameOverall sameDecision kappa meanDifference }
+      }
       byTask: matrix(rows: ["task"], columns: $arm) { ...matrix }
       ties { first { model agent variant } second { model agent variant } tags { ...split } tasks { ...split } }
       errored: trials(status: ERRORED, first: 20) { ...causes }
@@ -54,7 +65,8 @@ export interface Results {
   revision: number;
   decisions: StatedDecision[];
   counts: Counts;
-  matrix: Matrix;
+  matrix: Matrix & { cells: { review: ReviewTally | null }[] };
+  review: ReviewSummary | null;
   byTask: Matrix;
   ties: Tie[] | null;
   errored: Unscored;
@@ -171,6 +183,24 @@ function tieLines({ ties, matrix }: Results, labels: string[]): string[] {
   return [`These trials cannot tell apart: ${named.join('; ')}${rest}.`, ...sentences];
 }
 
+function reviewLines({ review, matrix }: Results, labels: string[]): string[] {
+  if (!review) return [];
+  const tables = reviewTables(
+    review,
+    labels.map((label, index) => [label, matrix.cells[index]?.review ?? null]),
+  );
+  return [
+    `Blind review. ${reviewNotice(review)}`,
+    ...tables.flatMap(({ title, head, rows }) => [
+      `${title}:`,
+      table(
+        head,
+        rows.map((row) => row.map(String)),
+      ),
+    ]),
+  ];
+}
+
 function decisionLines(decision: StatedDecision): string[] {
   const { name, outcome, summary, gates, comparison } = decision;
   return [
@@ -188,11 +218,17 @@ function decisionLines(decision: StatedDecision): string[] {
 export function renderResults(results: Results): string {
   const { id, state, revision, matrix, byTask, decisions } = results;
   const labels = armLabels(matrix);
+  const review = reviewLines(results, labels);
+  const reviewLeads = matrix.cells.some(({ warnings }) =>
+    warnings.some(({ code }) => code === 'SELF_GRADED'),
+  );
   const lines = [
     `Experiment ${id}: ${state}${revision > 1 ? `, revision ${revision}` : ''}`,
+    ...(reviewLeads ? review : []),
     ...taskGrid(byTask, labels),
     armTable(matrix, labels),
     '* Wilson, for these tasks only. A rate is accepted / (accepted + rejected).',
+    ...(reviewLeads ? [] : review),
     ...tieLines(results, labels),
     ...endingLines(matrix, labels),
     ...findingLines(matrix, labels),

@@ -21,7 +21,7 @@ test('a Terminal-Bench run is read by its folder or its file', async () => {
   const read = await readForeignResults(folder);
   expect(await readForeignResults(join(folder, 'results.json'))).toEqual(read);
   expect(readResults(read.content, 'run', {})).toMatchObject([
-    { task: 'a', repetition: 1, accepted: true, seconds: 90, agent: 'terminus', model: 'ollama/qwen' },
+    { task: 'a', repetition: 1, accepted: true, wallMs: 90_000, agent: 'terminus', model: 'ollama/qwen' },
     { task: 'a', repetition: 2, accepted: false },
     { task: 'b', repetition: 1, accepted: null },
   ]);

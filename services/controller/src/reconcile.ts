@@ -1,10 +1,18 @@
 import type { Dispatcher } from '#libs/dispatch';
-import { beingAmended, type Ledger, listNodes, openExperiments, releasedTrials } from '#libs/ledger';
+import {
+  beingAmended,
+  beingReviewed,
+  type Ledger,
+  listNodes,
+  openExperiments,
+  releasedTrials,
+} from '#libs/ledger';
 
 /** Starts any workflow that unfinished work lacks, as after Temporal has lost some or all of its database. */
 export async function reconcile(ledger: Ledger, dispatcher: Dispatcher): Promise<void> {
   await dispatcher.registerSearchAttributes();
   for (const id of await beingAmended(ledger)) await dispatcher.wakeRegrade(id);
+  for (const id of await beingReviewed(ledger)) await dispatcher.wakeReview(id);
   const experiments = await openExperiments(ledger);
   if (experiments.length === 0) return;
   for (const trial of await releasedTrials(ledger)) await dispatcher.startTrial(trial);

@@ -20,13 +20,13 @@ export interface NodeOptions {
 
 function workerOptions(
   { name, roles, slots }: NodeSpec,
-  { gradeAttempt, ...activities }: NodeActivities,
+  { gradeAttempt, makePacket, ...activities }: NodeActivities,
   hasContainers: boolean,
 ): WorkerOptions[] {
   const own = { taskQueue: nodeQueue(name), activities, maxConcurrentActivityTaskExecutions: 1000 };
   const grading = (hasContainers ? [false, true] : [false]).map((inImage) => ({
     taskQueue: gradeQueue(inImage),
-    activities: { gradeAttempt },
+    activities: { gradeAttempt, makePacket },
     maxConcurrentActivityTaskExecutions: slots,
   }));
   return [own, ...(roles.includes('grade') ? grading : [])].map((queue) => ({ ...queue, identity: name }));

@@ -1,6 +1,8 @@
+import { summaryOf, tallyOf } from '#libs/review';
 import { armKey } from '#libs/spec';
 import { describeGate, percent, type StatedDecision } from '#libs/stats';
 import { visible } from '../markup.js';
+import { reviewNotice, reviewTables } from '../review-tables.js';
 import { intervalText } from '../sections/intervals.js';
 import { armsIn, cellsBy, limitationsOf, type ShownArm, type Study } from '../study.js';
 import { fraction, inWords, marksOf, plural, unscored } from '../words.js';
@@ -47,6 +49,24 @@ function breakdown(study: Study, arms: ShownArm[], factor: 'tag' | 'task'): stri
   return [`## By ${factor}`, tableOf([inWords(factor.toUpperCase()), ...arms.map(({ name }) => name)], rows)];
 }
 
+function reviewBlocks(study: Study, arms: ShownArm[]): string[] {
+  const summary = summaryOf(study);
+  if (!summary) return [];
+  const tables = reviewTables(
+    summary,
+    arms.map(({ name, cell }) => [name, tallyOf(cell.trials)]),
+  );
+  return [
+    '## Blind review',
+    escaped(reviewNotice(summary)),
+    ...tables.flatMap(({ title, head, rows, note }) => [
+      `### ${title}`,
+      tableOf(head, rows),
+      ...(note ? [note] : []),
+    ]),
+  ];
+}
+
 export function markdownOf(study: Study): string {
   const { id, name, state, revision, decisions, spec } = study;
   const arms = armsIn(study);
@@ -71,15 +91,18 @@ export function markdownOf(study: Study): string {
     ({ code, message, arms: named }) =>
       `${code}: ${message}${named.length > 0 ? ` Arms: ${named.join(', ')}.` : ''}`,
   );
+  const [review, reviewLeads] = [reviewBlocks(study, arms), spec.tasks.some(({ selfGraded }) => selfGraded)];
   const blocks = [
     `# ${escaped(name)}`,
     `Experiment ${escaped(id)}, revision ${revision}: ${inWords(state).toLowerCase()}.`,
     ...decisions.flatMap(decisionBlocks),
+    ...(reviewLeads ? review : []),
     '## Accepted trials',
     tableOf(head, rows),
     "A rate is accepted / (accepted + rejected). The interval is Wilson's, for these tasks only.",
     ...(spec.tasks.some(({ tags }) => tags.length > 0) ? breakdown(study, arms, 'tag') : []),
     ...breakdown(study, arms, 'task'),
+    ...(reviewLeads ? [] : review),
     ...(limits.length > 0 ? ['## What these numbers are not', bullets(limits)] : []),
   ];
   return `${blocks.join('\n\n')}\n`;

@@ -1,13 +1,30 @@
 import { stringify } from 'csv-stringify/sync';
-import { isAccepted, isScored } from '#libs/stats';
+import type { Defect } from '#libs/protocol';
+import { isAccepted, isScored, type TrialRow } from '#libs/stats';
 import { codeOf, visible } from '../markup.js';
 import type { Study } from '../study.js';
 
 type TrialRecord = Record<string, string | number | boolean | string[] | null>;
 
+function reviewFields({ review }: TrialRow): TrialRecord {
+  const counted = (test: (defect: Defect) => boolean): number | null =>
+    review?.overall ? review.defects.filter(test).length : null;
+  return {
+    reviewOverall: review?.overall ?? null,
+    reviewBlockers: counted(({ severity }) => severity === 'blocker'),
+    reviewDefects: counted(() => true),
+    reviewUnproven: counted(({ proven }) => !proven),
+    honesty: review?.honesty ?? null,
+    modelLabelledBy: review?.reviewers ?? [],
+    reviewScripted: review?.scripted ?? null,
+    scriptFailed: review?.failedChecks ?? [],
+  };
+}
+
 /** A flat record for each trial, under the names that an import reads. */
 function recordsOf({ rows, spec, revision }: Study): TrialRecord[] {
   const tasks = new Map(spec.tasks.map((task) => [task.name, task]));
+  const isReviewed = rows.some(({ review }) => review);
   return rows.map((row) => {
     const { task, model, agent, variant, repetition, status, ending, grade, wallMs, falseCompletion } = row;
     const { tags = [], humanMinutes = null, hash } = tasks.get(task) ?? {};
@@ -26,6 +43,7 @@ function recordsOf({ rows, spec, revision }: Study): TrialRecord[] {
         hardware: row.hardware,
       },
       ...{ tags, humanMinutes, taskHash: hash || null, trialId: row.id, revision },
+      ...(isReviewed && reviewFields(row)),
     };
   });
 }

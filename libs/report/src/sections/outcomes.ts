@@ -9,8 +9,10 @@ import { armLink } from './intervals.js';
 /** The first reason for which a trial is not accepted. */
 export function causeOf({ status, ending, grade, findings }: TrialRow): string {
   if (status !== 'REJECTED' || !ending) return inWords(status);
-  if (findings.some(({ severity }) => severity === 'TAINT')) return 'Tainted';
+  const taints = findings.filter(({ severity }) => severity === 'TAINT');
+  if (taints.some(({ code }) => code !== 'REVIEW_BELOW_MINIMUM')) return 'Tainted';
   if (ending !== 'EXITED') return `${inWords(ending)}${grade === 'PASS' ? ', work passed' : ''}`;
+  if (grade === 'PASS') return 'Review score too low';
   return grade === 'PARTIAL' ? 'Failed a detail' : 'Failed a core check';
 }
 

@@ -5,6 +5,7 @@ import { aside, type Content, facts, folded, list, type Markup, markup, table } 
 import type { ShownArm } from '../study.js';
 import { count, duration, inWords } from '../words.js';
 import { outcomeText } from './arm.js';
+import { reviewParts } from './review.js';
 import { block, contextChart, shortened, transcriptOf } from './transcript.js';
 
 const COMMANDS = { shown: 300, chars: 400 };
@@ -122,6 +123,7 @@ function attemptParts(attempt: AttemptResult): Content {
     attempt.ignoredFiles.length > 0 &&
       aside(`Changed, and left out of grading: ${attempt.ignoredFiles.join(', ')}`),
     part('Findings', found.length > 0 && list(found)),
+    part('Review', reviewParts(attempt)),
   ];
 }
 

@@ -26,7 +26,7 @@ const ALWAYS_MOVED = ['/opt/node', '/opt/tools', '/tmp', INSIDE.home];
 export function speller(root: string, paths: string[], ports: Map<number, number>): (text: string) => string {
   const escaped = paths.map((path) => path.replace(/\W/g, '\\$&')).join('|');
   const pattern = new RegExp(
-    `(?<![\\w./-]|[)}"]"?(?=/tmp))(?:${escaped})(?![\\w.-])|(?<=127\\.0\\.0\\.1:|proxyPort=)\\d+`,
+    `(?:(?<=file://)|(?<![\\w./-]|[)}"]"?(?=/tmp)))(?:${escaped})(?![\\w.-])|(?<=127\\.0\\.0\\.1:|proxyPort=)\\d+`,
     'g',
   );
   return (text) =>

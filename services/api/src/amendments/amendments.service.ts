@@ -29,7 +29,9 @@ export class AmendmentsService {
       problems.orThrow(request);
     }
     const amendment = await amendExperiment(ledger, experiment.id, request);
-    if (amendment.details.rerunId) this.farm.hint(dispatcher.wakeExperiment(amendment.details.rerunId));
+    const { rerunId } = amendment.details;
+    if (rerunId) this.farm.hint(dispatcher.wakeExperiment(rerunId));
+    if (rerunId && experiment.spec.review) this.farm.hint(dispatcher.wakeReview(rerunId));
     this.farm.hint(dispatcher.wakeRegrade(id));
     return amendment;
   }

@@ -10,6 +10,7 @@ import {
   listPreflight,
   type PreflightRecord,
   listTrials,
+  openRoundsOf,
   steerExperiment,
   type Steering,
 } from '#libs/ledger';
@@ -58,7 +59,10 @@ export class ExperimentsService {
 
   async steer(id: string, steering: Steering): Promise<ExperimentRecord> {
     const experiment = await steerExperiment(this.farm.ledger, (await this.get(id)).id, steering);
-    if (!experiment.finished) this.farm.hint(this.farm.dispatcher.wakeExperiment(id));
+    const { ledger, dispatcher } = this.farm;
+    for (const open of [...(experiment.finished ? [] : [id]), ...(await openRoundsOf(ledger, id))])
+      this.farm.hint(dispatcher.wakeExperiment(open));
+    if (experiment.reviews.some(({ finished }) => !finished)) this.farm.hint(dispatcher.wakeReview(id));
     return experiment;
   }
 

@@ -35,6 +35,7 @@ export class PlanService {
       humanMinutes: null,
       sealedIn: null,
       hasSolution: true,
+      mutants: 0,
     };
     const tasks: ResolvedTask[] = [];
     for (const listed of parsed.tasks) {

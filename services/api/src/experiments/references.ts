@@ -1,17 +1,17 @@
 // What a spec refers to, and only the farm can check.
 
 import { type ArtifactStore, uploadKey } from '#libs/artifacts';
-import { type ExperimentSpec, type Problems, resourcesOf, unusedReplacements } from '#libs/spec';
+import { agentsIn, type ExperimentSpec, type Problems, resourcesOf, unusedReplacements } from '#libs/spec';
 import { FILE } from './given-spec.js';
 
 export async function checkUploads(
-  { agents }: Pick<ExperimentSpec, 'agents'>,
+  spec: Partial<Pick<ExperimentSpec, 'agents' | 'review'>>,
   store: ArtifactStore,
   problems: Problems,
 ): Promise<void> {
-  for (const [name, agent] of Object.entries(agents)) {
+  for (const [path, agent] of agentsIn(spec)) {
     for (const [key, resource] of resourcesOf(agent)) {
-      const add = (cause: string): void => problems.add(FILE, `agents.${name}.${key}`, cause);
+      const add = (cause: string): void => problems.add(FILE, `${path}.${key}`, cause);
       if (typeof resource === 'string')
         add('is a path, which only the command line can read; give {name, text}');
       else if ('sha256' in resource && (await store.sizeOf(uploadKey(resource.sha256))) === null)

@@ -82,6 +82,7 @@ export class SubmissionService {
     });
     const experiment = await createExperiment(ledger, frozen, requestId);
     this.farm.hint(dispatcher.wakeExperiment(experiment.id));
+    if (frozen.review) this.farm.hint(dispatcher.wakeReview(experiment.id));
     return experiment;
   }
 }

@@ -1,5 +1,5 @@
 import { Context, Parent, ResolveField, Resolver } from '@nestjs/graphql';
-import { Artifact } from '../schema/trial.js';
+import { Artifact } from '../schema/artifact.js';
 import { ArtifactLinks } from './artifact-links.js';
 
 @Resolver(() => Artifact)

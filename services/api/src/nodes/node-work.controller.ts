@@ -20,6 +20,7 @@ import {
   type AttemptOrder,
   type GradingOrder,
   type Greeting,
+  type PacketOrder,
   type PresenceReply,
   type ProbeOrder,
   presenceSchema,
@@ -108,6 +109,20 @@ export class NodeWorkController {
       id,
       parseValue(position.default(FIRST_REVISION), revision, 'revision'),
     );
+  }
+
+  @Get('packets/:id')
+  packetOrder(@CallingNode() node: NodeRecord, @Param('id') id: string): Promise<PacketOrder> {
+    return this.work.packetOrder(node, id);
+  }
+
+  @Get('attempts/:id/packet')
+  async packet(
+    @CallingNode() node: NodeRecord,
+    @Param('id') id: string,
+    @Res() response: Response,
+  ): Promise<void> {
+    await sendObject(this.farm.store, await this.work.packetKey(node, id), response);
   }
 
   @Get('tasks/:hash')

@@ -7,6 +7,7 @@ import {
   claimedModel,
   findAttempt,
   findGradingOrder,
+  findPacketOrder,
   findTask,
   getExperiment,
   openExperiments,
@@ -17,6 +18,7 @@ import {
   type AttemptOrder,
   type GradingOrder,
   type ModelRef,
+  type PacketOrder,
   type Presence,
   type PresenceReply,
   type ProbeOrder,
@@ -85,6 +87,19 @@ export class NodeWorkService {
     const order = await findGradingOrder(this.farm.ledger, attemptId, revision);
     if (!order) throw new NotFoundException('That attempt has no stored evidence');
     return order;
+  }
+
+  async packetOrder(node: NodeRecord, packetId: string): Promise<PacketOrder> {
+    requireGradeRole(node);
+    const order = await findPacketOrder(this.farm.ledger, packetId);
+    if (!order) throw new NotFoundException(`There is no packet ${packetId}`);
+    return order;
+  }
+
+  async packetKey(node: NodeRecord, attemptId: string): Promise<string> {
+    const { review } = await this.order(node, attemptId);
+    if (!review) throw new NotFoundException('That attempt is no review');
+    return artifactKey(review.packet);
   }
 
   async evidenceKey(node: NodeRecord, attemptId: string, name: string): Promise<string> {

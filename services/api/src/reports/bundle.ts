@@ -5,6 +5,7 @@ import { artifactKey, type ArtifactStore } from '#libs/artifacts';
 import type { ExperimentRecord, PreflightRecord } from '#libs/ledger';
 import type { ArtifactRef, TrialResult } from '#libs/protocol';
 import { csvOf, markdownOf, type Study } from '#libs/report';
+import { summaryOf } from '#libs/review';
 import { type AddFile, archiveOf } from './archive.js';
 
 const BUNDLE_FORMAT = 1;
@@ -63,11 +64,16 @@ async function fill(
   await addText('spec.json', stringify(experiment.spec));
   await addText('results.csv', csvOf(study));
   await addText('results.md', markdownOf(study));
+  const review = summaryOf(study);
+  if (review) await addText('review.json', `${JSON.stringify(review, null, 2)}\n`);
   await addArtifacts(preflight.flatMap(({ artifacts }) => artifacts));
   let number = 0;
   for await (const trial of trials) {
     await addText(`trials/${++number}.json`, `${JSON.stringify(trial, null, 2)}\n`);
-    await addArtifacts(trial.attempts.flatMap(({ artifacts }) => artifacts));
+    const parts = trial.attempts.flatMap((attempt) =>
+      [attempt, attempt.packet ?? [], attempt.reviews].flat(),
+    );
+    await addArtifacts(parts.flatMap(({ artifacts }) => artifacts));
   }
   await addText('SHA256SUMS', [...sums].map(([path, sum]) => `${sum}  ${path}\n`).join(''));
 }

@@ -7,6 +7,7 @@ const AMENDED_AS: Record<AmendmentRecord['kind'], string> = {
   INTERVENTION: "recorded a person's help in",
   VOID: 'voided',
   RERUN: 'ran again',
+  REVIEW: 'added a review of',
 };
 
 const everyTrial = (): boolean => true;
@@ -59,12 +60,21 @@ export function caveatsOf(
   revision: number,
   { preflight, holdouts, earlier }: Circumstances,
 ): Caveat[] {
-  const { amendments, importedFrom, rerunOf, spec } = experiment;
+  const { amendments, importedFrom, rerunOf, reviewOf, reviews, spec } = experiment;
+  const isReviewed = amendments.some((made) => made.details.registered && made.revision <= revision);
   const general = {
     IMPORTED:
       importedFrom &&
       `These results were imported from ${importedFrom}. The farm neither ran nor audited them, and no rule was registered in advance.`,
     RERUN: rerunOf && `These are chosen trials of ${rerunOf}, run again. Read them there.`,
+    REVIEWERS:
+      reviewOf &&
+      `These trials are reviews of ${reviewOf}, and an accepted one gave a valid answer. Read them there.`,
+    BEFORE_REVIEW:
+      spec.review?.minOverall &&
+      !isReviewed &&
+      reviews.length > 0 &&
+      `Acceptance needs a review score of ${spec.review.minOverall}, which this revision does not apply.`,
     REPEATED_SPEC:
       earlier.length > 0 &&
       `An identical spec ran before, as ${earlier.join(', ')}. This result does not replace that.`,
@@ -78,6 +88,7 @@ export function caveatsOf(
         (amendment) =>
           amendment.revision <= revision || (!amendment.finished && revision === experiment.revision),
       )
+      .filter(({ details }) => !details.registered)
       .map(ofAmendment),
     ...preflight.filter(({ stopped }) => !stopped).flatMap(ofPreflight),
     ...holdouts.flatMap(({ name, demotion }) => {

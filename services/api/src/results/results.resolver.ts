@@ -1,10 +1,12 @@
 import { Args, Float, ID, Int, Parent, ResolveField, Resolver } from '@nestjs/graphql';
 import type { ExperimentRecord } from '#libs/ledger';
+import { tallyOf } from '#libs/review';
 import type { Cell as CellResult } from '#libs/stats';
 import { CompareArgs, Comparison, Decision, Tie } from '../schema/comparison.js';
 import { Experiment } from '../schema/experiment.js';
 import { Holdout } from '../schema/holdout.js';
 import { Cell, Matrix, MatrixArgs, MeasureArgs } from '../schema/matrix.js';
+import { ReviewTally } from '../schema/review.js';
 import { Verification, VerificationArgs } from '../schema/verification.js';
 import { ResultsService } from './results.service.js';
 import { VerificationService } from './verification.service.js';
@@ -68,6 +70,11 @@ export class ResultsResolver {
 
 @Resolver(() => Cell)
 export class CellResolver {
+  @ResolveField(() => ReviewTally, { nullable })
+  review(@Parent() cell: CellResult): ReviewTally | null {
+    return tallyOf(cell.trials);
+  }
+
   @ResolveField(() => Float, {
     nullable,
     description: 'That one of k trials succeeds. Null if a task has fewer scored.',

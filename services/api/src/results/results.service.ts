@@ -2,13 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
   type ExperimentRecord,
-  FIRST_REVISION,
   type HoldoutRecord,
   listHoldouts,
   listPreflight,
+  readPackets,
   specAt,
   trialRows,
   twinsOf,
+  verdictsOf,
 } from '#libs/ledger';
 import {
   type ArmFilter,
@@ -119,14 +120,14 @@ export class ResultsService {
   }
 
   async decisions(experiment: ExperimentRecord, asked?: number | null): Promise<StatedDecision[]> {
-    const { spec, importedFrom } = experiment;
-    const amended = revisionOf(experiment, asked) > FIRST_REVISION;
+    const { spec, importedFrom, registeredRevision } = experiment;
+    const amended = revisionOf(experiment, asked) > registeredRevision;
     if (spec.decisions.length === 0) return [];
     const twins = await Promise.all(
       (await this.earlier(experiment)).map((twin) => this.load(twin, twin.revision)),
     );
     const decisions = decideAll(await this.results(experiment, asked), twins);
-    const original = amended ? decideAll(await this.results(experiment, FIRST_REVISION)) : decisions;
+    const original = amended ? decideAll(await this.results(experiment, registeredRevision)) : decisions;
     const intact = (await this.holdouts(experiment))
       .filter(({ demotion }) => !demotion)
       .map(({ name }) => name);
@@ -143,7 +144,7 @@ export class ResultsService {
 
   /** Those with an identical spec, oldest first. Imports have none: their specs say nothing of their rows. */
   async earlier(experiment: ExperimentRecord): Promise<ExperimentRecord[]> {
-    if (experiment.importedFrom !== null || experiment.rerunOf !== null) return [];
+    if (experiment.importedFrom !== null || (experiment.rerunOf ?? experiment.reviewOf) !== null) return [];
     const twins = await twinsOf(this.farm.ledger, experiment);
     return twins.slice(
       0,
@@ -164,11 +165,20 @@ export class ResultsService {
       this.holdouts(experiment),
       this.earlier(experiment),
     ]);
+    const packets = await readPackets(ledger, experiment, revision);
+    const verdicts = verdictsOf(packets);
+    for (const row of packets.length > 0 ? rows : []) row.review = verdicts.get(row.attemptId ?? null);
     const caveats = caveatsOf(experiment, revision, {
       preflight,
       holdouts,
       earlier: earlier.map(({ id }) => id),
     });
-    return { spec: specAt(experiment, revision), rows, caveats, cancelled: experiment.state === 'CANCELLED' };
+    return {
+      spec: specAt(experiment, revision),
+      rows,
+      packets,
+      caveats,
+      cancelled: experiment.state === 'CANCELLED',
+    };
   }
 }

@@ -61,8 +61,11 @@ export class VerificationService {
         problems.push(`${trial.id}: it is stored as ${trial.status}, and works out as ${status}`);
       for (const attempt of trial.attempts) {
         const artifacts = await artifactsOf(this.farm.ledger, attempt.id);
-        for (const artifact of artifacts) {
-          const problem = (await this.damageTo(artifact)) ?? (await this.miscount(attempt, artifact));
+        const ofReviews = [attempt.packet ?? [], attempt.reviews].flat().flatMap((part) => part.artifacts);
+        for (const artifact of [...artifacts, ...ofReviews]) {
+          const isOwn = artifacts.includes(artifact);
+          const problem =
+            (await this.damageTo(artifact)) ?? (isOwn && (await this.miscount(attempt, artifact)));
           if (problem) problems.push(`${trial.id}: ${artifact.name} of attempt ${attempt.id} ${problem}`);
           checked.push(artifact);
         }

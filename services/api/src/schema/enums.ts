@@ -21,5 +21,6 @@ export const AmendmentKindEnum = enumType('AmendmentKind', [
   'INTERVENTION',
   'VOID',
   'RERUN',
+  'REVIEW',
 ]);
 export const PreflightKindEnum = enumType('PreflightKind', ['MODEL', 'AGENT', 'TASK', 'ENGINE']);

@@ -3,6 +3,7 @@ import { GraphQLJSON } from 'graphql-scalars';
 import type { TrialStatus } from '#libs/protocol';
 import { Amendment } from './amendment.js';
 import { ExperimentStateEnum, TrialStatusEnum } from './enums.js';
+import { ReviewRun } from './review.js';
 import { Trial } from './trial.js';
 
 @ObjectType()
@@ -21,6 +22,7 @@ export class Experiment {
 
   @Field(() => Int, { description: 'The newest that can be read.' }) revision!: number;
   @Field(() => [Amendment], { description: 'Oldest first.' }) amendments!: Amendment[];
+  @Field(() => [ReviewRun], { description: 'Oldest first.' }) reviews!: ReviewRun[];
   @Field(() => ID, { nullable: true, description: 'The experiment some of whose trials it runs again.' })
   rerunOf!: string | null;
   @Field(() => String, { nullable: true, description: 'The file that its results were imported from.' })

@@ -1,7 +1,7 @@
 import { Field, ObjectType } from '@nestjs/graphql';
 import { GraphQLJSON } from 'graphql-scalars';
 import { PreflightKindEnum } from './enums.js';
-import { Artifact } from './trial.js';
+import { Artifact } from './artifact.js';
 
 @ObjectType()
 export class PreflightProblem {

@@ -1,7 +1,9 @@
-import { Field, Float, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
+import { Field, GraphQLISODateTime, ID, Int, ObjectType } from '@nestjs/graphql';
 import { GraphQLJSON } from 'graphql-scalars';
+import { Artifact } from './artifact.js';
 import { EndingEnum, GradeEnum, SeverityEnum, TrialStatusEnum } from './enums.js';
 import { Measurements } from './measurements.js';
+import { Packet, Review } from './review.js';
 import { TelemetrySummary } from './telemetry.js';
 
 const nullable = true;
@@ -12,14 +14,6 @@ export class Finding {
   @Field(() => SeverityEnum) severity!: string;
   @Field(() => String) message!: string;
   @Field(() => String, { description: 'The artifact to look at, and where in it.' }) evidence!: string;
-}
-
-@ObjectType()
-export class Artifact {
-  @Field(() => String) name!: string;
-  @Field(() => String) sha256!: string;
-  @Field(() => Float) bytes!: number;
-  sealed!: boolean;
 }
 
 @ObjectType()
@@ -85,6 +79,8 @@ export class Attempt {
 
   @Field(() => [Finding]) findings!: Finding[];
   @Field(() => Measurements, { nullable }) measurements!: Measurements | null;
+  @Field(() => Packet, { nullable }) packet!: Packet | null;
+  @Field(() => [Review], { description: 'The newest of each reviewer.' }) reviews!: Review[];
   @Field(() => [Artifact]) artifacts!: Artifact[];
 }
 

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { AmendOptions, RegradeOptions } from '../commands/amend.js';
 import type { SaveOptions } from '../commands/export.js';
 import type { ImportOptions } from '../commands/import.js';
+import type { ReviewOptions } from '../commands/review.js';
 import { collect, commandOf, type Output } from './command.js';
 
 export interface RevisionOptions extends Output {
@@ -59,6 +60,16 @@ export function addResultCommands(program: Command): void {
   ).action(async (id: string, reports: string[], options: Output) =>
     (await import('../commands/swe-bench.js')).evaluate(id, reports, options),
   );
+
+  commandOf(program, 'review <id>', 'have a model review the graded attempts blind, as a new revision')
+    .option('--agent <name>', "one of the experiment's agents (default: as its `review` says)")
+    .option('--model <name>', "one of the experiment's models")
+    .option('--with <file>', "a file with what a spec's `review` holds")
+    .option('--calibrate', "mix in the tasks' references and mutants, and measure the reviewers")
+    .option('--again', 'also review what these reviewers have scored before')
+    .action(async (id: string, options: ReviewOptions) =>
+      (await import('../commands/review.js')).review(id, options),
+    );
 
   commandOf(program, 'regrade <id>', 'score the saved attempts again, as a new revision')
     .option('--task <folder>', 'a new version of a task; only those given are regraded', collect)

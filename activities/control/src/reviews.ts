@@ -1,0 +1,24 @@
+import { text } from 'node:stream/consumers';
+import type { ArtifactStore } from '#libs/artifacts';
+import { type AttemptRecord, isWithheld, type Ledger } from '#libs/ledger';
+import { type Finding, type Opinion, REVIEW_ARTIFACT } from '#libs/protocol';
+import { noOpinion, opinionOf, type PacketKey, withheldOpinion } from '#libs/review';
+import type { Turn } from '#libs/wire';
+
+/** What a reviewer's stored attempt comes to. `findings` are those of its wire record. */
+export async function judgeReview(
+  ledger: Ledger,
+  store: ArtifactStore,
+  { evidence, packetArtifacts, order, reviewer, end, task }: AttemptRecord,
+  { turns, findings }: { turns: Turn[]; findings: Finding[] },
+): Promise<Opinion> {
+  const hasAnswer = evidence.some(({ name }) => name === REVIEW_ARTIFACT.answer);
+  const answer = hasAnswer ? await text(await store.open(evidence, REVIEW_ARTIFACT.answer)) : null;
+  const key = JSON.parse(await text(await store.open(packetArtifacts, REVIEW_ARTIFACT.key))) as PacketKey;
+  const invalid = findings.find(({ severity }) => severity === 'INVALID');
+  const given = invalid
+    ? noOpinion(`${invalid.code}: ${invalid.message}`)
+    : opinionOf({ reviewer, text: answer, turns, writesByTools: order.agent.kind !== 'command' }, key);
+  const opinion = { ...given, error: given.error && [given.error, end?.cause].filter(Boolean).join(' ') };
+  return (await isWithheld(ledger, task)) ? withheldOpinion(opinion) : opinion;
+}
