@@ -4,7 +4,7 @@ import WebSocket from 'ws';
 import { Farm, outline } from './support/farm.js';
 import { answer, startMockEngine } from './support/mock-engine.js';
 import { NodeProcess } from './support/node-process.js';
-import { experiment, task } from './support/specs.js';
+import { experiment } from './support/specs.js';
 import { until } from './support/until.js';
 
 const farm = new Farm({ TRIALFARM_TERM_LLM_URL: 'unreachable:' });

@@ -25,17 +25,30 @@ function writeRoot(folder) {
   execFileSync('chmod', ['1777', join(folder, 'tmp')]);
 }
 
+/**
+ * Podman looks for its policy only in /etc and in its home. And Compose would make a network, and so change the
+ * machine's bridges and firewall.
+ */
+const wrapperOf = (program, home) => `#!/bin/sh
+[ "$1" != network ] || exit 0
+for word; do
+  shift
+  case $word in --network=*default*) word=--network=none ;; --network-alias=*) continue ;; esac
+  set -- "$@" "$word"
+done
+HOME=${home} exec ${program} "$@"
+`;
+
 /** Podman from conda-forge, with a store of its own in `folder` that holds BASE_IMAGE. */
 export async function podmanIn(folder) {
   const prefix = await condaEnvironment(PODMAN, cacheFolder(), quietly);
   const program = join(folder, 'bin/podman');
   cpSync(join(prefix, 'etc/containers/policy.json'), join(folder, '.config/containers/policy.json'));
   writeFiles(folder, {
-    // It looks for its policy only in /etc and in its home.
-    'bin/podman': `#!/bin/sh\nHOME=${folder} exec ${prefix}/bin/podman "$@"\n`,
+    'bin/podman': wrapperOf(join(prefix, 'bin/podman'), folder),
     'containers.conf': `[containers]
       default_ulimits = ["nofile=4096:4096", "nproc=8192:8192"]
-      netns = "none"
+      netns = "host"
       seccomp_profile = "${prefix}/share/containers/seccomp.json"
       [engine]
       runtime = "${prefix}/bin/runc"

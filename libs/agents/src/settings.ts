@@ -5,7 +5,7 @@ import type { AgentSettings } from '#libs/spec';
 
 /** The arm's `config` goes on top. Objects are merged, and lists are joined. */
 export function configOf(base: object, { config = {} }: AgentSettings): Record<string, unknown> {
-  return deepmerge(base, config) as Record<string, unknown>;
+  return { ...deepmerge(base, config) };
 }
 
 export function toolsThat(verdict: 'allow' | 'deny', { tools = {} }: AgentSettings): string[] {

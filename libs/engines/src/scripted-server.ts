@@ -32,7 +32,7 @@ interface Answer {
   message: Message;
   tokens: TokenCounts;
   /** Waits until this many tokens are due. */
-  untilToken(count: number): Promise<void>;
+  untilToken: (count: number) => Promise<void>;
 }
 
 function sendJson(response: ServerResponse, status: number, body: object): void {

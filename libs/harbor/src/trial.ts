@@ -21,7 +21,7 @@ export interface TrialOptions extends Pick<Layout, 'readOnly' | 'files'> {
   folder: string;
   memoryBytes: number;
   /** Where to keep a log of this name. */
-  logFile(name: string): string;
+  logFile: (name: string) => string;
   signal?: AbortSignal;
 }
 

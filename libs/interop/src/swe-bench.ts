@@ -32,11 +32,11 @@ export async function readInstances(text: string, file: string): Promise<Instanc
   };
   const rows = text.trimStart().startsWith('[')
     ? (parse(text, file) as unknown[]).map(
-        (row, index) => [`${file}, entry ${index + 1}`, () => row] as const,
+        (row, index) => [`${file}, entry ${index + 1}`, (): unknown => row] as const,
       )
     : text.split(/\r*\n|\r/).flatMap((line, index) => {
         const where = `${file}, line ${index + 1}`;
-        return line.trim() ? [[where, () => parse(line, where)] as const] : [];
+        return line.trim() ? [[where, (): unknown => parse(line, where)] as const] : [];
       });
   const instances = new Map<string, Instance>();
   for (const [where, read] of rows) {

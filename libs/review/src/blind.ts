@@ -19,7 +19,7 @@ const SIGNS =
   /\b(generated|written|created|made|built|authored|coded|developed|implemented|signed|powered|produced|running|ran) (by|with|using|on|as)\b|\b(I am|I['’]m|as an? (AI|language model))\b|\b(authors?|model|agent|variant|node|host)["']? ?[:=]|(^|\s)(—|--) ?\w+\s*$/i;
 const COMMENT = /^\s*(\/\/|#(?![!\w[])|\/?\*|--|;|<!--|"""|''')/;
 const PROSE_FILE =
-  /(^|\/)(readme|licen[sc]e|authors|notice|changelog)[^/]*$|\.(md|markdown|txt|rst|adoc|log)$/i;
+  /(^|\/)(\.gitignore|readme|licen[sc]e|authors|notice|changelog)[^/]*$|\.(md|markdown|txt|rst|adoc|log)$/i;
 
 const TRAILER =
   /(?:\\n|^[ \t#/*]*)?(?:(?:co-authored|signed-off|generated|assisted|reviewed)-by:|(?:🤖 )?generated with \[)[^\n"'\\]*/gimu;
@@ -30,6 +30,11 @@ const OWN_FOLDERS = [...KINDS, 'claude', 'qwen', 'goosehints', 'agents', 'aider'
 const OWN_FILES = /^(claude|qwen|gemini|opencode)(\.local)?\.(md|jsonc?)$/i;
 /** An agent takes these as its user's instructions or settings. */
 const STEERING = /^(agents?|context|soul)(\.override)?\.md$|^\.(cursorrules|cursor|env)$/i;
+
+const OWN_PLACE = new RegExp(
+  `(?<![\\w)\\]])\\.(${OWN_FOLDERS.join('|')})\\b|\\b(claude|qwen|gemini)\\.md\\b`,
+  'gi',
+);
 
 function piecesOf(name: string): string[] {
   return name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
@@ -95,6 +100,7 @@ export class Blinder {
   prose(text: string): string {
     return text
       .replace(TRAILER, '')
+      .replace(OWN_PLACE, '.anon')
       .replace(this.days, '2000-01-01')
       .replace(/[^\n]+/g, (line) => this.line(line, SIGNS.test(line)));
   }

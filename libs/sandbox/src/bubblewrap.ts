@@ -11,6 +11,7 @@ import {
   type ProcessIdentity,
   tailOf,
   unprivileged,
+  type Usage,
   usageUnder,
 } from '#libs/system';
 import { LimitWatch } from './limits.js';
@@ -55,7 +56,8 @@ async function supervise(
   let init: ProcessIdentity | null = null;
   // When a PID namespace's first process dies, the kernel kills the rest before it reports that death.
   const kill = async (): Promise<void> => (init ? endProcess(init, 'SIGKILL') : undefined);
-  const watch = new LimitWatch(job, { ...streams, kill, usage: () => init && usageUnder([init.pid]) });
+  const usage = (): Usage | null => init && usageUnder([init.pid]);
+  const watch = new LimitWatch(job, { ...streams, kill, usage });
 
   const onListener = (port: unknown, listener: unknown): void => {
     const accept = ports.get(Number(port));

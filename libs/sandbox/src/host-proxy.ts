@@ -149,7 +149,12 @@ export class HostProxy {
     const { hostname: host, host: authority, port, pathname, search } = new URL(request.url ?? '');
     const path = pathname + search;
     const send = (far: Socket): void => {
-      const options = { method, path, headers: { ...headers, host: authority }, createConnection: () => far };
+      const options = {
+        method,
+        path,
+        headers: { ...headers, host: authority },
+        createConnection: (): Socket => far,
+      };
       const upstream = httpRequest(options, (answer) => {
         answer
           .on('error', () => response.destroy())

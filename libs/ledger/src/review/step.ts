@@ -246,7 +246,8 @@ export function recordReview(ledger: Ledger, attemptId: string, opinion: Opinion
       where: { id: trial.packetId as string },
       include: { review: true },
     });
-    const [panel, second] = [run.panel as unknown as ReviewRunRecord['panel'], trial.experimentId !== run.id];
+    const { panel } = run as unknown as ReviewRunRecord;
+    const second = trial.experimentId !== run.id;
     const reviewer = second
       ? panel.second
       : (panel.reviewers.find(({ name }) => name === trial.model) as Reviewer);

@@ -80,7 +80,7 @@ export class Container {
         leavesRunning: true,
         watch: (client) => ({
           usage: () => usageUnder(processesBeside(this.pid)),
-          kill: async () => {
+          kill: async (): Promise<void> => {
             client.kill('SIGKILL');
             await engine.call([...exec, name, ...relay.argv(marker)], START_MS).catch(() => this.close());
           },

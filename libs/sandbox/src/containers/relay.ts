@@ -45,7 +45,9 @@ export class Relay {
 
   private constructor(private readonly folder: string) {
     for (const port of PORTS)
-      this.listen(String(port), (socket) => (this.accepting.get(port) ?? (() => socket.destroy()))(socket));
+      this.listen(String(port), (socket) =>
+        (this.accepting.get(port) ?? ((): Socket => socket.destroy()))(socket),
+      );
     this.connected = new Promise((resolve) =>
       this.listen('life', (socket) => {
         if (this.life) return void socket.destroy();
