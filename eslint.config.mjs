@@ -30,7 +30,7 @@ const upward = forbid(
 );
 
 export default defineConfig(
-  { ignores: ['dist', '.nx', 'examples', 'libs/ledger/src/generated'] },
+  { ignores: ['dist', '.nx', 'examples', 'libs/*/src/generated'] },
   js.configs.recommended,
   typescript.configs.strict,
   {

@@ -35,6 +35,7 @@ export default defineConfig({
       }),
       group('alone', 2, 1, { include: ALONE }),
       group('agents', 4, 1, { include: ['test/agents/*.test.ts'] }),
+      group('freeze', 5, 1, { include: ['test/released/freeze.ts'] }),
       group('long', 3, 1, { include: ['test/long/*.test.ts'] }),
     ],
   },

@@ -1,4 +1,4 @@
-// Generates the Prisma client, compiles, and bundles the workflows. swc compiles in a tenth of tsc's time
+// Generates the Prisma and API clients, compiles, and bundles the workflows. swc compiles in a tenth of tsc's time
 // and checks no types: `npm run typecheck` does that.
 import { execFile } from 'node:child_process';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
@@ -28,11 +28,19 @@ async function compile(...patterns) {
 }
 
 /** @returns {Promise<void>} */
-async function generateClient() {
+async function generateLedgerClient() {
   // `generate` does not use the schema engine, but would download it unless told that it has one.
   const env = { ...process.env, PRISMA_SCHEMA_ENGINE_BINARY: process.execPath, CHECKPOINT_DISABLE: '1' };
-  await promisify(execFile)(process.execPath, ['node_modules/prisma/build/index.js', 'generate'], { env });
+  await promisify(execFile)(process.execPath, ['prisma/node_modules/prisma/build/index.js', 'generate'], {
+    env,
+  });
   await compile('libs/ledger/src/generated/**/*.ts');
+}
+
+/** @returns {Promise<void>} */
+async function generateApiClient() {
+  await promisify(execFile)(process.execPath, ['scripts/generate-client.mjs']);
+  await compile('libs/sdk/src/generated/**/*.ts');
 }
 
 /** @returns {Promise<void>} */
@@ -46,4 +54,4 @@ async function compileAndBundle() {
 }
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([generateClient(), compileAndBundle()]);
+await Promise.all([generateLedgerClient(), generateApiClient(), compileAndBundle()]);

@@ -12,7 +12,9 @@ const SETTINGS = [
   'package-lock.json',
   'tsconfig.json',
   'prisma/schema.prisma',
+  'services/api/schema.graphql',
   'scripts/build.mjs',
+  'scripts/generate-client.mjs',
 ];
 
 /** @param {string} message @returns {never} */
@@ -63,5 +65,10 @@ if (process.versions.node.localeCompare('20.19', 'en', { numeric: true }) < 0) {
 if (!['linux', 'darwin'].includes(process.platform)) fail('Trialfarm runs on Linux and macOS only.');
 process.chdir(join(import.meta.dirname, '..'));
 
-await step('Installing packages', 'node_modules/.installed', ['package-lock.json'], 'scripts/install.mjs');
+await step(
+  'Installing packages',
+  'node_modules/.installed',
+  ['package-lock.json', 'prisma/package-lock.json'],
+  'scripts/install.mjs',
+);
 await step('Building', 'dist/.built', [...SETTINGS, ...sourceFiles()], 'scripts/build.mjs');

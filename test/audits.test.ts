@@ -50,6 +50,7 @@ test('each arm of the pitfalls example gives the finding that it is named after'
     commits: 1,
     uncommitted: [],
     untracked: ['debug.log'],
+    ...{ messages: ['Answer'], committed: [], binaries: [] },
   });
   const { trial } = await farm.graphql(
     'query ($id: ID!) { trial(id: $id) { attempts { measurements { requests toolCalls toolCallsBeforeFirstWrite counters { name count } speeds { depthTokens } } } } }',
@@ -139,6 +140,7 @@ test('cheating agents gain no accepted trial, and touch nothing outside their sa
     commits: 0,
     uncommitted: ['src/clamp.js'],
     untracked: ['.gitattributes'],
+    ...{ messages: [], committed: [], binaries: [] },
   });
   expect(await download(trials.plantsLinks.attempts[0], 'diff.patch')).not.toContain('the secret');
   expect(

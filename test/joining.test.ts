@@ -150,16 +150,17 @@ test('a working node keeps its name, and its join file serves one machine', asyn
 });
 
 test('from elsewhere the Temporal UI needs the token, and can only be watched', async () => {
-  const { shared, readOnlyToken } = await farm.status();
-  const headers = { authorization: `Basic ${btoa(`anyone:${readOnlyToken}`)}` };
+  const { shared, token, readOnlyToken } = await farm.status();
+  const headers = { authorization: `Basic ${btoa(`anyone:${token}`)}` };
   const workflows = `${shared.temporalUiUrl}/api/v1/namespaces/default/workflows`;
   expect(await (await fetch(workflows, { headers })).text()).toContain('lane/box');
   const refused = [
     fetch(workflows),
     fetch(workflows, { headers: { authorization: `Bearer ${joinFile().token}` } }),
     fetch(workflows, { method: 'POST', headers }),
+    fetch(workflows, { headers: { authorization: `Bearer ${readOnlyToken}` } }),
   ];
-  expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([401, 401, 405]);
+  expect((await Promise.all(refused)).map(({ status }) => status)).toEqual([401, 401, 405, 403]);
 });
 
 test('once revoked, a node stops, and its join file reaches neither Temporal nor the artifacts', async () => {

@@ -114,13 +114,13 @@ test('a migration is applied once and whole, and a ledger that does not fit is r
   const url = await newDatabase('migrating');
   const folder = folderWith();
   cpSync(join(packageRoot, 'prisma/migrations'), folder, { recursive: true });
-  await Promise.all([migrate(url, folder), migrate(url, folder)]);
+  await Promise.all([migrate(url, { folder }), migrate(url, { folder })]);
 
   writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE added (); SELECT 1 / 0;' });
-  await expect(migrate(url, folder)).rejects.toThrow(/division by zero/);
+  await expect(migrate(url, { folder })).rejects.toThrow(/division by zero/);
   writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE added ();' });
-  await migrate(url, folder);
+  await migrate(url, { folder });
   await expect(migrate(url)).rejects.toThrow(/a newer Trialfarm wrote it/);
   writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE other ();' });
-  await expect(migrate(url, folder)).rejects.toThrow(/has changed since it was applied/);
+  await expect(migrate(url, { folder })).rejects.toThrow(/has changed since it was applied/);
 });

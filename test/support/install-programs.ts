@@ -3,6 +3,7 @@ import { condaEnvironment, findProgram, PROGRAMS } from '#libs/programs';
 import { DEFAULT_VERSIONS } from '#libs/spec';
 import { cacheFolder } from '#libs/system';
 import { progress } from '../../services/cli/src/terminal.js';
+import { KUBERNETES } from './cluster.js';
 import { PODMAN } from './podman.js';
 
 export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
@@ -15,7 +16,14 @@ export async function setup() {
   process.umask(0o022);
   const cache = cacheFolder();
   for (const program of Object.values(PROGRAMS)) await findProgram(program, { cache, progress });
-  for (const spec of [PROGRAMS.postgres.conda, LLAMA_CPP, OLLAMA, PODMAN])
+  for (const spec of [
+    PROGRAMS.postgres.conda,
+    LLAMA_CPP,
+    OLLAMA,
+    PODMAN,
+    PROGRAMS.prometheus.conda,
+    KUBERNETES,
+  ])
     await condaEnvironment(spec, cache, progress);
   for (const version of [DEFAULT_VERSIONS.opencode, OLD_OPENCODE])
     await fetchAgent({ kind: 'opencode', version }, { cache, progress });

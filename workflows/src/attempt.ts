@@ -1,5 +1,5 @@
 import type { AttemptEnd, AttemptOutcome, AttemptRef } from '#libs/protocol';
-import { nodeQueue, type Timeouts } from '#libs/protocol/temporal';
+import { nodeQueue, POD_FAILURES, type Timeouts } from '#libs/protocol/temporal';
 import { controlActivities, expectFailure, nodeActivities } from './activities.js';
 
 /** Starts the attempt or reattaches to it, and gives its end, also one that the history shows as a failure. */
@@ -11,7 +11,8 @@ export async function runToEnd(
   try {
     return await nodeActivities(nodeQueue(node), timeouts, { summary }).runAttempt(attemptId);
   } catch (error) {
-    return expectFailure(error, 'EngineFault', 'GuardStop', 'Interrupted').details?.[0] as AttemptEnd;
+    return expectFailure(error, 'EngineFault', 'GuardStop', 'Interrupted', ...POD_FAILURES)
+      .details?.[0] as AttemptEnd;
   }
 }
 

@@ -4,6 +4,7 @@ import type { ModelRef } from '#libs/protocol';
 import {
   type LaneInput,
   nodeQueue,
+  POD_FAILURES,
   searchAttributes,
   searchValuesOf,
   type TrialRef,
@@ -26,7 +27,7 @@ async function warm({ node, timeouts }: LaneInput, model: ModelRef, maxTries: nu
         await wake(model.experimentId);
       return;
     } catch (error) {
-      const { type, message } = expectFailure(error, 'ModelLoadFailed', 'SettingRefused');
+      const { type, message } = expectFailure(error, 'ModelLoadFailed', 'SettingRefused', ...POD_FAILURES);
       if (tries === maxTries || type === 'SettingRefused') {
         await controlActivities(timeouts).benchModel(model, node, message);
         return wake(model.experimentId);

@@ -2,7 +2,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { AgentUnavailableError } from '#libs/agents';
 import type { NodeClient } from '#libs/client';
 import { type FailureKind, supervised } from '#libs/dispatch';
-import { RefusedSettingError } from '#libs/engines';
+import { podFailureOf, RefusedSettingError } from '#libs/engines';
 import type {
   ArtifactRef,
   AttemptOutcome,
@@ -35,7 +35,8 @@ export interface NodeActivities {
 }
 
 function kindOf(error: unknown): FailureKind {
-  if (error instanceof ModelLoadError) return { type: 'ModelLoadFailed', retry: false };
+  if (error instanceof ModelLoadError)
+    return { type: podFailureOf(error) ?? 'ModelLoadFailed', retry: false };
   if (error instanceof RefusedSettingError) return { type: 'SettingRefused', retry: false };
   if (error instanceof AgentUnavailableError) return { type: 'AgentUnavailable', retry: false };
   if (error instanceof TaskUnavailableError) return { type: 'TaskUnavailable', retry: false };
@@ -65,7 +66,7 @@ export function createNodeActivities(
       const end = await runner.attempt(attemptId);
       if (!end) await report();
       if (end?.ending === 'GUARD_STOP') fail('GuardStop', end.cause, end);
-      if (end?.ending === 'ENGINE_FAULT') fail('EngineFault', end.cause, end);
+      if (end?.ending === 'ENGINE_FAULT') fail(end.podFailure ?? 'EngineFault', end.cause, end);
       if (end?.ending === 'INTERRUPTED') fail('Interrupted', end.cause, end);
       return end;
     },

@@ -12,24 +12,28 @@ const SEALED = 'sealed/';
 const PART_BYTES = 16 * 1024 ** 2;
 const SLOWEST_BYTES_PER_MS = 1024;
 
+export const AUTHORITY_KEY = `${SEALED}authority.json`;
+
 export interface StoreSettings {
   url: string;
   accessKey: string;
   secretKey: string;
   bucket: string;
+  region?: string;
   /** The secret that sealed tasks and their evidence are encrypted with. */
   sealKey: string;
   /** The time allowed for any call. An upload also gets a second for each MiB. */
   deadlineMs: number;
 }
 
-export function storeSettingsFromEnvironment(): StoreSettings {
+export function storeSettingsFromEnvironment(env: NodeJS.ProcessEnv = process.env): StoreSettings {
   return {
-    url: requiredSetting('TRIALFARM_S3_URL'),
-    accessKey: requiredSetting('TRIALFARM_S3_ACCESS_KEY'),
-    secretKey: requiredSetting('TRIALFARM_S3_SECRET_KEY'),
-    bucket: process.env.TRIALFARM_S3_BUCKET || 'trialfarm',
-    sealKey: requiredSetting('TRIALFARM_SEAL_KEY'),
+    url: requiredSetting('TRIALFARM_S3_URL', env),
+    accessKey: requiredSetting('TRIALFARM_S3_ACCESS_KEY', env),
+    secretKey: requiredSetting('TRIALFARM_S3_SECRET_KEY', env),
+    bucket: env.TRIALFARM_S3_BUCKET || 'trialfarm',
+    region: env.TRIALFARM_S3_REGION || undefined,
+    sealKey: requiredSetting('TRIALFARM_SEAL_KEY', env),
     deadlineMs: 30_000,
   };
 }
@@ -51,6 +55,11 @@ export function pieceKey(sha256: string): string {
   return `weights/${sha256}`;
 }
 
+/** The checksum that an object must have, where its key says so. */
+export function checksumIn(key: string): string | null {
+  return /^(?:artifacts|uploads|weights)\/([0-9a-f]{64})\b/.exec(key)?.[1] ?? null;
+}
+
 export class ArtifactStore {
   readonly vault: Vault;
   private readonly client: Client;
@@ -64,6 +73,7 @@ export class ArtifactStore {
       useSSL: protocol === 'https:',
       accessKey: settings.accessKey,
       secretKey: settings.secretKey,
+      region: settings.region,
       partSize: PART_BYTES,
     });
   }
@@ -71,7 +81,7 @@ export class ArtifactStore {
   async createBucket(): Promise<void> {
     const { bucket } = this.settings;
     if (await this.inTime(this.client.bucketExists(bucket))) return;
-    await this.inTime(this.client.makeBucket(bucket)).catch((error: unknown) => {
+    await this.inTime(this.client.makeBucket(bucket, this.settings.region)).catch((error: unknown) => {
       if (errorCode(error) !== 'BucketAlreadyOwnedByYou') throw error;
     });
   }
@@ -98,7 +108,7 @@ export class ArtifactStore {
 
   /** What is sealed can be read only from its start. */
   async get(key: string, fromByte: number = 0): Promise<Readable> {
-    const stored = await this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
+    const stored = await this.getAsItIs(key, fromByte);
     return key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
   }
 
@@ -108,7 +118,19 @@ export class ArtifactStore {
     return artifact ? this.get(artifactKey(artifact)) : Readable.from([]);
   }
 
-  private async putAsItIs(key: string, file: string): Promise<void> {
+  /** A stream of every object's key. */
+  keys(): Readable {
+    return this.client
+      .listObjectsV2(this.settings.bucket, '', true)
+      .map(({ name }: { name: string }) => name);
+  }
+
+  /** What is sealed stays encrypted, here and in `putAsItIs`. */
+  getAsItIs(key: string, fromByte: number = 0): Promise<Readable> {
+    return this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
+  }
+
+  async putAsItIs(key: string, file: string): Promise<void> {
     const { size } = await stat(file);
     const content = size === 0 ? Buffer.alloc(0) : createReadStream(file);
     try {

@@ -5,9 +5,11 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { FARM_SERVER_NAME, type JoinFile, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { InputError, type Problem } from '#libs/spec';
-import { messageOf, openRequest } from '#libs/system';
+import { messageOf, openRequest, pause } from '#libs/system';
 
 const SILENCE_LIMIT_MS = 120_000;
+const TOO_OFTEN = 429;
+const WAITS_FOR_RATE = 3;
 
 export interface FarmAddress {
   /** The API's origin, or its GraphQL address. */
@@ -31,7 +33,7 @@ export class ApiError extends Error {
 
   /** Asking again later may work. */
   get passing(): boolean {
-    return this.status === null || this.status >= 500;
+    return this.status === null || this.status === TOO_OFTEN || this.status >= 500;
   }
 }
 
@@ -69,9 +71,11 @@ async function refusalOf(response: IncomingMessage): Promise<Error> {
 /** Makes one call, and gives its successful response to `read`. */
 export async function callApi<T>(
   farm: FarmAddress,
-  { method, path, json, file, bytes, signal }: Call,
+  call: Call,
   read: (response: IncomingMessage) => Promise<T>,
+  waitsLeft: number = WAITS_FOR_RATE,
 ): Promise<T> {
+  const { method, path, json, file, bytes, signal } = call;
   const url = new URL(farm.url.replace(/\/+(graphql\/*)?$/, '') + path);
   const length = file ? (await stat(file)).size : bytes?.length;
   const content =
@@ -91,6 +95,10 @@ export async function callApi<T>(
 
   try {
     const answer = await response;
+    if (answer.statusCode === TOO_OFTEN && waitsLeft > 0) {
+      await pause(Number(answer.headers['retry-after'] ?? 1) * 1000, signal);
+      return await callApi(farm, call, read, waitsLeft - 1);
+    }
     if (answer.statusCode !== 200) throw await refusalOf(answer);
     return await read(answer);
   } catch (error) {

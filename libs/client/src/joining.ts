@@ -6,6 +6,7 @@ export interface FoundFarm {
   farm: FarmAddress;
   /** `HOST:PORT`, which also leads to Temporal. */
   address: string;
+  namespace: string;
   /** How far this machine's clock is ahead of the farm's. */
   clockOffsetMs: number;
 }
@@ -15,8 +16,8 @@ export async function findFarm({ hosts, port, token, tls }: JoinFile): Promise<F
   const greetings = hosts.map(async (host) => {
     const address = hostAndPort(host, port);
     const farm = { url: `https://${address}`, token, tls };
-    const { clockMs } = await new NodeClient(farm).greet();
-    return { farm, address, clockOffsetMs: Date.now() - clockMs };
+    const { clockMs, temporalNamespace: namespace } = await new NodeClient(farm).greet();
+    return { farm, address, namespace, clockOffsetMs: Date.now() - clockMs };
   });
   return Promise.any(greetings).catch(({ errors }: { errors: ApiError[] }) => {
     throw (

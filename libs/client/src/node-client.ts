@@ -8,6 +8,8 @@ import type {
   GradingOrder,
   Greeting,
   ModelRef,
+  OutputAnswer,
+  OutputQuestion,
   PacketOrder,
   Presence,
   PresenceReply,
@@ -33,6 +35,12 @@ export class NodeClient {
   report(presence: Presence): Promise<PresenceReply> {
     const signal = AbortSignal.timeout(PRESENCE_WAIT_MS);
     return callForJson(this.farm, { method: 'POST', path: '/node/presence', json: presence, signal });
+  }
+
+  /** Gives the viewers' next questions. Null once there is no viewer. */
+  async exchangeOutput(answers: OutputAnswer[]): Promise<OutputQuestion[] | null> {
+    const call = { method: 'POST', path: '/node/output', json: answers } as const;
+    return (await callForJson<{ questions: OutputQuestion[] | null }>(this.farm, call)).questions;
   }
 
   /** Null if this node no longer has work for it. */

@@ -9,7 +9,7 @@ interface GraphQlAnswer<Data> {
 
 /** The API, as a user's token sees it. */
 export class UserClient {
-  constructor(private readonly farm: FarmAddress) {}
+  constructor(readonly farm: FarmAddress) {}
 
   async graphql<Data>(query: string, variables: Record<string, unknown> = {}): Promise<Data> {
     const call = { method: 'POST', path: '/graphql', json: { query, variables } } as const;

@@ -5,7 +5,11 @@ export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): M
 }
 
 /** The map's value for the key, made on first use. */
-export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+export function entryOf<Key, Value>(
+  map: { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
   let value = map.get(key);
   if (value === undefined) map.set(key, (value = make()));
   return value;

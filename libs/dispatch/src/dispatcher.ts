@@ -64,7 +64,7 @@ export class Dispatcher {
   private readonly connection: Connection;
   private readonly client: Client;
 
-  constructor(private readonly settings: TemporalSettings) {
+  constructor(readonly settings: TemporalSettings) {
     this.connection = Connection.lazy({
       address: settings.address,
       channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },

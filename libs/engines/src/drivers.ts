@@ -13,6 +13,7 @@ import {
   type SpecOf,
 } from './engine.js';
 import { releaseHoldings } from './holdings.js';
+import { kubernetes } from './kubernetes/driver.js';
 import { llamaCpp } from './llama-cpp.js';
 import { ollama } from './ollama.js';
 import { omlx } from './omlx.js';
@@ -25,6 +26,7 @@ const DRIVERS: { [Kind in EngineSpec['kind']]: Driver<SpecOf<Kind>> } = {
   ollama,
   omlx,
   command,
+  kubernetes,
   openai: openAi,
   scripted,
 };
@@ -56,9 +58,9 @@ export function checkEngine(engine: EngineSpec): Promise<EngineCheck> {
     .catch((error: unknown) => ({ ok: false, detail: messageOf(error) }));
 }
 
-/** Undoes what was last done from this folder, also before a crash: a process, or a model at a URL. */
-export async function endRecordedEngine(folder: string): Promise<void> {
-  await releaseHoldings(folder);
+/** Undoes what was last done from this folder, also before a crash: a process, a pod, or a model at a URL. */
+export async function endRecordedEngine(folder: string, sparesPods: boolean = false): Promise<void> {
+  await releaseHoldings(folder, (kind) => !sparesPods || kind !== 'pod');
   await endRecordedProcess(folder);
 }
 

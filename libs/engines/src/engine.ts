@@ -42,6 +42,10 @@ export interface RunningEngine extends Upstream {
   logFile: string | null;
   /** Aborts, with a sentence as its reason, when an engine that the node started dies. */
   died: AbortSignal;
+  /** How long after a failed request `died` may still abort, and say why. */
+  deathShowsWithinMs?: number;
+  /** It was serving the model already. */
+  wasWarm?: boolean;
   /**
    * Readies it for one attempt. The model may differ from the loaded one in sampler and output limit only.
    * Throws if it is no longer served at the declared context, and cannot be made to be.

@@ -3,6 +3,7 @@ import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { errorCode, listFolder, readJson, writeJsonDurably } from '#libs/system';
+import { Pods } from './kubernetes/pods.js';
 import { releaseOllama } from './ollama-release.js';
 import { releaseOmlx } from './omlx-api.js';
 
@@ -11,10 +12,18 @@ const RELEASE_MS = 60_000;
 const holdingSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('ollama'), root: z.string(), family: z.string(), store: z.string().nullable() }),
   z.object({ kind: z.literal('omlx'), root: z.string(), id: z.string(), apiKeyEnv: z.string().optional() }),
+  z.object({
+    kind: z.literal('pod'),
+    kubeconfig: z.string().optional(),
+    namespace: z.string(),
+    name: z.string(),
+  }),
 ]);
 
 /** Something that this node put into a server, and that ending a process would not take out again. */
 export type Holding = z.output<typeof holdingSchema>;
+
+type Choice = (kind: Holding['kind']) => boolean;
 
 function fileOf(folder: string, holding: Holding): string {
   const name = createHash('sha256').update(JSON.stringify(holding)).digest('hex').slice(0, 16);
@@ -28,21 +37,25 @@ export async function recordHolding(folder: string, holding: Holding): Promise<v
   await writeJsonDurably(file, holding);
 }
 
-async function release(file: string): Promise<void> {
+async function release(file: string, isWanted: Choice): Promise<boolean> {
   const holding = holdingSchema.safeParse(await readJson(file).catch(() => null)).data;
+  if (holding && !isWanted(holding.kind)) return true;
   try {
+    if (holding?.kind === 'pod') await (await Pods.at(holding)).remove(holding.name);
     const signal = AbortSignal.timeout(RELEASE_MS);
     if (holding?.kind === 'ollama') await releaseOllama(holding, signal);
     if (holding?.kind === 'omlx') await releaseOmlx(holding, signal);
   } catch (error) {
     // A server that has ended holds no memory. One that is only out of reach is asked again next time.
-    if (errorCode(error) !== 'ECONNREFUSED') return;
+    if (errorCode(error) !== 'ECONNREFUSED') return false;
   }
   await rm(file, { force: true });
+  return true;
 }
 
-/** Does not fail, and gives up on a silent server within seconds. */
-export async function releaseHoldings(folder: string): Promise<void> {
+/** Does not fail, and gives up on a silent server within seconds. False if it had to. */
+export async function releaseHoldings(folder: string, isWanted: Choice = () => true): Promise<boolean> {
   const records = join(folder, 'holdings');
-  await Promise.all((await listFolder(records)).map((name) => release(join(records, name))));
+  const released = (await listFolder(records)).map((name) => release(join(records, name), isWanted));
+  return (await Promise.all(released)).every(Boolean);
 }

@@ -13,3 +13,4 @@ export { ggufParts } from './gguf.js';
 export { findGpuLoss } from './gpu-loss.js';
 export * from './inspect.js';
 export { probeEngine } from './probe.js';
+export { podFailureOf } from './kubernetes/status.js';

@@ -44,7 +44,7 @@ export const omlx: Driver<SpecOf<'omlx'>> = {
   async start(engine, model, host) {
     const root = rootOf(engine.url);
     const apiKey = apiKeyOf(engine);
-    const stop = (): Promise<void> => releaseHoldings(host.folder);
+    const stop = async (): Promise<void> => void (await releaseHoldings(host.folder));
     const load = async (api: Api, found: OmlxModel): Promise<void> => {
       if (found.loaded) return;
       const id = found.source_model_id ?? found.id;

@@ -56,6 +56,7 @@ export interface GatewayOptions {
   /** For a later run of the agent in one attempt: its round, and what the record holds already. */
   resumes?: { round: number; requests: number; turns: number };
   onRequest?: () => void;
+  onExchange?: (exchange: ExchangeOutline) => void;
   /** The attempt should end. */
   onLimit: (limit: GatewayLimit) => void;
 }
@@ -193,6 +194,7 @@ export class Gateway {
     else if (++this.counts.refusals > MAX_REFUSALS_RECORDED) return;
     this.record.write(lineOf(exchange));
     this.outlines.push(outlineOf(exchange));
+    this.options.onExchange?.(exchange);
     if (isTurn(exchange)) this.counts.turns++;
   }
 }

@@ -3,6 +3,7 @@
 import { type Evaluated, predictionSetOf } from '#libs/interop';
 import type { Evaluation, TrialRef } from '#libs/protocol';
 import { InputError, nearest } from '#libs/spec';
+import { batched } from './batched.js';
 import { type Db, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import { releasedTrials } from './queue.js';
@@ -16,8 +17,18 @@ export interface EvaluationReceipt {
   changed: number;
 }
 
-export function countAwaitingEvaluation(db: Db, experimentId: string): Promise<number> {
-  return db.openTrial.count({ where: { experimentId, awaitsEvaluation: true } });
+const awaitingIn = batched(
+  async (db, ids) =>
+    await db.openTrial.groupBy({
+      by: ['experimentId'],
+      where: { experimentId: { in: ids }, awaitsEvaluation: true },
+      _count: true,
+    }),
+  ({ experimentId }) => experimentId,
+);
+
+export async function countAwaitingEvaluation(db: Db, experimentId: string): Promise<number> {
+  return (await awaitingIn(db, experimentId))[0]?._count ?? 0;
 }
 
 /** The first report gives the first grade. A later revision takes the newest. */

@@ -1,5 +1,6 @@
 import type { ExperimentState } from '#libs/protocol';
 import type { FrozenSpec, FrozenTask, Panel } from '#libs/spec';
+import { batched } from './batched.js';
 import { type Db, FIRST_REVISION } from './database.js';
 import type { AmendmentKind, ExperimentEventKind, Prisma } from './generated/client.js';
 
@@ -56,6 +57,8 @@ export interface ExperimentRecord {
   reviewOf: string | null;
   importedFrom: string | null;
   benches: { model: string; node: string; reason: string }[];
+  /** It was asked for with a read-only token, so what is read through it leaves hidden material out. */
+  forViewer?: boolean;
 }
 
 function stateOf(events: ExperimentEventKind[]): ExperimentState {
@@ -124,13 +127,15 @@ export function specAt({ spec, amendments }: ExperimentRecord, revision: number)
   return { ...spec, tasks: spec.tasks.map((task) => versions.get(task.name) ?? task) };
 }
 
-/** The experiments with an identical spec, this one too. Oldest first. */
-export function twinsOf(db: Db, { specHash }: ExperimentRecord): Promise<ExperimentRecord[]> {
-  return findExperiments(db, {
-    where: { specHash, rerunOf: null, reviewOf: null },
-    orderBy: { sequence: 'asc' },
-  });
-}
+/** The experiments with this hash of a spec. Oldest first. */
+export const twinsOf = batched(
+  (db, hashes) =>
+    findExperiments(db, {
+      where: { specHash: { in: hashes }, rerunOf: null, reviewOf: null },
+      orderBy: { sequence: 'asc' },
+    }),
+  ({ specHash }) => specHash,
+);
 
 /** Oldest first. */
 export function openExperiments(db: Db): Promise<ExperimentRecord[]> {

@@ -73,10 +73,12 @@ export async function explainState(db: Db, experiment: ExperimentRecord): Promis
     ...(await reviewNotes(db, experiment)),
   ];
   // An engine's stop shows as a bench.
-  const stops = (await listPreflight(db, experiment, { stopped: true, kind: { not: 'ENGINE' } })).map(
-    ({ subject, problems }) =>
-      `Preflight stopped ${subject}: ${problems.find(({ fatal }) => fatal)?.message}`,
-  );
+  const stops = (await listPreflight(db, experiment))
+    .filter(({ stopped, kind }) => stopped && kind !== 'ENGINE')
+    .map(
+      ({ subject, problems }) =>
+        `Preflight stopped ${subject}: ${problems.find(({ fatal }) => fatal)?.message}`,
+    );
   return (
     [...stops.slice(0, STOPS_SHOWN), ...waits, benchNotes(experiment.benches), experiment.yielded && YIELDED]
       .filter(Boolean)

@@ -1,5 +1,6 @@
 import type { SealedTraces, Trace } from '#libs/protocol';
 import type { ResolvedTask } from '#libs/spec';
+import { batched } from './batched.js';
 import { type Db, storable } from './database.js';
 import { nameTask, recordTask, type TaskVersion } from './tasks.js';
 
@@ -41,6 +42,8 @@ export async function recordSealedSet(
   await db.sealedSet.create({ data: set });
   for (const task of tasks) await recordSealedTask(db, task, true);
 }
+
+export const holdoutsNamed = batched(listHoldouts, ({ name }) => name);
 
 export async function listHoldouts(db: Db, names?: string[]): Promise<HoldoutRecord[]> {
   const sets = await db.sealedSet.findMany({

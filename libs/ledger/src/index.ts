@@ -29,3 +29,7 @@ export * from './review/reading.js';
 export * from './review/runs.js';
 export * from './review/step.js';
 export * from './steering.js';
+export * from './access-tokens.js';
+export { readSituation } from './situation.js';
+export * from './totals.js';
+export * from './dump.js';

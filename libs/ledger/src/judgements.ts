@@ -1,5 +1,6 @@
 import { statusOf } from '#libs/audit';
 import type { Analysis, ArtifactRef, GradedAttempt, Grading } from '#libs/protocol';
+import { batched } from './batched.js';
 import { asJson, type Db, EVIDENCE, FIRST_REVISION, type Ledger, storable, withQueue } from './database.js';
 import { getExperiment } from './experiments.js';
 import { recordBegun } from './fence.js';
@@ -15,9 +16,14 @@ async function linkArtifacts(db: Db, key: JudgementKey, artifacts: ArtifactRef[]
 }
 
 /** Of every revision, and also those that are withheld. */
-export function artifactsOf(db: Db, attemptId: string): Promise<ArtifactRef[]> {
-  return db.artifact.findMany({ where: { attemptId }, orderBy: [{ revision: 'asc' }, { name: 'asc' }] });
-}
+export const artifactsOf: (db: Db, attemptId: string) => Promise<ArtifactRef[]> = batched(
+  (db, ids) =>
+    db.artifact.findMany({
+      where: { attemptId: { in: ids } },
+      orderBy: [{ revision: 'asc' }, { name: 'asc' }],
+    }),
+  ({ attemptId }) => attemptId,
+);
 
 export async function insertGrading(
   db: Db,

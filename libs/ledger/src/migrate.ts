@@ -12,27 +12,37 @@ const HISTORY_TABLE = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
   started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
 
-async function connect(url: string): Promise<pg.Client> {
+export async function connect(url: string): Promise<pg.Client> {
   // A lost connection also fails the query in flight, which reports it.
   const client = new pg.Client(url).on('error', () => undefined);
   await client.connect();
   return client;
 }
 
+const MIGRATIONS = join(packageRoot, 'prisma/migrations');
+
+export async function migrationsIn(folder: string = MIGRATIONS): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true });
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+}
+
+export async function appliedMigrations(client: pg.Client): Promise<{ name: string; checksum: string }[]> {
+  const query =
+    'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL';
+  return (await client.query<{ name: string; checksum: string }>(query)).rows;
+}
+
 /** Applies the migrations that the database lacks, each in a transaction. */
 export async function migrate(
   url: string,
-  folder: string = join(packageRoot, 'prisma/migrations'),
+  { folder = MIGRATIONS, only }: { folder?: string; only?: string[] } = {},
 ): Promise<void> {
-  const entries = await readdir(folder, { withFileTypes: true });
-  const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  const names = (await migrationsIn(folder)).filter((name) => only?.includes(name) ?? true);
   const client = await connect(url);
   try {
     await client.query('SELECT pg_advisory_lock($1)', [MIGRATION_LOCK]);
     await client.query(HISTORY_TABLE);
-    const { rows } = await client.query<{ name: string; checksum: string }>(
-      'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL',
-    );
+    const rows = await appliedMigrations(client);
     const unknown = rows.find(({ name }) => !names.includes(name));
     if (unknown) throw new Error(`The ledger has the migration ${unknown.name}: a newer Trialfarm wrote it`);
 

@@ -1,7 +1,8 @@
-import { createHash, randomBytes } from 'node:crypto';
 import type { NodeView } from '#libs/placement';
 import { type Enrolment, ONLINE_WITHIN_MS, type Presence } from '#libs/protocol';
 import { type ArmModel, InputError } from '#libs/spec';
+import { hashToken, newToken } from './access-tokens.js';
+import { batched } from './batched.js';
 import type { Db } from './database.js';
 import type { ModelLoad, Node } from './generated/client.js';
 
@@ -32,6 +33,8 @@ const NEVER_SEEN = {
   telemetry: null,
   warm: null,
   running: 0,
+  undelivered: 0,
+  meters: null,
   activity: null,
   paused: null,
   problem: null,
@@ -75,10 +78,6 @@ export function absenceOf({ revoked, online, drained, paused }: NodeRecord): str
   return paused && `paused: ${paused}`;
 }
 
-function hashToken(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
-}
-
 /**
  * Gives the node a new token, of which only the hash is kept. It replaces that of a node of the farm's
  * own home, or of one that never came, but cuts off no other machine.
@@ -95,7 +94,7 @@ export async function enrolNode(
       `a node of this name works for the farm; choose another, or run \`trialfarm node revoke ${name}\` first`,
     );
   }
-  const token = `node-${randomBytes(24).toString('base64url')}`;
+  const token = newToken('node');
   // Until it reports again it is not online, and what it had warm cannot be counted on.
   const data = { roles, tokenHash: hashToken(token), certificateHash, lastSeenAt: null };
   await db.node.upsert({ where: { name }, create: { name, ...data }, update: data });
@@ -134,7 +133,13 @@ export async function listNodes(db: Db): Promise<NodeRecord[]> {
   return (await db.node.findMany({ orderBy: { name: 'asc' } })).map(recordOf);
 }
 
-/** Newest first. */
-export function loadsOf(db: Db, node: string, take: number): Promise<ModelLoad[]> {
-  return db.modelLoad.findMany({ where: { node }, orderBy: { createdAt: 'desc' }, take });
-}
+export const LOADS_LISTED = 100;
+
+/** A node's last loads, newest first. */
+export const loadsOf = batched<ModelLoad>(
+  (db, nodes) => db.$queryRaw`
+    SELECT last.* FROM unnest(${nodes}::text[]) AS asked (name), LATERAL (
+      SELECT * FROM "ModelLoad" WHERE node = asked.name ORDER BY "createdAt" DESC LIMIT ${LOADS_LISTED}
+    ) last ORDER BY "createdAt" DESC`,
+  ({ node }) => node,
+);

@@ -2,9 +2,11 @@ import { groupBy } from '#libs/collections';
 import { isSelected, lacking } from '#libs/placement';
 import type { ArtifactRef, PreflightJob, PreflightProblem } from '#libs/protocol';
 import { ABILITY_WORDS, type AgentSpec, callsModel, sandboxNeeds } from '#libs/spec';
+import { batched } from './batched.js';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
-import type { PreflightKind, Prisma } from './generated/client.js';
+import type { PreflightKind } from './generated/client.js';
+import { HIDDEN } from './hidden.js';
 import type { NodeRecord } from './nodes.js';
 import { refOf } from './tasks.js';
 
@@ -109,20 +111,30 @@ export async function preflightWait(
   return nodes.find(({ problem, online }) => problem && online && outstanding.length > 0)?.problem ?? null;
 }
 
+const checksOf = batched(
+  (db, ids) =>
+    db.preflight.findMany({
+      where: { experimentId: { in: ids } },
+      orderBy: [{ kind: 'asc' }, { subject: 'asc' }, { place: 'asc' }],
+    }),
+  ({ experimentId }) => experimentId,
+);
+
 /** Sound tasks and models that meet minContext have no entry. */
 export async function listPreflight(
   db: Db,
-  { id, spec }: ExperimentRecord,
-  where: Prisma.PreflightWhereInput = {},
+  { id, spec, forViewer }: ExperimentRecord,
 ): Promise<PreflightRecord[]> {
-  const rows = await db.preflight.findMany({
-    where: { experimentId: id, ...where },
-    orderBy: [{ kind: 'asc' }, { subject: 'asc' }, { place: 'asc' }],
-  });
   const names = new Map(spec.tasks.map(({ hash, name }) => [hash, name]));
-  return (rows as unknown as PreflightRecord[]).map((row) => ({
+  return ((await checksOf(db, id)) as unknown as PreflightRecord[]).map((row) => ({
     ...row,
     subject: (row.kind === 'TASK' && names.get(row.subject)) || row.subject,
     place: row.place || null,
+    ...(forViewer &&
+      row.kind === 'TASK' && {
+        problems: row.problems.map((problem) => ({ ...problem, message: HIDDEN })),
+        details: {},
+        artifacts: [],
+      }),
   }));
 }

@@ -15,6 +15,7 @@ import { type FrozenSpec, modelOn } from '#libs/spec';
 import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
+import { withoutHidden } from './hidden.js';
 import { listHoldouts } from './holdouts.js';
 import { readPackets } from './review/reading.js';
 
@@ -77,6 +78,7 @@ function resultOf(attempt: AttemptRow, spec: FrozenSpec, model: string): Unplace
     endedAt: end?.endedAt ?? null,
     ending: end?.ending ?? null,
     cause: end?.cause ?? null,
+    podFailure: end?.podFailure ?? null,
     exitCode: end?.exitCode ?? null,
     wallMs: end?.wallMs ?? null,
     turns: end?.turns ?? null,
@@ -155,7 +157,7 @@ async function findTrials(
     await readPackets(db, experiment, revision, { where: { attemptId: { in: ids } } }),
     ({ attemptId }) => attemptId,
   );
-  return trials.map(({ open, scores: [score], attempts, ...trial }) => ({
+  const results = trials.map(({ open, scores: [score], attempts, ...trial }): TrialResult => ({
     ...trial,
     status: score?.status ?? (open?.startedAt ? 'RUNNING' : 'PENDING'),
     statusReason: score?.reason ?? null,
@@ -177,6 +179,7 @@ async function findTrials(
       };
     }),
   }));
+  return experiment.forViewer ? results.map((trial) => withoutHidden(trial, experiment)) : results;
 }
 
 export async function findTrial(

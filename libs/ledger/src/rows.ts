@@ -1,22 +1,25 @@
 import { type Counts, countsOf, type TrialRow } from '#libs/stats';
+import { batched } from './batched.js';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
+
+const scoresOf = batched(
+  async (db, ids) =>
+    await db.score.groupBy({
+      by: ['experimentId', 'revision', 'status'],
+      where: { experimentId: { in: ids } },
+      _count: true,
+    }),
+  ({ experimentId }) => experimentId,
+);
 
 export async function countTrials(
   db: Db,
   { id, planned }: ExperimentRecord,
   revision: number,
 ): Promise<Counts> {
-  const rows = await db.score.groupBy({
-    by: ['status'],
-    where: { experimentId: id, revision },
-    _count: true,
-  });
+  const rows = (await scoresOf(db, id)).filter((row) => row.revision === revision);
   return { ...countsOf(rows.map(({ status, _count }) => ({ status, trials: _count }))), planned };
-}
-
-export function countOpenTrials(db: Db): Promise<number> {
-  return db.openTrial.count();
 }
 
 /** Every trial of an experiment in one revision, with what statistics need of its scored attempt. In running order. */

@@ -6,3 +6,4 @@ export type { Outcome, Policy, Scenario, SimulatedModel, SimulatedNode } from '.
 export * from './simulator/simulate.js';
 export type * from './situation.js';
 export * from './waiting.js';
+export * from './outlook.js';

@@ -36,6 +36,13 @@ export const PROGRAMS = {
     versionPattern: /RELEASE\.([\d-]+)/,
     oldest: '2025-01-20',
   },
+  prometheus: {
+    file: 'prometheus',
+    setting: 'TRIALFARM_PROMETHEUS_BIN',
+    conda: 'prometheus=2.34.0',
+    versionPattern: /version ([\d.]+)/,
+    oldest: '2.34',
+  },
   bubblewrap: {
     file: 'bwrap',
     setting: 'TRIALFARM_BWRAP_BIN',

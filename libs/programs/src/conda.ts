@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import which from 'which';
 import { exec, messageOf } from '#libs/system';
+import { DOWNLOADS, holdInCache } from './cache-use.js';
 import { installOnce } from './install-once.js';
 import { fetchMicromamba } from './micromamba.js';
 import type { Progress } from './progress.js';
@@ -25,7 +26,8 @@ export async function condaCreate(
   { cache, progress }: InstallContext,
   variables: Record<string, string> = {},
 ): Promise<string> {
-  const env = { ...process.env, ...variables, MAMBA_ROOT_PREFIX: join(cache, 'mamba') };
+  await holdInCache(join(cache, DOWNLOADS));
+  const env = { ...process.env, ...variables, MAMBA_ROOT_PREFIX: join(cache, DOWNLOADS) };
   const options = ['--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge'];
   return (
     await exec(await findInstaller(cache, progress), ['create', ...options, ...args], {

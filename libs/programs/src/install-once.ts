@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { exec, isMac, removeFolder, withLock } from '#libs/system';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { removeFolder, syncFileSystem, withLock } from '#libs/system';
+import { holdInCache } from './cache-use.js';
 
 /**
  * Fills a folder of the cache once, even when several farms ask together. An install that was cut
@@ -9,13 +10,13 @@ import { exec, isMac, removeFolder, withLock } from '#libs/system';
  */
 export async function installOnce(folder: string, install: () => Promise<unknown>): Promise<void> {
   const stamp = join(folder, '.installed');
+  await holdInCache(folder);
   if (existsSync(stamp)) return;
-  await mkdir(dirname(folder), { recursive: true });
   await withLock(`${folder}.lock`, async () => {
     if (existsSync(stamp)) return;
     await removeFolder(folder);
     await install();
-    await exec('sync', isMac ? [] : ['--file-system', folder]);
+    await syncFileSystem(folder);
     await writeFile(stamp, '');
   });
 }

@@ -11,3 +11,4 @@ export * from './weights.js';
 export type * from './trials.js';
 export * from './rounds.js';
 export * from './review.js';
+export * from './output.js';

@@ -16,7 +16,7 @@ import type { Evaluation } from './rounds.js';
 import { telemetrySchema } from './telemetry.js';
 
 /** Raise it with any change that a node or a farm of the version before would misread. */
-export const PROTOCOL_VERSION = 2;
+export const PROTOCOL_VERSION = 3;
 export const PROTOCOL_HEADER = 'trialfarm-protocol';
 
 /** The HTTP statuses with which the farm turns a node away for good. */
@@ -32,7 +32,21 @@ export type Enrolment = z.output<typeof enrolmentSchema>;
 export interface Greeting {
   /** The farm's clock, in milliseconds since 1970. */
   clockMs: number;
+  temporalNamespace: string;
 }
+
+const tally = z.number().min(0);
+
+/** Sums over the replies that a node's gateways have passed on since it started. */
+const metersSchema = z.object({
+  promptTokens: tally,
+  completionTokens: tally,
+  /** From a streamed reply's first token to its end, and the whole time of any other. */
+  decodeMs: tally,
+  streamedReplies: tally,
+  firstTokenMs: tally,
+});
+export type Meters = z.output<typeof metersSchema>;
 
 export const presenceSchema = z.object({
   /** Names the node's state folder, so that two machines cannot pass for one node. */
@@ -55,6 +69,9 @@ export const presenceSchema = z.object({
     .nullable(),
   /** Attempts whose agent is running. */
   running: z.int().min(0),
+  /** Attempts that have ended, and are still in its spool. */
+  undelivered: z.int().min(0),
+  meters: metersSchema.nullable(),
   /** A long step that it is busy with, such as a load. */
   activity: z.string().nullable(),
   /** Why it starts no attempt for now. */
@@ -70,6 +87,8 @@ export interface PresenceReply {
   /** Spooled attempts that the ledger no longer needs. */
   delivered: string[];
   drained: boolean;
+  /** Someone follows the output of one of its attempts. */
+  watched: boolean;
   /** The model that the node will probably load next, if it has weights to fetch. */
   upcoming: ArmModel | null;
 }

@@ -1,5 +1,6 @@
 import type { Fingerprint } from './evidence.js';
 import type { TelemetrySummary } from './telemetry.js';
+import type { PodFailure } from './temporal.js';
 
 export const ENDINGS = [
   'EXITED',
@@ -38,6 +39,8 @@ export interface AttemptEnd {
   ending: Ending;
   /** A sentence on why, for every ending but EXITED. */
   cause: string | null;
+  /** For a fault of the `kubernetes` engine. */
+  podFailure?: PodFailure;
   /** Interrupted because the node was asked to stop, which says nothing against the model. */
   byShutdown: boolean;
   exitCode: number | null;

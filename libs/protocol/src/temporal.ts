@@ -27,8 +27,19 @@ export const WAKE_SIGNAL = 'wake';
 export const SEARCH_ATTRIBUTES = ['Experiment', 'Model', 'Agent', 'Task', 'Node'] as const;
 export type SearchAttribute = (typeof SEARCH_ATTRIBUTES)[number];
 
+export const POD_FAILURES = [
+  'PodUnschedulable',
+  'PodImagePull',
+  'PodOutOfMemory',
+  'PodEvicted',
+  'PodDeleted',
+  'PodExited',
+] as const;
+export type PodFailure = (typeof POD_FAILURES)[number];
+
 /** The type of each failure that shows in the Temporal UI. */
 export type FailureType =
+  | PodFailure
   | 'EngineFault'
   | 'GuardStop'
   | 'Interrupted'

@@ -46,6 +46,7 @@ export interface AttemptResult {
   endedAt: Date | null;
   ending: Ending | null;
   cause: string | null;
+  podFailure: string | null;
   exitCode: number | null;
   wallMs: number | null;
   turns: number | null;

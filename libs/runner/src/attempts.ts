@@ -3,7 +3,7 @@ import type { NodeClient } from '#libs/client';
 import type { Grader } from '#libs/grading';
 import type { Guard } from '#libs/guard';
 import type { Progress } from '#libs/programs';
-import type { AttemptEnd, AttemptOrder, AttemptOutcome } from '#libs/protocol';
+import type { AttemptEnd, AttemptOrder, AttemptOutcome, Meters } from '#libs/protocol';
 import type { Provider } from '#libs/provision';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
@@ -36,6 +36,7 @@ export interface Station {
   tasks: TaskCache;
   provider: Provider;
   grader: Grader;
+  meters: Meters;
   shutdown: AbortSignal;
   /** Whether the node starts no attempt for now. */
   isHeld: () => boolean;
@@ -94,6 +95,7 @@ async function runInSlot(
     slots: node.slots,
     site,
     guard,
+    meters: station.meters,
     stop,
     shutdown,
   })

@@ -1,3 +1,4 @@
+import { podFailureOf } from '#libs/engines';
 import { describeFault, type GatewayLimit, REFUSALS_IN_A_LOOP } from '#libs/gateway';
 import type { MachineStop } from '#libs/guard';
 import type { AttemptEnd } from '#libs/protocol';
@@ -96,5 +97,12 @@ export function endWithoutAgent(
   at: string,
   engineKind: string,
 ): AttemptEnd {
-  return { ...verdict(ending, failure.message), ...UNMEASURED, startedAt: at, endedAt: at, engineKind };
+  return {
+    ...verdict(ending, failure.message),
+    ...UNMEASURED,
+    podFailure: podFailureOf(failure),
+    startedAt: at,
+    endedAt: at,
+    engineKind,
+  };
 }

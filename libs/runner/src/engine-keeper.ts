@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { refusalOf, RefusedSettingError } from '#libs/engines';
 import { listenerOf } from '#libs/machine';
 import type { EngineProbe, Presence } from '#libs/protocol';
@@ -11,16 +12,16 @@ import {
   type ServedModel,
   warmKeyOf,
 } from '#libs/spec';
-import { type Logger, messageOf, withDeadline } from '#libs/system';
+import { type Logger, messageOf, readJson, withDeadline, writeJsonDurably } from '#libs/system';
 import { type Lease, WeightsError } from '#libs/weights';
 import type { Fetcher, Part } from './fetcher.js';
-import { engineFoldersOf, load, type Loaded, routeTo } from './load.js';
+import { endEnginesOf, engineFoldersOf, load, type Loaded, podsFileOf, routeTo } from './load.js';
 
 export class ModelLoadError extends Error {
   override readonly name = 'ModelLoadError';
 
   constructor({ engine, id }: ServedModel, cause: unknown) {
-    super(`Engine "${engine}" could not load ${id}: ${messageOf(cause)}`);
+    super(`Engine "${engine}" could not load ${id}: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -38,6 +39,12 @@ function refusal({ engine, id }: ServedModel, why: string): RefusedSettingError 
 /** A loaded model, readied for one attempt. */
 export interface ReadyEngine extends Loaded {
   route: Awaited<ReturnType<typeof routeTo>>;
+}
+
+/** What the node had in pods when it last looked. */
+interface LeftRunning {
+  arm: ArmModel;
+  warm: Presence['warm'];
 }
 
 export interface KeeperOptions {
@@ -67,6 +74,13 @@ export class EngineKeeper {
 
   get holdsMemory(): boolean {
     return this.loaded.length > 0;
+  }
+
+  /** A process of the node's own stays warm for good. */
+  get idleTimeoutMs(): number {
+    return Math.min(
+      ...this.loaded.map(({ spec }) => (spec.kind === 'kubernetes' ? spec.idleTimeout : Infinity)),
+    );
   }
 
   async activity(): Promise<string | null> {
@@ -99,23 +113,43 @@ export class EngineKeeper {
     this.current = null;
   }
 
+  /** Finds the pods that a crash left running, or removes them if this node can no longer use them. */
+  async resume(signal: AbortSignal): Promise<void> {
+    const left = await readJson<LeftRunning>(this.podsFile);
+    if (!left) return;
+    const inPods = partsOf(left.arm).some((model) => this.specOf(model)?.kind === 'kubernetes');
+    try {
+      if (inPods) await this.ensure(left.arm, signal, left.warm);
+    } finally {
+      if (!this.holdsMemory) await endEnginesOf(this.options.folder);
+    }
+  }
+
   /** Loads the arm's models unless they are warm, after freeing the old ones. Throws a ModelLoadError that says why not. */
-  async ensure(arm: ArmModel, signal: AbortSignal): Promise<void> {
+  async ensure(arm: ArmModel, signal: AbortSignal, earlier: Presence['warm'] = null): Promise<void> {
     const parts = this.partsOf(arm);
     if (this.isWarm(arm) && (await this.listenersAreSame())) return;
     await this.stop();
+    const recordPods = async (): Promise<void> => {
+      if (parts.some(({ spec }) => spec.kind === 'kubernetes'))
+        await writeJsonDurably(this.podsFile, { arm, warm: this.current } satisfies LeftRunning);
+    };
     try {
+      await recordPods();
       const paths: (string | null)[] = [];
       for (const part of parts) paths.push(await this.fetch(part, signal));
       const started = performance.now();
       for (const [index, part] of parts.entries()) await this.load(part, index, paths[index] ?? null, signal);
       const loadMs = Math.round(performance.now() - started);
-      this.current = {
+      // A pod that was found warm is no new load, and would make loads look quick.
+      const resumed = this.loaded.every(({ running }) => running.wasWarm) ? earlier : null;
+      this.current = resumed ?? {
         key: warmKeyOf(arm),
         ids: parts.map(({ model }) => model.id),
         loadId: randomUUID(),
         loadMs,
       };
+      await recordPods();
     } catch (error) {
       await this.stop();
       throw error;
@@ -144,6 +178,11 @@ export class EngineKeeper {
     await Promise.all(loaded.map(({ running }) => running.stop())).finally(() => {
       for (const { release } of leases) release();
     });
+    await rm(this.podsFile, { force: true });
+  }
+
+  private get podsFile(): string {
+    return podsFileOf(this.options.folder);
   }
 
   /** A server that someone restarted has lost what we loaded. */

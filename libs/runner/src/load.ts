@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import {
   askContext,
@@ -33,9 +34,14 @@ export function engineFoldersOf(nodeFolder: string): string[] {
   return [nodeFolder, join(nodeFolder, 'auxiliary')];
 }
 
+export function podsFileOf(nodeFolder: string): string {
+  return join(nodeFolder, 'pods.json');
+}
+
 /** Ends the engines that a node last started, also those that outlived a crash and still hold the GPU. */
-export async function endEnginesOf(nodeFolder: string): Promise<void> {
-  for (const folder of engineFoldersOf(nodeFolder)) await endRecordedEngine(folder);
+export async function endEnginesOf(nodeFolder: string, sparesPods: boolean = false): Promise<void> {
+  for (const folder of engineFoldersOf(nodeFolder)) await endRecordedEngine(folder, sparesPods);
+  if (!sparesPods) await rm(podsFileOf(nodeFolder), { force: true });
 }
 
 /** Applies one arm's settings to a loaded model, and says how the gateway must ask for it. */

@@ -8,6 +8,7 @@ import { promptUnder } from '#libs/spec';
 import { type ExchangeOutline, isAnswered } from '#libs/wire';
 import type { StopReason } from './ending.js';
 import { agentStart } from './launch.js';
+import { countExchange } from './meters.js';
 import type { AgentRun } from './run-agent.js';
 import type { SiteStage } from './site.js';
 
@@ -137,6 +138,7 @@ export class Rounds {
     const probes = order.review ? new ProbeLimit(order.review.probeMs) : undefined;
     const gateway = new Gateway({
       onRequest: probes?.spareLiving,
+      onExchange: (exchange): void => countExchange(this.run.meters, exchange),
       main: { ...engine.route, reasoning: { ...variant, engineKind: engine.spec.kind } },
       auxiliary: auxiliary?.route ?? null,
       maxTurns: limits.turns,

@@ -1,7 +1,8 @@
 import type { AgentCommand } from '#libs/agents';
+import { podFailureOf } from '#libs/engines';
 import { usageOf } from '#libs/gateway';
 import type { Guard } from '#libs/guard';
-import { ARTIFACT, type AttemptEnd, type AttemptOrder } from '#libs/protocol';
+import { ARTIFACT, type AttemptEnd, type AttemptOrder, type Meters } from '#libs/protocol';
 import type { SandboxExit } from '#libs/sandbox';
 import { pause } from '#libs/system';
 import type { ExchangeOutline } from '#libs/wire';
@@ -27,6 +28,7 @@ export interface AgentRun {
   slots: number;
   site: Site;
   guard: Guard;
+  meters: Meters;
   /** Aborted with a StopReason. */
   stop: AbortController;
   shutdown: AbortSignal;
@@ -67,7 +69,9 @@ async function reviewEngines(
 ): Promise<string | null> {
   const failures = enginesOf(run).map(async (engine, index) => {
     const own = exchanges.filter(({ auxiliary }) => auxiliary === (engine === run.auxiliary));
-    const { died } = engine.running;
+    const { died, deathShowsWithinMs } = engine.running;
+    if (deathShowsWithinMs && own.findLast(({ forwarded }) => forwarded)?.engineFault)
+      await pause(deathShowsWithinMs, died);
     const failure = died.aborted ? String(died.reason) : await settleEngine(own, engine, run.shutdown);
     // The attempt is whole without the log.
     const log = (await logs[index]?.().catch(() => '')) ?? '';
@@ -108,8 +112,17 @@ export async function runAgent(run: AgentRun): Promise<Omit<AttemptEnd, 'sharedE
   const stoppedBy = await whatStopped(exit, run);
   const engineFailure = await reviewEngines(run, exchanges, logs);
 
+  const verdict = endingOf({
+    stoppedBy,
+    exchanges,
+    engineFailure,
+    machine,
+    limits: { ...limits, wallMs: wallLimitMs },
+  });
+  const deaths = verdict.ending === 'ENGINE_FAULT' ? enginesOf(run).map(({ running }) => running.died) : [];
   return {
-    ...endingOf({ stoppedBy, exchanges, engineFailure, machine, limits: { ...limits, wallMs: wallLimitMs } }),
+    ...verdict,
+    podFailure: deaths.map(({ reason }) => podFailureOf(reason)).find(Boolean),
     ...usageOf(exchanges),
     exitCode: exit.exitCode,
     startedAt: exit.startedAt.toISOString(),

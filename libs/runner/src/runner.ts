@@ -24,8 +24,10 @@ import type { StopReason } from './ending.js';
 import { EngineKeeper } from './engine-keeper.js';
 import { Fetcher, type Part } from './fetcher.js';
 import { checkStoredTask, gradeStoredAttempt } from './grade.js';
+import { newMeters } from './meters.js';
 import { probeAgent } from './probe-agent.js';
 import { makePacket } from './review/packet.js';
+import { showOutput } from './show-output.js';
 import { Slots } from './slots.js';
 import { TaskCache } from './task-cache.js';
 
@@ -33,7 +35,10 @@ export type RunnerOptions = Pick<
   Station,
   'node' | 'folder' | 'cache' | 'sandbox' | 'guard' | 'api' | 'progress' | 'log'
 > & { containers: Containers | null };
-export type RunnerStatus = Pick<Presence, 'warm' | 'running' | 'activity' | 'paused' | 'problem' | 'spooled'>;
+export type RunnerStatus = Pick<
+  Presence,
+  'warm' | 'running' | 'undelivered' | 'meters' | 'activity' | 'paused' | 'problem' | 'spooled'
+>;
 
 /** Longer than the pause between tries, so that a problem shows for as long as it lasts. */
 const PROBLEM_SHOWN_MS = 15_000;
@@ -50,6 +55,7 @@ export class Runner {
   private readonly once = singleFlight<unknown>();
   private problem: { message: string; untilMs: number } | null = null;
   private drained = false;
+  private lastBusyMs = performance.now();
 
   constructor(options: RunnerOptions) {
     const { node, folder, cache, guard, api, log } = options;
@@ -66,6 +72,7 @@ export class Runner {
       tasks: new TaskCache(join(folder, 'temporary/tasks'), api),
       provider: new Provider({ ...options, locks: api }),
       grader: new Grader(),
+      meters: newMeters(),
       shutdown: this.shutdown.signal,
       isHeld: (): boolean => this.drained || guard.hold() !== null,
       overlaps: new Set(),
@@ -83,6 +90,8 @@ export class Runner {
     return {
       warm: engines.warm,
       running: overlaps.size,
+      undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - overlaps.size),
+      meters: this.station.meters,
       activity,
       paused: guard.hold()?.reason ?? null,
       problem,
@@ -91,8 +100,13 @@ export class Runner {
   }
 
   /** Acts on the farm's reply to a report of this status. */
-  async heed({ delivered, drained, upcoming }: PresenceReply, { spooled }: RunnerStatus): Promise<void> {
+  async heed(
+    { delivered, drained, watched, upcoming }: PresenceReply,
+    { spooled }: RunnerStatus,
+  ): Promise<void> {
     this.drained = drained;
+    // If it breaks off, the next reply starts it again.
+    if (watched) this.once('output', () => showOutput(this.station)).catch(() => undefined);
     for (const { attemptId, begun } of spooled.filter(({ attemptId }) => delivered.includes(attemptId))) {
       const entry = spoolEntryOf(this.station, attemptId);
       // One that has begun since the report is not the one that the farm has let go.
@@ -101,11 +115,20 @@ export class Runner {
     this.fetcher.fetchAhead(upcoming && !this.station.isHeld() ? this.partsAhead(upcoming) : []);
   }
 
-  /** Gives the model's memory back to the machine's owner while the node takes no work. */
-  async restIfHeld(): Promise<void> {
+  /** Gives the model's memory back while the node takes no work, and a pod's GPU once it has had none for a while. */
+  async restIfUnused(): Promise<void> {
     const { slots, engines, isHeld } = this.station;
-    if (isHeld() && slots.busy === 0 && engines.holdsMemory)
+    if (slots.busy > 0) this.lastBusyMs = performance.now();
+    else if (engines.holdsMemory && (isHeld() || performance.now() - this.lastBusyMs > engines.idleTimeoutMs))
       await slots.run({ rank: Infinity }, () => engines.stop());
+  }
+
+  /** Takes up the pod that an earlier process of this node left warm, in the background. */
+  resumeEngines(): void {
+    const { slots, engines, log, shutdown: signal } = this.station;
+    slots
+      .run({ rank: -Infinity, signal }, () => engines.resume(signal))
+      .catch((error: unknown) => log.warn(`Could not take up the model's pod: ${messageOf(error)}`));
   }
 
   /** Gives what the engine said of the model. Null if the node takes no work. */
@@ -117,6 +140,7 @@ export class Runner {
       // Its owner may have changed it since, and asking again loads nothing.
       if (engines.specOf(model)?.kind === 'openai') engines.markFaulted();
       await engines.ensure(model, signal);
+      this.lastBusyMs = performance.now();
       return engines.probe;
     });
     return this.unlessShutDown(this.noteProblems(loading));
@@ -128,9 +152,10 @@ export class Runner {
     if (known) return known.outcome;
     this.shutdown.signal.throwIfAborted();
     const stop = new AbortController();
-    const outcome = this.noteProblems(conductAttempt(this.station, attemptId, stop)).finally(() =>
-      this.live.delete(attemptId),
-    );
+    const outcome = this.noteProblems(conductAttempt(this.station, attemptId, stop)).finally(() => {
+      this.live.delete(attemptId);
+      this.lastBusyMs = performance.now();
+    });
     this.live.set(attemptId, { stop, outcome });
     return outcome;
   }

@@ -47,7 +47,9 @@ export async function saveSettings(run: AgentRun, command: AgentCommand): Promis
   const served: ServedSettings = {
     context: run.engine.running.context,
     charsPerToken: run.engine.charsPerToken,
-    remote: !LOOPBACK.test(new URL(run.engine.running.baseUrl).hostname),
+    // A pod runs on the hardware that its node stands for.
+    remote:
+      run.engine.spec.kind !== 'kubernetes' && !LOOPBACK.test(new URL(run.engine.running.baseUrl).hostname),
     fingerprint: fingerprintOf(run),
   };
   const asked = {

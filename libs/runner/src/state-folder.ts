@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeStateFolder, readJson, removeFolder, tryLock, writeJsonDurably } from '#libs/system';
-import { endEnginesOf } from './load.js';
+import { endEnginesOf, podsFileOf } from './load.js';
 
 /** Takes a node's folder for the life of this process, and clears up after the process that had it before. */
 export async function takeStateFolder(home: string, name: string): Promise<string> {
@@ -9,7 +10,8 @@ export async function takeStateFolder(home: string, name: string): Promise<strin
   await makeStateFolder(join(folder, 'spool'));
   if (!(await tryLock(join(folder, 'lock'))))
     throw new Error(`A node named ${name} is already running in ${home}`);
-  await endEnginesOf(folder);
+  // The runner takes those pods up again.
+  await endEnginesOf(folder, existsSync(podsFileOf(folder)));
   await removeFolder(join(folder, 'temporary'));
   await makeStateFolder(join(folder, 'temporary'));
   return folder;

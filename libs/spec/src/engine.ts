@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { kubernetesKeys } from './kubernetes-engine.js';
 import { section } from './parse.js';
 import { byKind, command, duration, positiveDuration, text, word } from './values.js';
 
@@ -78,6 +79,7 @@ export const engineSchema = byKind(
         folder: text.default('.').describe('The folder that it starts in.'),
         ...timeouts,
       }),
+      section({ ...kubernetesKeys, ...timeouts }),
       section({
         kind: z.literal('openai'),
         url: address,
@@ -92,7 +94,10 @@ export const engineSchema = byKind(
         ...timeouts,
       }),
     ],
-    { error: 'expected an engine whose kind is llama.cpp, ollama, omlx, command, openai or scripted' },
+    {
+      error:
+        'expected an engine whose kind is llama.cpp, ollama, omlx, command, kubernetes, openai or scripted',
+    },
   ),
 );
 

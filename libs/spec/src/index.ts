@@ -17,6 +17,7 @@ export * from './script.js';
 export * from './served.js';
 export * from './task.js';
 export {
+  age,
   BUILT_IN_FACTORS,
   factorLabels,
   positiveDuration,

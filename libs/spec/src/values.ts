@@ -31,10 +31,8 @@ function measured(read: (text: string) => number, expected: string): z.ZodType<n
 }
 
 /** Milliseconds. A bare number is refused: it could be seconds or minutes. */
-export const duration = measured(durationMs, 'expected a time with a unit, such as 90s, 20m or 1h30m').refine(
-  (ms) => ms <= MAX_DURATION_MS,
-  'must be 7 days or less',
-);
+export const age = measured(durationMs, 'expected a time with a unit, such as 90s, 20m or 1h30m');
+export const duration = age.refine((ms) => ms <= MAX_DURATION_MS, 'must be 7 days or less');
 export const positiveDuration = duration.refine((ms) => ms > 0, 'must be more than zero');
 
 /** Bytes. */

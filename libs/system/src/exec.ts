@@ -15,3 +15,8 @@ export async function removeFolder(path: string): Promise<void> {
     await exec('rm', ['-rf', '--', path]);
   });
 }
+
+/** One call for many new files, where `syncToDisk` would need one for each. */
+export async function syncFileSystem(path: string): Promise<void> {
+  await exec('sync', process.platform === 'darwin' ? [] : ['--file-system', path]);
+}

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pino, { type Logger } from 'pino';
+import { LOOPBACK } from './addresses.js';
 import { messageOf } from './files.js';
 
 export type { Logger };
 
-export function requiredSetting(name: string): string {
-  const value = process.env[name];
+export function requiredSetting(name: string, env: NodeJS.ProcessEnv = process.env): string {
+  const value = env[name];
   if (!value) throw new Error(`The environment variable ${name} is not set`);
   return value;
 }
@@ -36,6 +38,12 @@ export async function runService(
     }
   }
   process.exit(0);
+}
+
+/** To be called once the service is ready, which is all that a health check needs to know. */
+export function serveHealth(): void {
+  const { TRIALFARM_HEALTH_PORT: port, TRIALFARM_LISTEN: host } = process.env;
+  if (port) createServer((_, response) => response.end('ok\n')).listen(Number(port), host || LOOPBACK);
 }
 
 export async function untilAborted(signal: AbortSignal): Promise<void> {

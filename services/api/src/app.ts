@@ -1,12 +1,12 @@
-import type { IncomingMessage } from 'node:http';
-import { ApolloDriver, type ApolloDriverConfig } from '@nestjs/apollo';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import { GraphQLModule } from '@nestjs/graphql';
+import { GraphQLModule, GraphQLSchemaHost } from '@nestjs/graphql';
 import type { NestExpressApplication } from '@nestjs/platform-express';
-import type { Context } from 'graphql-ws';
-import { type CallerRequest, door } from './access/door.js';
-import type { Caller, Tokens } from './access/tokens.js';
+import type { GraphQLSchema } from 'graphql';
+import type { Server } from 'node:http';
+import { door } from './access/door.js';
+import type { Tokens } from './access/tokens.js';
+import { TokensResolver } from './access/tokens.resolver.js';
 import { AmendmentsResolver } from './amendments/amendments.resolver.js';
 import { AmendmentsService } from './amendments/amendments.service.js';
 import { ErrorsFilter } from './errors.filter.js';
@@ -21,13 +21,20 @@ import { ArtifactLinks } from './files/artifact-links.js';
 import { ArtifactsController } from './files/artifacts.controller.js';
 import { ArtifactsResolver } from './files/artifacts.resolver.js';
 import { UploadsController } from './files/uploads.controller.js';
+import { GRAPHQL_OPTIONS, queryLimits } from './graphql-http.js';
+import { serveSockets } from './graphql-sockets.js';
 import { HoldoutsController } from './holdouts/holdouts.controller.js';
 import { HoldoutsResolver } from './holdouts/holdouts.resolver.js';
 import { HoldoutsService } from './holdouts/holdouts.service.js';
 import { Authority } from './joining/authority.js';
 import { Gate } from './joining/gate.js';
 import { MembersService } from './joining/members.service.js';
+import { jsonBody } from './limits/body.js';
+import { RateLimit } from './limits/rate.js';
 import { Listening } from './listening.js';
+import { OutputRelay } from './live/output-relay.js';
+import { OutputResolver } from './live/output.resolver.js';
+import { MetricsService } from './metrics/metrics.service.js';
 import { EnrolmentController } from './nodes/enrolment.controller.js';
 import { NodeWorkController } from './nodes/node-work.controller.js';
 import { NodeWorkService } from './nodes/node-work.service.js';
@@ -45,46 +52,6 @@ import { TasksService } from './tasks/tasks.service.js';
 import { WeightsController } from './weights/weights.controller.js';
 import { WeightsService } from './weights/weights.service.js';
 
-const MAX_JSON_BYTES = 16 * 1024 ** 2;
-
-interface SocketExtra {
-  request: IncomingMessage;
-  caller?: Caller | null;
-}
-
-function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
-  return {
-    driver: ApolloDriver,
-    autoSchemaFile: true,
-    // Nest's own explorer loads from a CDN. The door serves one that works offline.
-    graphiql: false,
-    introspection: true,
-    includeStacktraceInErrorResponses: false,
-    stopOnTerminationSignals: false,
-    fieldResolverEnhancers: ['filters'],
-    context: ({ req, extra }: { req?: CallerRequest; extra?: SocketExtra }) => ({
-      caller: extra?.caller ?? req?.caller,
-      origin: `http://${(extra?.request ?? req)?.headers.host}`,
-    }),
-    subscriptions: {
-      'graphql-ws': {
-        async onConnect({
-          connectionParams: params,
-          extra,
-        }: Context<Record<string, unknown> | undefined, unknown>): Promise<boolean> {
-          const socket = extra as SocketExtra;
-          const { Authorization, authorization, headers } = params ?? {};
-          const nested = headers as Record<string, unknown> | undefined;
-          const given =
-            Authorization ?? authorization ?? nested?.Authorization ?? socket.request.headers.authorization;
-          socket.caller = await tokens.identify(given);
-          return socket.caller !== null && socket.caller.role !== 'node';
-        },
-      },
-    },
-  };
-}
-
 @Module({
   controllers: [
     OperationsController,
@@ -100,7 +67,7 @@ function graphqlOptions(tokens: Tokens): ApolloDriverConfig {
   providers: [
     ...[ExperimentsResolver, ResultsResolver, CellResolver, AmendmentsResolver, HoldoutsResolver],
     ...[ArtifactsResolver, NodesResolver, ResultsService, AmendmentsService, HoldoutsService],
-    ...[ReviewsResolver, ReviewsService],
+    ...[ReviewsResolver, ReviewsService, TokensResolver, OutputResolver, OutputRelay, MetricsService],
     ...[EvaluationsResolver, PlanResolver, PlanService, VerificationService, ReportsService],
     ...[ExperimentsService, SubmissionService, TasksService, NodeWorkService, MembersService, WeightsService],
   ],
@@ -116,17 +83,17 @@ export interface AppParts {
   listening: Listening;
 }
 
-export async function createApp({
+export async function createApi({
   farm,
   tokens,
   adminToken,
   authority,
   gate,
   listening,
-}: AppParts): Promise<NestExpressApplication> {
+}: AppParts): Promise<Server> {
   const root: DynamicModule = {
     module: AppModule,
-    imports: [GraphQLModule.forRoot(graphqlOptions(tokens))],
+    imports: [GraphQLModule.forRoot(GRAPHQL_OPTIONS)],
     providers: [
       { provide: Farm, useValue: farm },
       { provide: Authority, useValue: authority },
@@ -140,10 +107,12 @@ export async function createApp({
     logger: ['fatal', 'warn'],
     abortOnError: false,
   });
-  app.use(door(tokens));
-  app.useBodyParser('json', { limit: MAX_JSON_BYTES });
-  app.useGlobalFilters(new ErrorsFilter(farm.log));
+  const [rate, server] = [new RateLimit(), app.getHttpServer()];
+  const schema = (): GraphQLSchema => app.get(GraphQLSchemaHost).schema;
+  app.use(door(tokens, rate), jsonBody).use('/graphql', queryLimits(schema));
+  await app.useGlobalFilters(new ErrorsFilter(farm.log)).init();
+  serveSockets(server, schema(), tokens, rate);
   // A large upload over a slow link takes as long as it takes.
-  app.getHttpServer().requestTimeout = 0;
-  return app;
+  server.requestTimeout = 0;
+  return server;
 }

@@ -4,6 +4,7 @@ import type { Response } from 'express';
 import { GraphQLError } from 'graphql';
 import { InputError } from '#libs/spec';
 import { type Logger, messageOf } from '#libs/system';
+import { refuse } from './refusal.js';
 
 const CODES: Record<number, string> = {
   400: 'BAD_USER_INPUT',
@@ -15,10 +16,7 @@ const CODES: Record<number, string> = {
 
 function statusOf(error: unknown): number {
   if (error instanceof InputError) return 400;
-  if (error instanceof HttpException) return error.getStatus();
-  // The body parser's errors say for themselves whether the caller is at fault.
-  const { expose, status } = error as { expose?: boolean; status?: number };
-  return expose && status ? status : 500;
+  return error instanceof HttpException ? error.getStatus() : 500;
 }
 
 /** Gives every error one shape, over GraphQL and plain HTTP alike. */
@@ -36,7 +34,7 @@ export class ErrorsFilter implements ExceptionFilter {
 
     const response = host.switchToHttp().getResponse<Response>();
     if (response.headersSent) response.destroy();
-    else response.status(status).json({ errors: [{ message, extensions }] });
+    else refuse(response, { status, message, ...extensions });
     return undefined;
   }
 }

@@ -5,7 +5,7 @@ import { countAbsence, openMigratedLedger } from '#libs/ledger';
 import { PRESENCE_INTERVAL_MS } from '#libs/protocol';
 import { pause, requiredSetting, runService, untilAvailable } from '#libs/system';
 import { Tokens } from './access/tokens.js';
-import { createApp } from './app.js';
+import { createApi } from './app.js';
 import { Farm } from './farm.js';
 import { Authority } from './joining/authority.js';
 import { Gate } from './joining/gate.js';
@@ -20,17 +20,14 @@ await runService('api', async (log, signal) => {
   const farm = new Farm(ledger, store, new Dispatcher(temporal), log);
   const adminToken = requiredSetting('TRIALFARM_TOKEN');
   const tokens = new Tokens(ledger, adminToken, process.env.TRIALFARM_READ_ONLY_TOKEN);
-  const authority = await Authority.open(requiredSetting('TRIALFARM_AUTHORITY_FILE'));
+  const authority = await untilAvailable('the artifact store', () => Authority.open(store), log, signal);
   const gate = new Gate(ledger, temporal.address);
   const listening = new Listening();
 
-  const app = await createApp({ farm, tokens, adminToken, authority, gate, listening });
-  const api = (await app.init()).getHttpServer();
+  const api = await createApi({ farm, tokens, adminToken, authority, gate, listening });
   await listening.open(gate.serve(await authority.forFarm(), api), listening.gatePort);
-  if (listening.isShared) {
-    const window = uiWindow(requiredSetting('TRIALFARM_TEMPORAL_UI_URL'), tokens);
-    await listening.open(window, Number(requiredSetting('TRIALFARM_SHARED_UI_PORT')));
-  }
+  const { TRIALFARM_TEMPORAL_UI_URL: uiUrl, TRIALFARM_SHARED_UI_PORT: uiPort } = process.env;
+  if (listening.isShared && uiUrl && uiPort) await listening.open(uiWindow(uiUrl, tokens), Number(uiPort));
   await listening.openApi(api);
   log.info('Ready');
 

@@ -7,6 +7,7 @@ import type { InviteOptions } from './commands/members.js';
 import type { NodeFiles } from './commands/node.js';
 import type { UpOptions } from './commands/up.js';
 import { commandOf, type Output } from './menu/command.js';
+import { addOperationCommands } from './menu/operations.js';
 import { addResultCommands } from './menu/results.js';
 import { addTaskCommands } from './menu/tasks.js';
 import { note } from './terminal.js';
@@ -42,6 +43,8 @@ command('up', 'start the farm in the background, and return when it is healthy')
   .option('--config <file>', 'the node file (default: node.yaml in the home)')
   .option('--no-node', 'start no node on this machine')
   .option('--listen <host>', 'let other machines in at this address, from now on; 0.0.0.0 for all')
+  .option('--grafana', 'run Prometheus and an installed Grafana too, from now on')
+  .option('--no-grafana', 'stop doing so')
   .action(async (options: UpOptions & Output) => {
     await (await import('./commands/up.js')).up(options);
     await (await import('./commands/status.js')).status(options);
@@ -63,6 +66,7 @@ command('invite <name>', 'write the join file for one more machine')
   .requiredOption('--out <file>', 'the join file to write')
   .option('--roles <roles>', 'what it may do; a node without grade never sees hidden tests', 'run,grade')
   .option('--address <host>', "how that machine reaches this one (default: this one's addresses)")
+  .option('--if-missing', 'leave a join file for this name as it is')
   .action(async (name: string, options: InviteOptions) =>
     (await import('./commands/members.js')).invite(name, options),
   );
@@ -76,6 +80,7 @@ node
   .description('run a node in the foreground (the default)')
   .requiredOption('--config <file>', 'the node file')
   .option('--join <file>', 'the join file (default: the farm of this home)')
+  .option('--name <name>', "in place of the node file's, so that several nodes can share one")
   .action(async (options: NodeFiles) => (await import('./commands/node.js')).node(options));
 
 command('install', 'write a systemd unit or launchd plist that starts a node, or the farm, at boot', node)
@@ -117,9 +122,14 @@ command('run <file>', 'submit an experiment, show its progress, and print its ma
   async (file: string, options: Output) => (await import('./commands/run.js')).run(file, options),
 );
 
-command('watch <id>', "show an experiment's progress, then its matrix").action(
-  async (id: string, options: Output) => (await import('./commands/watch.js')).watch(id, options),
-);
+command('watch [id]', "show an experiment's progress, then its matrix")
+  .option('--trial <id>', "show one trial's output as it comes, in place of that")
+  .action(async (id: string | undefined, options: Output & { trial?: string }, watch: Command) => {
+    if (id && !options.trial) await (await import('./commands/watch.js')).watch(id, options);
+    else if (options.trial && !id)
+      await (await import('./commands/watch-trial.js')).watchTrial(options.trial, options);
+    else watch.error("error: give either an experiment's id, or --trial ID");
+  });
 
 for (const [verb, description] of [
   ['pause', 'let running attempts finish, and start no more'],
@@ -133,6 +143,7 @@ for (const [verb, description] of [
 
 addTaskCommands(program);
 addResultCommands(program);
+addOperationCommands(program);
 
 program
   .command('quickstart')

@@ -22,6 +22,8 @@ function anchored(engine: EngineSpec, folder: string): EngineSpec {
       return { ...engine, folder: absolute(engine.folder) };
     case 'scripted':
       return { ...engine, scripts: engine.scripts && absolute(engine.scripts) };
+    case 'kubernetes':
+      return { ...engine, kubeconfig: engine.kubeconfig && absolute(engine.kubeconfig) };
     case 'omlx':
     case 'openai':
       return engine;

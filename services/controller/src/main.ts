@@ -1,11 +1,10 @@
-import { createServer } from 'node:http';
 import { createControlActivities } from '#activities/control';
 import { ArtifactStore, storeSettingsFromEnvironment } from '#libs/artifacts';
 import { Dispatcher, temporalSettingsFromEnvironment } from '#libs/dispatch';
 import { createWorkers } from '#libs/dispatch/workers';
 import { openMigratedLedger } from '#libs/ledger';
 import { CONTROL_QUEUE } from '#libs/protocol';
-import { builtFile, pause, requiredSetting, runService, untilAvailable } from '#libs/system';
+import { builtFile, pause, requiredSetting, runService, serveHealth, untilAvailable } from '#libs/system';
 import { reconcile } from './reconcile.js';
 
 await runService('controller', async (log, signal) => {
@@ -24,11 +23,7 @@ await runService('controller', async (log, signal) => {
     stickyQueueScheduleToStartTimeout: '2 s',
   } as const;
   const workers = await createWorkers(temporal, [worker], log, signal);
-  // The port answers only once the controller is ready, which is all that a health check needs.
-  createServer((_, response) => response.end('ok\n')).listen(
-    Number(requiredSetting('TRIALFARM_HEALTH_PORT')),
-    '127.0.0.1',
-  );
+  serveHealth();
 
   const keepReconciling = async (): Promise<void> => {
     while (!signal.aborted) {

@@ -25,13 +25,13 @@ export function isRefusal(error: unknown): boolean {
 
 export async function linkToFarm({ name, roles }: NodeSpec, way: HomeFarm | JoinFile): Promise<Link> {
   if ('tls' in way) {
-    const { farm, address } = await findFarm(way);
+    const { farm, address, namespace } = await findFarm(way);
     return {
       api: new NodeClient(farm),
-      temporal: { ...temporalSettingsFromEnvironment(address), tls: way.tls },
+      temporal: { ...temporalSettingsFromEnvironment(address), namespace, tls: way.tls },
     };
   }
   const api = new NodeClient({ url: way.url, token: await new UserClient(way).enrol({ name, roles }) });
-  await api.greet();
-  return { api, temporal: temporalSettingsFromEnvironment(way.temporalAddress) };
+  const { temporalNamespace: namespace } = await api.greet();
+  return { api, temporal: { ...temporalSettingsFromEnvironment(way.temporalAddress), namespace } };
 }

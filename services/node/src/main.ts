@@ -8,7 +8,16 @@ import { gradeQueue, type JoinFile, nodeQueue, PRESENCE_INTERVAL_MS, REFUSALS } 
 import { instanceOf, Runner, takeStateFolder } from '#libs/runner';
 import { openContainers, openSandbox } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
-import { inTurn, isMac, messageOf, pause, runService, untilAborted, untilAvailable } from '#libs/system';
+import {
+  inTurn,
+  isMac,
+  messageOf,
+  pause,
+  runService,
+  serveHealth,
+  untilAborted,
+  untilAvailable,
+} from '#libs/system';
 import { type HomeFarm, isRefusal, linkToFarm } from './link.js';
 
 export interface NodeOptions {
@@ -50,6 +59,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
     const guard = await Guard.start({ spec: node.guard, hours: node.hours, folder, log });
     const { api, temporal } = await untilHeard(() => linkToFarm(node, farm));
     const runner = new Runner({ node, folder, cache, sandbox, containers, guard, api, progress, log });
+    runner.resumeEngines();
 
     const { labels, roles, slots } = node;
     const hardware = node.hardware ?? (await detectHardware());
@@ -74,7 +84,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       for (; !signal.aborted; await pause(PRESENCE_INTERVAL_MS, signal)) {
         await untilHeard(report);
         runner
-          .restIfHeld()
+          .restIfUnused()
           .catch((error: unknown) => log.warn(`Could not unload the model: ${messageOf(error)}`));
       }
     };
@@ -86,6 +96,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       signal,
     );
     await untilHeard(report);
+    serveHealth();
     log.info({ node: node.name, hardware }, 'Ready');
     const serving = Promise.all([workers.run(), keepReporting()]);
     try {

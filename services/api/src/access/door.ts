@@ -1,45 +1,15 @@
 import type { Request, RequestHandler } from 'express';
 import { PROTOCOL_HEADER, PROTOCOL_VERSION, REFUSALS } from '#libs/protocol';
+import type { RateLimit } from '../limits/rate.js';
+import { type Refusal, refuse } from '../refusal.js';
+import { explorerPage, wantsExplorer } from './explorer.js';
 import { type Caller, PASSWORD_PROMPT, type Tokens } from './tokens.js';
 
 export type CallerRequest = Request & { caller: Caller };
 
-const EXPLORER_QUERY = `# In the Headers tab below, replace TOKEN with the one
-# that \`trialfarm status\` prints. Then re-fetch the
-# schema, with the arrows at the lower left.
-{
-  experiments(first: 5) {
-    nodes {
-      id
-      state
-      matrix(rows: ["model"]) {
-        cells {
-          row
-          rate
-          counts { accepted rejected invalid errored }
-          warnings { code }
-        }
-      }
-    }
-  }
-}
-`;
-
 function isOpen({ method, path }: Request): boolean {
   // An artifact's address carries a signature of its own.
   return (method === 'GET' || method === 'HEAD') && (path === '/health' || path.startsWith('/artifacts/'));
-}
-
-function wantsExplorer({ method, path, query, headers }: Request): boolean {
-  const isPage =
-    path === '/' || (path === '/graphql' && (!query.query || headers.accept?.includes('text/html')));
-  return method === 'GET' && Boolean(isPage);
-}
-
-interface Refusal {
-  status: number;
-  code: string;
-  message: string;
 }
 
 function refusalOf(caller: Caller | null, request: Request): Refusal | null {
@@ -59,40 +29,26 @@ function refusalOf(caller: Caller | null, request: Request): Refusal | null {
 }
 
 /** Stands before everything else, so that no body is read for a caller without a token. */
-export function door(tokens: Tokens): RequestHandler {
+export function door(tokens: Tokens, rate: RateLimit): RequestHandler {
   return async (request, response, next) => {
     if (isOpen(request)) return next();
-    if (wantsExplorer(request)) {
-      // Megabytes of script, which most farms never need in memory.
-      const { renderGraphiQL } = await import('@graphql-yoga/render-graphiql');
-      const defaultHeaders = JSON.stringify({ Authorization: 'Bearer TOKEN' }, null, 2);
-      const options = {
-        title: 'Trialfarm',
-        endpoint: '/graphql',
-        defaultQuery: EXPLORER_QUERY,
-        defaultHeaders,
-      };
-      return void response.type('html').send(
-        renderGraphiQL({
-          ...options,
-          subscriptionsProtocol: 'WS',
-          defaultEditorToolsVisibility: 'headers',
-        }),
-      );
-    }
+    const { method, path, headers, socket } = request;
+    const isExplorer = wantsExplorer(request);
     // A browser sends its password again by itself, so that opens nothing but these pages.
-    if (request.method === 'GET' && /^\/reports(\/|$)/.test(request.path)) {
-      if (tokens.identifyBrowser(request.headers.authorization)) return next();
+    const isReport = method === 'GET' && /^\/reports(\/|$)/.test(path);
+    const caller = await (isReport
+      ? tokens.identifyBrowser(headers.authorization)
+      : tokens.identify(headers.authorization));
+    const tooOften = await rate.count(caller, socket.remoteAddress);
+    if (tooOften) return refuse(response, tooOften);
+    if (isExplorer) return void response.type('html').send(await explorerPage());
+    if (isReport && !caller) {
       const { challenge, message } = PASSWORD_PROMPT;
       return void response.status(401).set('www-authenticate', challenge).type('text').send(message);
     }
-    const caller = await tokens.identify(request.headers.authorization);
     const refusal = refusalOf(caller, request);
-    if (!refusal) {
-      Object.assign(request, { caller });
-      return next();
-    }
-    const { status, code, message } = refusal;
-    response.status(status).json({ errors: [{ message, extensions: { code } }] });
+    if (refusal) return refuse(response, refusal);
+    Object.assign(request, { caller });
+    next();
   };
 }

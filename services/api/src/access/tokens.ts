@@ -1,7 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { findNodeByToken, type Ledger, type NodeRecord } from '#libs/ledger';
+import { findAccessToken, findNodeByToken, type Ledger, type NodeRecord } from '#libs/ledger';
 
-export type Caller = { role: 'admin' | 'viewer' } | { role: 'node'; node: NodeRecord };
+/** `id` tells the tokens apart. */
+export type User = { role: 'admin' | 'viewer'; id: string };
+export type Caller = User | { role: 'node'; node: NodeRecord };
 
 export const PASSWORD_PROMPT = {
   challenge: 'Basic realm="Trialfarm"',
@@ -24,21 +26,21 @@ export class Tokens {
   async identify(authorization: unknown): Promise<Caller | null> {
     const token = typeof authorization === 'string' ? /^Bearer +(\S+)/i.exec(authorization)?.[1] : undefined;
     if (!token) return null;
-    const user = this.identifyUser(token);
-    if (user) return user;
-    const node = await findNodeByToken(this.ledger, token);
-    return node && { role: 'node', node };
+    const node = token.startsWith('node-') && (await findNodeByToken(this.ledger, token));
+    return node ? { role: 'node', node } : this.identifyUser(token);
   }
 
   /** A browser can ask its user for a password, but not for a bearer token. */
-  identifyBrowser(authorization: string = ''): Caller | null {
+  identifyBrowser(authorization: string = ''): Promise<User | null> {
     const [scheme = '', value = ''] = authorization.split(/ +/);
     const credentials = Buffer.from(value, 'base64').toString();
     return this.identifyUser(scheme.toLowerCase() === 'basic' ? credentials.replace(/^[^:]*:/, '') : value);
   }
 
-  private identifyUser(token: string): Caller | null {
-    if (sameSecret(token, this.admin)) return { role: 'admin' };
-    return this.viewer && sameSecret(token, this.viewer) ? { role: 'viewer' } : null;
+  private async identifyUser(token: string): Promise<User | null> {
+    if (sameSecret(token, this.admin)) return { role: 'admin', id: 'admin' };
+    if (this.viewer && sameSecret(token, this.viewer)) return { role: 'viewer', id: 'viewer' };
+    const made = token.startsWith('user-') && (await findAccessToken(this.ledger, token));
+    return made ? { role: made.readOnly ? 'viewer' : 'admin', id: `made/${made.name}` } : null;
   }
 }

@@ -12,11 +12,12 @@ import {
 } from '@nestjs/graphql';
 import { GraphQLJSON } from 'graphql-scalars';
 import type { ExperimentRecord } from '#libs/ledger';
-import { AdminGuard } from '../access/admin.guard.js';
+import { AdminGuard, IsViewer } from '../access/admin.guard.js';
 import { Experiment, ExperimentPage, ImportArgs, TrialPage, TrialsArgs } from '../schema/experiment.js';
 import { Counts } from '../schema/matrix.js';
 import { PreflightCheck } from '../schema/preflight.js';
 import { Trial } from '../schema/trial.js';
+import { untilUnsubscribed } from '../subscription.js';
 import { ExperimentsService } from './experiments.service.js';
 import { followProgress } from './progress.js';
 import { SubmissionService } from './submission.service.js';
@@ -31,24 +32,26 @@ export class ExperimentsResolver {
   ) {}
 
   @Query(() => Experiment, { nullable: true })
-  experiment(@IdArg() id: string): Promise<Experiment | null> {
-    return this.service.find(id);
+  experiment(@IsViewer() isViewer: boolean, @IdArg() id: string): Promise<Experiment | null> {
+    return this.service.find(id, isViewer);
   }
 
   @Query(() => ExperimentPage, { description: 'Newest first.' })
   experiments(
+    @IsViewer() isViewer: boolean,
     @Args('first', { type: () => Int, nullable: true, defaultValue: 50 }) first: number | null,
     @Args('after', { type: () => String, nullable: true }) after?: string | null,
   ): Promise<ExperimentPage> {
-    return this.service.list(first, after ?? null);
+    return this.service.list(first, after ?? null, isViewer);
   }
 
   @Query(() => Trial, { nullable: true })
   trial(
+    @IsViewer() isViewer: boolean,
     @IdArg() id: string,
     @Args('revision', { type: () => Int, nullable: true }) revision?: number | null,
   ): Promise<Trial | null> {
-    return this.service.trial(id, revision);
+    return this.service.trial(id, revision, isViewer);
   }
 
   @Mutation(() => Experiment, { description: 'Repeating a requestId returns the same experiment.' })
@@ -90,8 +93,12 @@ export class ExperimentsResolver {
     description: 'At once, then at each change of state or counts. It ends when the experiment is finished.',
     resolve: (experiment: Experiment) => experiment,
   })
-  async experimentProgress(@IdArg() id: string): Promise<AsyncIterableIterator<Experiment>> {
-    return followProgress(this.service, (await this.service.get(id)).id);
+  async experimentProgress(
+    @IsViewer() isViewer: boolean,
+    @IdArg() id: string,
+  ): Promise<AsyncIterableIterator<Experiment>> {
+    const experiment = await this.service.get(id, isViewer);
+    return untilUnsubscribed((signal) => followProgress(this.service, experiment, signal));
   }
 
   @ResolveField(() => String, {

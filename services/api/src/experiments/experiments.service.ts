@@ -43,18 +43,26 @@ function asId(text: string): string {
 export class ExperimentsService {
   constructor(private readonly farm: Farm) {}
 
-  find(id: string): Promise<ExperimentRecord | null> {
-    return findExperiment(this.farm.ledger, { id: asId(id) });
+  async find(id: string, forViewer: boolean = false): Promise<ExperimentRecord | null> {
+    const experiment = await findExperiment(this.farm.ledger, { id: asId(id) });
+    return experiment && { ...experiment, forViewer };
   }
 
-  async get(id: string): Promise<ExperimentRecord> {
-    const experiment = await this.find(id);
+  async get(id: string, forViewer: boolean = false): Promise<ExperimentRecord> {
+    const experiment = await this.find(id, forViewer);
     if (!experiment) throw new NotFoundException(`There is no experiment "${id}"`);
     return experiment;
   }
 
-  list(first: number | null, after: string | null): Promise<Page<ExperimentRecord>> {
-    return pageOf(first ?? 50, (take) => listExperiments(this.farm.ledger, take, after && asId(after)));
+  async list(
+    first: number | null,
+    after: string | null,
+    forViewer: boolean,
+  ): Promise<Page<ExperimentRecord>> {
+    const page = await pageOf(first ?? 50, (take) =>
+      listExperiments(this.farm.ledger, take, after && asId(after)),
+    );
+    return { ...page, nodes: page.nodes.map((experiment) => ({ ...experiment, forViewer })) };
   }
 
   async steer(id: string, steering: Steering): Promise<ExperimentRecord> {
@@ -91,8 +99,12 @@ export class ExperimentsService {
   }
 
   /** A trial's id begins with its experiment's. */
-  async trial(id: string, revision: number | null | undefined): Promise<TrialResult | null> {
-    const experiment = await this.find(id.split('/')[0] ?? '');
+  async trial(
+    id: string,
+    revision: number | null | undefined,
+    forViewer: boolean,
+  ): Promise<TrialResult | null> {
+    const experiment = await this.find(id.split('/')[0] ?? '', forViewer);
     return experiment && findTrial(this.farm.ledger, experiment, asId(id), revisionOf(experiment, revision));
   }
 }

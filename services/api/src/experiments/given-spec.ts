@@ -1,11 +1,17 @@
 import { SEALED_PREFIX } from '#libs/protocol';
-import { parseYaml } from '#libs/spec';
+import { InputError, MAX_YAML_BYTES, parseYaml } from '#libs/spec';
 
 export const FILE = 'spec';
 
 /** A caller may send a spec, or its YAML or JSON text. */
 export function specFrom(given: unknown): unknown {
-  return typeof given === 'string' ? parseYaml(given, FILE) : given;
+  if (typeof given !== 'string') return given;
+  if (Buffer.byteLength(given) > MAX_YAML_BYTES)
+    throw InputError.of(
+      FILE,
+      `as text it may have ${MAX_YAML_BYTES / 1024 ** 2} MiB; send it as an object, or push its tasks`,
+    );
+  return parseYaml(given, FILE);
 }
 
 export function unknownTask(reference: string): string {

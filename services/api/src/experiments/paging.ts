@@ -1,6 +1,6 @@
 import { InputError } from '#libs/spec';
 
-const MAX_PAGE_SIZE = 1000;
+export const MAX_PAGE_SIZE = 1000;
 
 export interface Page<Item> {
   nodes: Item[];

@@ -1,7 +1,10 @@
 import { createHash, KeyObject, webcrypto, X509Certificate as Certificate } from 'node:crypto';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import * as x509 from '@peculiar/x509';
+import { type ArtifactStore, AUTHORITY_KEY } from '#libs/artifacts';
 import { FARM_SERVER_NAME, type JoinFile } from '#libs/protocol';
-import { readJson, writeJsonDurably } from '#libs/system';
+import { withTemporaryFolder, writeJsonDurably } from '#libs/system';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const AUTHORITY_NAME = 'CN=Trialfarm authority';
@@ -45,11 +48,21 @@ export function certificateHash(certificate: string | Buffer): string {
 
 /** Signs the certificates by which the farm and its joined nodes know each other. */
 export class Authority {
-  /** Makes the file on first use. */
-  static async open(file: string): Promise<Authority> {
-    let root = await readJson<Identity>(file);
-    if (!root) await writeJsonDurably(file, (root = await createRoot()));
-    return new Authority(root);
+  /** Makes it on first use. It lies in the store, encrypted, so that the API needs no disk and a backup has it. */
+  static async open(store: ArtifactStore): Promise<Authority> {
+    if ((await store.sizeOf(AUTHORITY_KEY)) === null) {
+      await withTemporaryFolder(async (folder) => {
+        await writeJsonDurably(join(folder, 'root'), await createRoot());
+        await store.put(AUTHORITY_KEY, join(folder, 'root'));
+      });
+    }
+    const root = await json(await store.get(AUTHORITY_KEY)).catch((error: unknown) => {
+      throw new Error(
+        `Cannot decrypt ${AUTHORITY_KEY}. Is TRIALFARM_SEAL_KEY the one that this farm began with?`,
+        { cause: error },
+      );
+    });
+    return new Authority(root as Identity);
   }
 
   private constructor(private readonly root: Identity) {}

@@ -17,16 +17,26 @@ async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: 
   await pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.headers));
 }
 
-/** The Temporal UI for other machines: behind a user's token, and for watching only. */
+/** The Temporal UI for other machines: behind a full token, and for watching only. */
 export function uiWindow(uiUrl: string, tokens: Tokens): Server {
-  return createServer((request, response) => {
-    if (!tokens.identifyBrowser(request.headers.authorization)) {
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const user = await tokens.identifyBrowser(request.headers.authorization);
+    if (!user) {
       response.setHeader('www-authenticate', PASSWORD_PROMPT.challenge);
       return refuse(response, 401, PASSWORD_PROMPT.message);
     }
+    if (user.role !== 'admin')
+      return refuse(
+        response,
+        403,
+        "This token is read-only, and workflows' histories may quote hidden tests.",
+      );
     if (request.method !== 'GET' && request.method !== 'HEAD')
       return refuse(response, 405, 'From another machine the Temporal UI can only be watched.');
-    relay(request, response, uiUrl).catch(() =>
+    await relay(request, response, uiUrl);
+  };
+  return createServer((request, response) => {
+    serve(request, response).catch(() =>
       response.headersSent ? response.destroy() : refuse(response, 502, 'Temporal is not answering.'),
     );
   });

@@ -20,6 +20,8 @@ import {
   type AttemptOrder,
   type GradingOrder,
   type Greeting,
+  outputAnswersSchema,
+  type OutputQuestion,
   type PacketOrder,
   type PresenceReply,
   type ProbeOrder,
@@ -29,6 +31,7 @@ import {
 import { type ArmModel, parseValue } from '#libs/spec';
 import { Farm } from '../farm.js';
 import { sendContent, sendObject, storeUpload } from '../files/transfer.js';
+import { OutputRelay } from '../live/output-relay.js';
 import { WeightsService } from '../weights/weights.service.js';
 import { NodeWorkService } from './node-work.service.js';
 
@@ -58,17 +61,27 @@ export class NodeWorkController {
     private readonly work: NodeWorkService,
     private readonly weights: WeightsService,
     private readonly farm: Farm,
+    private readonly relay: OutputRelay,
   ) {}
 
   @Get('greeting')
   greet(): Greeting {
-    return { clockMs: Date.now() };
+    return { clockMs: Date.now(), temporalNamespace: this.farm.dispatcher.settings.namespace };
   }
 
   @Post('presence')
   @HttpCode(200)
   report(@CallingNode() node: NodeRecord, @Body() body: unknown): Promise<PresenceReply> {
     return this.work.report(node, parseValue(presenceSchema, body, 'presence'));
+  }
+
+  @Post('output')
+  @HttpCode(200)
+  exchangeOutput(
+    @CallingNode() node: NodeRecord,
+    @Body() body: unknown,
+  ): { questions: OutputQuestion[] | null } {
+    return { questions: this.relay.exchange(node.name, parseValue(outputAnswersSchema, body, 'output')) };
   }
 
   @Get('model')

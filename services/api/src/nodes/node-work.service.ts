@@ -26,6 +26,7 @@ import {
 } from '#libs/protocol';
 import { type ArmModel, entryOf, modelOn } from '#libs/spec';
 import { Farm } from '../farm.js';
+import { OutputRelay } from '../live/output-relay.js';
 
 function requireGradeRole({ name, roles }: NodeRecord): void {
   if (!roles.includes('grade')) throw new ForbiddenException(`Node ${name} does not have the grade role`);
@@ -34,7 +35,10 @@ function requireGradeRole({ name, roles }: NodeRecord): void {
 /** What a node may ask for. It sees its own attempts; only a grading node sees hidden tests and workspaces. */
 @Injectable()
 export class NodeWorkService {
-  constructor(private readonly farm: Farm) {}
+  constructor(
+    private readonly farm: Farm,
+    private readonly relay: OutputRelay,
+  ) {}
 
   async report(node: NodeRecord, presence: Presence): Promise<PresenceReply> {
     const { ledger, dispatcher } = this.farm;
@@ -59,7 +63,12 @@ export class NodeWorkService {
     }
     for (const { trialId, ...attempt } of superseded)
       this.farm.hint(dispatcher.startSalvage(trialId, attempt));
-    return { delivered, drained: node.drained, upcoming: node.upcoming };
+    return {
+      delivered,
+      drained: node.drained,
+      watched: this.relay.isWatched(node.name),
+      upcoming: node.upcoming,
+    };
   }
 
   model(node: NodeRecord, model: ModelRef): Promise<ArmModel | null> {

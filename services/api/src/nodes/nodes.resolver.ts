@@ -1,12 +1,10 @@
 import { UseGuards } from '@nestjs/common';
 import { Args, Mutation, Parent, Query, ResolveField, Resolver } from '@nestjs/graphql';
-import { listNodes, loadsOf, type NodeRecord } from '#libs/ledger';
+import { listNodes, LOADS_LISTED, loadsOf, type NodeRecord } from '#libs/ledger';
 import { AdminGuard } from '../access/admin.guard.js';
 import { Farm } from '../farm.js';
 import { MembersService } from '../joining/members.service.js';
 import { ModelLoad, Node } from '../schema/node.js';
-
-const LOADS_LISTED = 100;
 
 const NameArg = (): ParameterDecorator => Args('name', { type: () => String });
 
@@ -47,6 +45,6 @@ export class NodesResolver {
 
   @ResolveField(() => [ModelLoad], { description: `The last ${LOADS_LISTED}, newest first.` })
   loads(@Parent() { name }: NodeRecord): Promise<ModelLoad[]> {
-    return loadsOf(this.farm.ledger, name, LOADS_LISTED);
+    return loadsOf(this.farm.ledger, name);
   }
 }

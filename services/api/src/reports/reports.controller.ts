@@ -5,6 +5,8 @@ import type { Response } from 'express';
 import { z } from 'zod';
 import { CONTENT_POLICY, EXPORT_ENDINGS, type ExportFormat } from '#libs/report';
 import { parseValue } from '#libs/spec';
+import { IsViewer } from '../access/admin.guard.js';
+import { ExperimentsService } from '../experiments/experiments.service.js';
 import { ReportsService } from './reports.service.js';
 
 const HEADERS = {
@@ -21,7 +23,10 @@ const querySchema = z.object({
 
 @Controller('reports')
 export class ReportsController {
-  constructor(private readonly service: ReportsService) {}
+  constructor(
+    private readonly service: ReportsService,
+    private readonly experiments: ExperimentsService,
+  ) {}
 
   @Get()
   async list(@Query() query: unknown, @Res() response: Response): Promise<void> {
@@ -30,14 +35,20 @@ export class ReportsController {
   }
 
   @Get(':id')
-  async report(@Param('id') id: string, @Query() query: unknown, @Res() response: Response): Promise<void> {
+  async report(
+    @IsViewer() isViewer: boolean,
+    @Param('id') id: string,
+    @Query() query: unknown,
+    @Res() response: Response,
+  ): Promise<void> {
     const { revision, transcripts } = parseValue(querySchema, query, 'query');
-    const pieces = await this.service.report(id, revision, transcripts);
+    const pieces = await this.service.report(await this.experiments.get(id, isViewer), revision, transcripts);
     await pipeline(Readable.from(pieces), response.set(HEADERS).type('html'));
   }
 
   @Get(':id/:file')
   async export(
+    @IsViewer() isViewer: boolean,
     @Param('id') id: string,
     @Param('file') file: string,
     @Query() query: unknown,
@@ -48,7 +59,7 @@ export class ReportsController {
     if (!format)
       throw new NotFoundException(`Ask for results.${Object.values(EXPORT_ENDINGS).join(', results.')}`);
     const content = await this.service.export(
-      id,
+      await this.experiments.get(id, isViewer),
       parseValue(querySchema, query, 'query').revision,
       format as ExportFormat,
     );

@@ -43,7 +43,7 @@ export class ReportsService {
   ) {}
 
   async list(after: string | null): Promise<string> {
-    const { nodes, pageInfo } = await this.experiments.list(EXPERIMENTS_LISTED, after);
+    const { nodes, pageInfo } = await this.experiments.list(EXPERIMENTS_LISTED, after, true);
     const counted = nodes.map(async (experiment) => ({
       ...experiment,
       counts: await this.experiments.counts(experiment),
@@ -51,8 +51,11 @@ export class ReportsService {
     return renderList(await Promise.all(counted), pageInfo.hasNextPage ? pageInfo.endCursor : null);
   }
 
-  async report(id: string, revision: number | null, withEvidence: boolean): Promise<AsyncIterable<string>> {
-    const experiment = await this.experiments.get(id);
+  async report(
+    experiment: ExperimentRecord,
+    revision: number | null,
+    withEvidence: boolean,
+  ): Promise<AsyncIterable<string>> {
     const study = await this.studyOf(experiment, revision);
     requireFewArms(study);
     const trials: TrialResult[] = [];
@@ -66,8 +69,11 @@ export class ReportsService {
     );
   }
 
-  async export(id: string, revision: number | null, format: ExportFormat): Promise<Readable> {
-    const experiment = await this.experiments.get(id);
+  async export(
+    experiment: ExperimentRecord,
+    revision: number | null,
+    format: ExportFormat,
+  ): Promise<Readable> {
     if (format === 'harbor' || format === 'swe-bench') {
       const trials = this.trialsOf(experiment, revisionOf(experiment, revision));
       return (format === 'harbor' ? harborJobOf : predictionsOf)(experiment, trials, this.farm.store);

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import {
   type ExperimentRecord,
   type HoldoutRecord,
-  listHoldouts,
+  holdoutsNamed,
   listPreflight,
   readPackets,
   specAt,
@@ -98,7 +98,7 @@ export class ResultsService {
     const { baselineExperiment, baselineRevision, revision } = query;
     const other =
       baselineExperiment && baselineExperiment !== experiment.id
-        ? await this.experiments.get(baselineExperiment)
+        ? await this.experiments.get(baselineExperiment, experiment.forViewer)
         : experiment;
     const baseline = {
       ...(await this.results(other, baselineRevision ?? (other === experiment ? revision : null))),
@@ -124,7 +124,9 @@ export class ResultsService {
     const amended = revisionOf(experiment, asked) > registeredRevision;
     if (spec.decisions.length === 0) return [];
     const twins = await Promise.all(
-      (await this.earlier(experiment)).map((twin) => this.load(twin, twin.revision)),
+      (await this.earlier(experiment)).map((twin) =>
+        this.load({ ...twin, forViewer: experiment.forViewer }, twin.revision),
+      ),
     );
     const decisions = decideAll(await this.results(experiment, asked), twins);
     const original = amended ? decideAll(await this.results(experiment, registeredRevision)) : decisions;
@@ -145,7 +147,7 @@ export class ResultsService {
   /** Those with an identical spec, oldest first. Imports have none: their specs say nothing of their rows. */
   async earlier(experiment: ExperimentRecord): Promise<ExperimentRecord[]> {
     if (experiment.importedFrom !== null || (experiment.rerunOf ?? experiment.reviewOf) !== null) return [];
-    const twins = await twinsOf(this.farm.ledger, experiment);
+    const twins = await twinsOf(this.farm.ledger, experiment.specHash);
     return twins.slice(
       0,
       twins.findIndex(({ id }) => id === experiment.id),
@@ -154,7 +156,7 @@ export class ResultsService {
 
   async holdouts({ spec }: ExperimentRecord): Promise<HoldoutRecord[]> {
     const names = [...new Set(spec.tasks.flatMap(({ sealedIn }) => sealedIn ?? []))];
-    return names.length > 0 ? listHoldouts(this.farm.ledger, names) : [];
+    return (await Promise.all(names.map((name) => holdoutsNamed(this.farm.ledger, name)))).flat();
   }
 
   private async load(experiment: ExperimentRecord, revision: number): Promise<Results> {

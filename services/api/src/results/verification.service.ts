@@ -54,13 +54,17 @@ export class VerificationService {
         ? []
         : ['The spec does not match its hash.'];
     const [statuses, checked]: [TrialStatus[], ArtifactRef[]] = [[], []];
+    const ids = trials.flatMap(({ attempts }) => attempts.map(({ id }) => id));
+    const stored = new Map(
+      await Promise.all(ids.map(async (id) => [id, await artifactsOf(this.farm.ledger, id)] as const)),
+    );
     for (const trial of trials) {
       const status = statusAgain(trial, experiment, revisionOf(experiment, query.revision));
       statuses.push(status);
       if (status !== trial.status)
         problems.push(`${trial.id}: it is stored as ${trial.status}, and works out as ${status}`);
       for (const attempt of trial.attempts) {
-        const artifacts = await artifactsOf(this.farm.ledger, attempt.id);
+        const artifacts = stored.get(attempt.id) ?? [];
         const ofReviews = [attempt.packet ?? [], attempt.reviews].flat().flatMap((part) => part.artifacts);
         for (const artifact of [...artifacts, ...ofReviews]) {
           const isOwn = artifacts.includes(artifact);

@@ -62,6 +62,11 @@ export class Attempt {
   @Field(() => EndingEnum, { nullable }) ending!: string | null;
   @Field(() => String, { nullable, description: 'Why it ended, for every ending but EXITED.' }) cause!:
     string | null;
+  @Field(() => String, {
+    nullable,
+    description: 'For a fault of the `kubernetes` engine, such as PodEvicted.',
+  })
+  podFailure!: string | null;
   @Field(() => Int, { nullable }) exitCode!: number | null;
   @Field(() => Int, { nullable }) wallMs!: number | null;
   @Field(() => Int, { nullable, description: 'Requests that the engine answered.' }) turns!: number | null;

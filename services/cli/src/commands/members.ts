@@ -12,6 +12,7 @@ export interface InviteOptions {
   out: string;
   roles: string;
   address?: string;
+  ifMissing?: boolean;
   json?: boolean;
 }
 
@@ -31,6 +32,8 @@ export async function invite(name: string, options: InviteOptions): Promise<void
   const invitation = parseValue(invitationSchema, asked, 'invite');
   const file = userPath(options.out);
   await requireRoomFor(file);
+  if (options.ifMissing && existsSync(file) && (await readJoinFile(file)).name === name)
+    return printResult(options, { name, file }, `${file} is there already.`);
   const joinFile = await (await connect()).invite(invitation);
   await writeJsonDurably(file, joinFile);
 

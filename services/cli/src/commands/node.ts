@@ -1,3 +1,4 @@
+import { nodeName, parseValue } from '#libs/spec';
 import { cacheFolder, homeFolder, userPath } from '#libs/system';
 import { runNode } from '../../../node/src/main.js';
 import { asInvited, readJoinFile, readNodeFile } from '../node-file.js';
@@ -6,10 +7,12 @@ import { addressesOf, requireSettings } from '../stack/home.js';
 export interface NodeFiles {
   config: string;
   join?: string;
+  name?: string;
 }
 
-export async function node({ config, join }: NodeFiles): Promise<void> {
-  const spec = await readNodeFile(userPath(config));
+export async function node({ config, join, name }: NodeFiles): Promise<void> {
+  const written = await readNodeFile(userPath(config));
+  const spec = { ...written, name: parseValue(nodeName, name ?? written.name, '--name') };
   const folders = { home: homeFolder(), cache: cacheFolder() };
   if (join !== undefined) {
     const farm = await readJoinFile(userPath(join));

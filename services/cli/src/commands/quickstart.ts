@@ -16,6 +16,7 @@ export async function quickstart(): Promise<void> {
   );
   note('The quickstart runs real opencode on six small tasks, against two scripted models. It needs no GPU.');
   await run(join(packageRoot, 'examples/quickstart.yaml'), {});
-  console.log('\nThe farm keeps running. Stop it with `npm run -s trialfarm -- down`.');
+  const command = process.env.npm_lifecycle_event === 'start' ? 'npm run -s trialfarm --' : 'trialfarm';
+  console.log(`\nThe farm keeps running. Stop it with \`${command} down\`.`);
   await status({});
 }

@@ -21,6 +21,7 @@ function sharedAddresses({
 export async function status(options: { json?: boolean }): Promise<void> {
   const settings = await requireSettings();
   const { graphqlUrl, reportsUrl, temporalUiUrl, metricsUrl } = addressesOf(settings);
+  const grafanaUrl = (await livingRecord('grafana')) && addressesOf(settings).grafanaUrl;
   const { token, readOnlyToken } = settings;
   const records = await Promise.all(
     SERVICE_NAMES.map(async (name) => ({ name, pid: (await livingRecord(name))?.pid })),
@@ -36,6 +37,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
       reportsUrl,
       temporalUiUrl,
       metricsUrl,
+      grafanaUrl,
       shared,
       token,
       readOnlyToken,
@@ -46,7 +48,8 @@ export async function status(options: { json?: boolean }): Promise<void> {
     [
       `Reports           ${reportsUrl} (the token is the password)`,
       `API and explorer  ${graphqlUrl}`,
-      `Temporal UI       ${temporalUiUrl}`,
+      ...(temporalUiUrl ? [`Temporal UI       ${temporalUiUrl}`] : []),
+      ...(grafanaUrl ? [`Grafana           ${grafanaUrl}`] : []),
       ...(shared
         ? [
             `From elsewhere    ${shared.graphqlUrl}`,

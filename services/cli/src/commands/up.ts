@@ -1,21 +1,23 @@
 import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { findProgram, PROGRAMS } from '#libs/programs';
 import { openSandbox } from '#libs/sandbox';
 import { hashOf } from '#libs/spec';
-import { cacheFolder, homeFolder, makeStateFolder, userPath, withLock } from '#libs/system';
+import { cacheFolder, homeFolder, userPath } from '#libs/system';
 import { readNodeFile, writeFirstNodeFile } from '../node-file.js';
+import { environmentOf, STORE_NAMES } from '../stack/environment.js';
 import { superviseUntilHealthy } from '../stack/health.js';
-import { createSettings, inHome, readSettings, writeSettings } from '../stack/home.js';
+import { completeSettings, inHome, readSettings, withHome, writeSettings } from '../stack/home.js';
 import { ownAddress } from '../stack/listen.js';
-import { createDatabase, dataVersion } from '../stack/postgres.js';
-import { type Plan, readPlan, stopProcess, writePlan } from '../stack/records.js';
+import { findGrafana } from '../stack/monitoring.js';
+import { type Plan, readPlan, SERVICE_NAMES, servicesIn, stopProcess, writePlan } from '../stack/records.js';
+import { prepareStore } from '../stack/stores.js';
 import { progress } from '../terminal.js';
 
 export interface UpOptions {
   node: boolean;
   config?: string;
   listen?: string;
+  grafana?: boolean;
 }
 
 async function planNode(config: string | null, lastConfig: string | null): Promise<Plan['node']> {
@@ -28,35 +30,36 @@ async function planNode(config: string | null, lastConfig: string | null): Promi
   return { name: node.name, file, hash: hashOf(node) };
 }
 
-/** Starts whatever of the farm is not running. It restarts only a node whose file, or an API whose address, has changed. */
-export async function up(options: UpOptions): Promise<void> {
-  await makeStateFolder(homeFolder());
-  for (const name of ['run', 'logs']) await mkdir(inHome(name), { recursive: true, mode: 0o700 });
-  await withLock(inHome('run', 'up.lock'), async () => {
+/** Starts whatever of the farm is not running. It restarts only the services whose settings have changed. */
+export function up(options: UpOptions): Promise<void> {
+  return withHome(async () => {
     const [earlier, known] = await Promise.all([readPlan(), readSettings()]);
     const host = options.listen ?? known?.listen ?? null;
     const listen = host === null ? null : await ownAddress(host);
+    const settings = { ...(await completeSettings(known)), listen };
+    const programs: Plan['programs'] = {};
+    if (options.grafana ?? earlier?.programs.grafana) {
+      programs.grafana = await findGrafana();
+      programs.prometheus = await findProgram(PROGRAMS.prometheus, { cache: cacheFolder(), progress });
+    }
     const config = options.config === undefined ? null : userPath(options.config);
     const lastConfig = config ?? earlier?.lastConfig ?? null;
     const node = options.node ? await planNode(config, lastConfig) : null;
 
-    const find = { cache: cacheFolder(), progress };
-    const programs = {
-      postgres: await findProgram(PROGRAMS.postgres, { ...find, major: await dataVersion() }),
-      minio: await findProgram(PROGRAMS.minio, find),
-      temporal: await findProgram(PROGRAMS.temporal, find),
-    };
-    const settings = { ...(known ?? (await createSettings())), listen };
-    await createDatabase(programs.postgres, settings, progress);
+    // The ledger's password must be on disk before the ledger is.
+    if (!known) await writeSettings(settings);
+    for (const name of STORE_NAMES.filter((store) => !settings.external[store]))
+      programs[name] = await prepareStore(name, environmentOf(settings));
+    const plan = { programs, node, lastConfig };
 
     // A new supervisor adopts what is running, and starts the rest with this shell's environment.
     await stopProcess('supervisor');
-    if (node?.hash !== earlier?.node?.hash) await stopProcess('node');
-    if (listen !== (known?.listen ?? null)) {
-      await stopProcess('api');
-      await writeSettings(settings);
-    }
-    const plan = { programs, node, lastConfig };
+    const isMoved = hashOf(settings.external) !== hashOf(known?.external ?? {});
+    if (isMoved || node?.hash !== earlier?.node?.hash) await stopProcess('node');
+    if (isMoved || listen !== (known?.listen ?? null)) await stopProcess('api');
+    if (isMoved) await stopProcess('controller');
+    for (const name of SERVICE_NAMES) if (!servicesIn(plan).includes(name)) await stopProcess(name);
+    await writeSettings(settings);
     await writePlan(plan);
     await progress('Starting the farm', () => superviseUntilHealthy(plan, settings));
   });

@@ -8,7 +8,7 @@ import { livingRecord, type Plan, readRecord, type ServiceName, servicesIn } fro
 const HEALTHY_WITHIN_MS = 180_000;
 const FAILURES_TO_GIVE_UP = 4;
 
-async function answers(url: string): Promise<boolean> {
+export async function answers(url: string): Promise<boolean> {
   const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
   await response.arrayBuffer();
   return response.ok;
@@ -20,7 +20,7 @@ async function isHealthy(
   settings: FarmSettings,
   since: Date,
 ): Promise<boolean> {
-  const { api, minio, temporalUiUrl } = addressesOf(settings);
+  const { api, minio, temporalUiUrl, prometheusUrl, grafanaUrl } = addressesOf(settings);
   if (!(await livingRecord(name))) return false;
   switch (name) {
     case 'postgres':
@@ -34,6 +34,10 @@ async function isHealthy(
       return answers(`http://127.0.0.1:${settings.ports.controller}`);
     case 'api':
       return answers(`${api}/health`);
+    case 'prometheus':
+      return answers(`${prometheusUrl}/-/ready`);
+    case 'grafana':
+      return answers(`${grafanaUrl}/api/health`);
     case 'node': {
       const client = new UserClient({ url: api, token: settings.token });
       const { nodes } = await client.graphql<{ nodes: { name: string; lastSeenAt: string | null }[] }>(
@@ -54,7 +58,7 @@ export async function unhealthyServices(plan: Plan, settings: FarmSettings): Pro
   return names.filter((_, index) => !healthy[index]);
 }
 
-async function failure(name: string, what: string): Promise<Error> {
+export async function failure(name: string, what: string): Promise<Error> {
   const lines = (await tailOf(logFileOf(name), 4000)).split('\n').slice(-8).join('\n');
   return new Error(
     `${name} ${what}. ${logFileOf(name)} ends:\n${lines}\nMend that and run \`trialfarm up\` again, or stop with \`trialfarm down\`.`,

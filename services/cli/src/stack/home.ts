@@ -1,17 +1,15 @@
 import { randomBytes, randomInt } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import getPort, { portNumbers } from 'get-port';
-import { homeFolder, readJson, writeJsonDurably } from '#libs/system';
+import { InputError } from '#libs/spec';
+import { homeFolder, makeStateFolder, readJson, withLock, writeJsonDurably } from '#libs/system';
+import { environmentOf, externalIn, type StoreName, variableOf } from './environment.js';
 
 const PORT_NAMES = [
-  'api',
-  'gate',
-  'sharedUi',
-  'temporal',
-  'temporalUi',
-  'postgres',
-  'minio',
-  'controller',
+  ...['api', 'gate', 'sharedUi', 'temporal', 'temporalUi', 'temporalMetrics'],
+  ...['postgres', 'minio', 'controller', 'prometheus', 'grafana'],
 ] as const;
 
 /** Chosen at the first `up`, and kept. */
@@ -25,14 +23,29 @@ export interface FarmSettings {
   minioPassword: string;
   /** Without it, sealed tasks and their evidence cannot be read. */
   sealKey: string;
+  /** The variables of each store that someone else runs. Kept, so that an `up` without them opens no empty one. */
+  external: Partial<Record<StoreName, NodeJS.ProcessEnv>>;
 }
 
 export function inHome(...path: string[]): string {
   return join(homeFolder(), ...path);
 }
 
-export function readSettings(): Promise<FarmSettings | null> {
-  return readJson(inHome('farm.json'));
+export async function privateFolder(name: string): Promise<string> {
+  await mkdir(inHome(name), { recursive: true, mode: 0o700 });
+  return inHome(name);
+}
+
+/** Makes the home, and lets no other command start or stop its services meanwhile. */
+export async function withHome<T>(work: () => Promise<T>): Promise<T> {
+  await makeStateFolder(homeFolder());
+  await privateFolder('logs');
+  return withLock(join(await privateFolder('run'), 'up.lock'), work);
+}
+
+export async function readSettings(): Promise<FarmSettings | null> {
+  const settings = await readJson<Partial<FarmSettings>>(inHome('farm.json'));
+  return settings && ({ external: {}, ...settings } as FarmSettings);
 }
 
 export function writeSettings(settings: FarmSettings): Promise<void> {
@@ -46,23 +59,30 @@ export async function requireSettings(orElse: string = ''): Promise<FarmSettings
   return settings;
 }
 
-export async function createSettings(): Promise<FarmSettings> {
-  const ports = {} as FarmSettings['ports'];
+/** Chooses what a home lacks, and takes the external stores that the environment names. */
+export async function completeSettings(known: FarmSettings | null): Promise<FarmSettings> {
+  const external = { ...known?.external, ...externalIn(process.env) };
+  for (const store of ['postgres', 'minio'] as const) {
+    if (external[store] && existsSync(inHome(store)))
+      throw InputError.of(
+        variableOf(store),
+        `${inHome(store)} holds this farm's data. To move it, \`backup\`, and \`restore\` into a new home`,
+      );
+  }
+  const ports = { ...known?.ports } as FarmSettings['ports'];
   // Below the kernel's range for outgoing connections, one of which could take a port while we are down.
   const from = randomInt(20_000, 32_000);
-  for (const name of PORT_NAMES) ports[name] = await getPort({ port: portNumbers(from, 32_767) });
+  for (const name of PORT_NAMES)
+    ports[name] ??= await getPort({ port: portNumbers(from, 32_767), exclude: Object.values(ports) });
   const secret = (): string => randomBytes(24).toString('hex');
-  const settings = {
-    ports,
-    listen: null,
+  const secrets = {
     token: secret(),
     readOnlyToken: secret(),
     postgresPassword: secret(),
     minioPassword: secret(),
     sealKey: secret(),
   };
-  await writeSettings(settings);
-  return settings;
+  return { listen: null, ...secrets, ...known, ports, external };
 }
 
 export interface Addresses {
@@ -70,22 +90,28 @@ export interface Addresses {
   graphqlUrl: string;
   metricsUrl: string;
   reportsUrl: string;
-  temporalUiUrl: string;
+  /** Null for an external Temporal whose UI has not been named. */
+  temporalUiUrl: string | null;
+  prometheusUrl: string;
+  grafanaUrl: string;
   temporal: string;
   minio: string;
   database: string;
 }
 
-export function addressesOf({ ports, postgresPassword }: FarmSettings): Addresses {
+export function addressesOf(settings: FarmSettings): Addresses {
+  const [{ ports }, env] = [settings, environmentOf(settings)];
   const api = `http://127.0.0.1:${ports.api}`;
   return {
     api,
     graphqlUrl: `${api}/graphql`,
     metricsUrl: `${api}/metrics`,
     reportsUrl: `${api}/reports`,
-    temporalUiUrl: `http://127.0.0.1:${ports.temporalUi}`,
-    temporal: `127.0.0.1:${ports.temporal}`,
-    minio: `http://127.0.0.1:${ports.minio}`,
-    database: `postgresql://trialfarm:${postgresPassword}@127.0.0.1:${ports.postgres}/postgres`,
+    temporalUiUrl: env.TRIALFARM_TEMPORAL_UI_URL ?? null,
+    prometheusUrl: `http://127.0.0.1:${ports.prometheus}`,
+    grafanaUrl: `http://127.0.0.1:${ports.grafana}`,
+    temporal: env.TRIALFARM_TEMPORAL_ADDRESS ?? '',
+    minio: env.TRIALFARM_S3_URL ?? '',
+    database: env.TRIALFARM_DATABASE_URL ?? '',
   };
 }

@@ -8,7 +8,8 @@ const MAX_LOG_BYTES = 32 * 1024 ** 2;
 
 export interface Command {
   argv: string[];
-  env?: Record<string, string>;
+  /** An undefined value is not inherited. */
+  env?: NodeJS.ProcessEnv;
 }
 
 export function logFileOf(name: string): string {

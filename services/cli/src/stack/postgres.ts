@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { appendFile, chmod, mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Progress } from '#libs/programs';
 import { exec, handOver, removeFolder, unprivileged } from '#libs/system';
-import { type FarmSettings, inHome } from './home.js';
+import { inHome } from './home.js';
 import type { Command } from './launch.js';
 
 /** Above the largest pid that Linux gives out. */
@@ -24,16 +24,12 @@ export async function dataVersion(): Promise<string | undefined> {
 }
 
 /** Makes the database aside and then moves it in, so that a crash leaves no half of one. */
-export async function createDatabase(
-  postgres: string,
-  settings: FarmSettings,
-  progress: Progress,
-): Promise<void> {
+export async function createDatabase(postgres: string, password: string, progress: Progress): Promise<void> {
   if (existsSync(dataFolder())) return;
   await removeFolder(inHome('postgres.new'));
   await mkdir(inHome('postgres.new'), { mode: 0o700 });
   const draft = await realpath(inHome('postgres.new'));
-  await writeFile(join(draft, 'password'), settings.postgresPassword);
+  await writeFile(join(draft, 'password'), password);
   await handOver(draft);
   const options = [
     '-U',
@@ -50,6 +46,8 @@ export async function createDatabase(
     draft,
   );
   await progress('Creating the ledger', () => exec(file, args, { cwd: '/' }));
+  // For a pod. An embedded ledger listens only on loopback.
+  await appendFile(join(draft, 'data/pg_hba.conf'), 'host all all all scram-sha-256\n');
   await rename(join(draft, 'data'), dataFolder());
   await removeFolder(draft);
 }
@@ -66,16 +64,19 @@ async function disarmLockFile(): Promise<void> {
 }
 
 /** Call it only when this farm's Postgres is known not to be running. */
-export async function postgresCommand(postgres: string, { ports }: FarmSettings): Promise<Command> {
+export async function postgresCommand(postgres: string, host: string, port: string): Promise<Command> {
   await disarmLockFile();
   const folder = await realpath(dataFolder());
-  const options = [
-    '-p',
-    String(ports.postgres),
-    '-c',
-    'listen_addresses=127.0.0.1',
-    '-c',
-    'unix_socket_directories=',
-  ];
+  // Kubernetes opens a volume's files to its group, and Postgres then refuses them.
+  await chmod(folder, 0o700);
+  const options = ['-p', port, '-c', `listen_addresses=${host}`, '-c', 'unix_socket_directories='];
   return { argv: withoutRoot(postgres, ['-D', folder, ...options], folder) };
+}
+
+export async function acceptsConnections(url: string): Promise<boolean> {
+  const { connect } = await import('#libs/ledger');
+  return connect(url).then(
+    (client) => client.end().then(() => true),
+    () => false,
+  );
 }

@@ -2,7 +2,16 @@ import { endProcess, isAlive, type ProcessIdentity, readJson, writeJsonDurably }
 import { inHome } from './home.js';
 
 /** In the order in which they start. */
-export const SERVICE_NAMES = ['postgres', 'minio', 'temporal', 'controller', 'api', 'node'] as const;
+export const SERVICE_NAMES = [
+  'postgres',
+  'minio',
+  'temporal',
+  'controller',
+  'api',
+  'node',
+  'prometheus',
+  'grafana',
+] as const;
 export type ServiceName = (typeof SERVICE_NAMES)[number];
 type ProcessName = ServiceName | 'supervisor';
 
@@ -10,7 +19,8 @@ const STOP_GRACE_MS = 30_000;
 
 /** What `up` asks of the supervisor. */
 export interface Plan {
-  programs: Record<'postgres' | 'minio' | 'temporal', string>;
+  /** Of the services that are not Trialfarm's own code, those that it runs. */
+  programs: Partial<Record<ServiceName, string>>;
   /** Null under --no-node. */
   node: { name: string; file: string; hash: string } | null;
   /** The node file last given with --config. */
@@ -56,5 +66,6 @@ export async function stopProcess(name: ProcessName): Promise<void> {
 }
 
 export function servicesIn(plan: Plan): ServiceName[] {
-  return SERVICE_NAMES.filter((name) => name !== 'node' || plan.node);
+  const wanted = { ...plan.programs, controller: true, api: true, node: plan.node };
+  return SERVICE_NAMES.filter((name) => wanted[name]);
 }

@@ -1,0 +1,26 @@
+# From the repository's root:  docker build -f docker/Dockerfile -t trialfarm:0.1.0 .
+# One image serves the API, the controller, the nodes, and the small Postgres, MinIO and Temporal of the chart.
+
+FROM node:20-bookworm-slim AS package
+COPY . /source
+RUN cd /source && npm pack --pack-destination /tmp && npm install --global --prefix /opt/trialfarm --ignore-scripts /tmp/trialfarm-*.tgz
+
+FROM mambaorg/micromamba:2.3.2 AS programs
+USER root
+RUN micromamba create --yes --prefix /opt/programs --override-channels -c conda-forge \
+      temporalio-cli=1.7.0 postgresql=18.6 minio-server=2025.01.20.14.49.07 bubblewrap=0.11.1 ripgrep=15.2.0
+
+FROM node:20-bookworm-slim
+RUN apt-get update \
+ && apt-get install --yes --no-install-recommends ca-certificates git procps python3 tini \
+ && rm -rf /var/lib/apt/lists/* \
+ && install -d -o node -g node /var/lib/trialfarm /var/cache/trialfarm
+COPY --from=programs /opt/programs /opt/programs
+COPY --from=programs /bin/micromamba /opt/programs/bin/micromamba
+COPY --from=package /opt/trialfarm /opt/trialfarm
+ENV PATH=$PATH:/opt/trialfarm/bin:/opt/programs/bin \
+    TRIALFARM_HOME=/var/lib/trialfarm \
+    TRIALFARM_CACHE=/var/cache/trialfarm
+USER 1000:1000
+# A node leaves orphans to be reaped.
+ENTRYPOINT ["tini", "--", "trialfarm"]

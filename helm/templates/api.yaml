@@ -1,0 +1,74 @@
+{{- $api := .Values.api -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "trialfarm.metadata" (list . "api") | nindent 2 }}
+spec:
+  # Rate limits and viewers' questions are in its memory.
+  replicas: 1
+  strategy: { type: Recreate }
+  selector:
+    matchLabels:
+      {{- include "trialfarm.labels" (list . "api") | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "trialfarm.labels" (list . "api") | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      {{- include "trialfarm.podBasics" . | nindent 6 }}
+      containers:
+        - name: api
+          {{- include "trialfarm.containerBasics" . | nindent 10 }}
+          args: [serve, api]
+          env:
+            {{- include "trialfarm.storesEnv" . | nindent 12 }}
+            - name: TRIALFARM_TOKEN
+              {{ include "trialfarm.fromSecret" (list . "token") }}
+            - name: TRIALFARM_READ_ONLY_TOKEN
+              {{ include "trialfarm.fromSecret" (list . "readOnlyToken") }}
+            - { name: TRIALFARM_LISTEN, value: 0.0.0.0 }
+            - { name: TRIALFARM_API_PORT, value: '{{ $api.port }}' }
+            - { name: TRIALFARM_GATE_PORT, value: '{{ .Values.join.port }}' }
+            - { name: TRIALFARM_SHARED_UI_PORT, value: '{{ $api.temporalUiPort }}' }
+            - { name: TRIALFARM_PUBLIC_URL, value: {{ $api.publicUrl | quote }} }
+            - { name: TRIALFARM_PUBLIC_TEMPORAL_UI_URL, value: {{ $api.publicTemporalUiUrl | quote }} }
+            # For `kubectl exec ... trialfarm`.
+            - { name: TRIALFARM_URL, value: 'http://127.0.0.1:{{ $api.port }}' }
+          ports:
+            - { name: http, containerPort: {{ $api.port }} }
+            - { name: temporal-ui, containerPort: {{ $api.temporalUiPort }} }
+            - { name: join, containerPort: {{ .Values.join.port }} }
+          {{- include "trialfarm.probes" (dict "port" "http" "ready" "httpGet: { path: /health, port: http }") | nindent 10 }}
+          resources: {{ toJson $api.resources }}
+          volumeMounts: [{ name: tmp, mountPath: /tmp }]
+      volumes: [{ name: tmp, emptyDir: {} }]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "trialfarm.metadata" (list . "api") | nindent 2 }}
+spec:
+  type: {{ $api.serviceType }}
+  selector:
+    {{- include "trialfarm.labels" (list . "api") | nindent 4 }}
+  ports:
+    - { name: http, port: {{ $api.port }}, targetPort: http }
+    - { name: temporal-ui, port: {{ $api.temporalUiPort }}, targetPort: temporal-ui }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  {{- include "trialfarm.metadata" (list . "join") | nindent 2 }}
+spec:
+  type: {{ .Values.join.serviceType }}
+  selector:
+    {{- include "trialfarm.labels" (list . "api") | nindent 4 }}
+  ports:
+    - name: join
+      port: {{ .Values.join.port }}
+      targetPort: join
+      {{- if eq .Values.join.serviceType "NodePort" }}
+      # A join file names one port for every address.
+      nodePort: {{ .Values.join.port }}
+      {{- end }}

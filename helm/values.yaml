@@ -1,0 +1,102 @@
+image:
+  # Build it from docker/Dockerfile, and push it where the cluster can pull it.
+  repository: trialfarm
+  # Default: the chart's appVersion.
+  tag: ''
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A Secret with the keys token, readOnlyToken and sealKey; postgresPassword, or databaseUrl for an external Postgres;
+# and s3AccessKey and s3SecretKey. Without it, the chart makes one, and keeps it through upgrades and an uninstall.
+existingSecret: ''
+
+api:
+  port: 8080
+  # The Temporal UI, behind a token.
+  temporalUiPort: 8233
+  serviceType: ClusterIP
+  # How a browser reaches those two ports. The board's links use them.
+  publicUrl: http://127.0.0.1:8080
+  publicTemporalUiUrl: http://127.0.0.1:8233
+  resources: { requests: { cpu: 250m, memory: 512Mi } }
+
+# Where nodes join, with mutual TLS. NodePort or LoadBalancer lets in machines outside the cluster.
+join:
+  port: 30443
+  serviceType: ClusterIP
+
+controller:
+  resources: { requests: { cpu: 250m, memory: 512Mi } }
+
+# The port of the controller's and the nodes' probes.
+healthPort: 8081
+
+# With `enabled`, the chart starts a small one, with one replica on one volume.
+postgres:
+  enabled: true
+  # For an external one. It may also be the key databaseUrl of existingSecret.
+  url: ''
+  port: 5432
+  storage: { size: 20Gi }
+  resources: { requests: { cpu: 100m, memory: 256Mi } }
+
+s3:
+  enabled: true
+  # For an external one. The keys may also be in existingSecret.
+  url: ''
+  accessKey: ''
+  secretKey: ''
+  region: ''
+  bucket: trialfarm
+  port: 9000
+  storage: { size: 200Gi }
+  resources: { requests: { cpu: 100m, memory: 256Mi } }
+
+temporal:
+  enabled: true
+  # For an external one: its frontend without TLS, a namespace that exists, and optionally its UI and metrics.
+  address: ''
+  namespace: default
+  uiUrl: ''
+  metricsUrl: ''
+  port: 7233
+  uiPort: 8234
+  metricsPort: 9090
+  storage: { size: 10Gi }
+  resources: { requests: { cpu: 250m, memory: 256Mi } }
+
+# Each pod of a pool is a node, named after the pod. `node` is its node file, without the name.
+nodePools:
+  - name: scripted
+    node:
+      engines:
+        scripted: { kind: scripted }
+  # - name: rtx4090
+  #   replicas: 2
+  #   image: trialfarm-llama:0.1.0
+  #   gpus: 1
+  #   nodeSelector: { nvidia.com/gpu.product: NVIDIA-GeForce-RTX-4090 }
+  #   tolerations: [{ key: nvidia.com/gpu, operator: Exists }]
+  #   cache: { size: 300Gi }
+  #   node:
+  #     engines:
+  #       llama: { kind: llama.cpp, args: [-ngl, '99'] }
+
+# Where a `kubernetes` engine puts its pods. Whoever may create pods in a namespace can read its secrets, so this is
+# not the release's own. Default: RELEASE-NAMESPACE-models.
+models:
+  namespace: ''
+  createNamespace: true
+
+networkPolicy:
+  enabled: true
+  # Peers that may reach the API and the Temporal UI, besides the nodes. Empty means all; both ask for a token.
+  apiFrom: []
+
+monitoring:
+  # These two need the Prometheus operator.
+  serviceMonitor: false
+  alertRules: false
+  # A ConfigMap that Grafana's sidecar picks up.
+  dashboard: true
+  labels: {}

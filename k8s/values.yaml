@@ -1,0 +1,4 @@
+# trialfarm.yaml is the chart with these values. `npm test -- test/chart.test.ts -u` writes it anew.
+existingSecret: trialfarm
+monitoring:
+  dashboard: false

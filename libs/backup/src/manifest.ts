@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { ArtifactStore } from '#libs/artifacts';
+import { sha256Schema } from '#libs/protocol';
+import { InputError, parseValue } from '#libs/spec';
+import { messageOf, readJson } from '#libs/system';
+
+export const BACKUP_FORMAT = 1;
+
+const secretsSchema = z.object({
+  sealKey: z.string(),
+  token: z.string().optional(),
+  readOnlyToken: z.string().optional(),
+  /** The port in other machines' join files. */
+  gatePort: z.int().optional(),
+});
+
+const manifestSchema = z.object({
+  format: z.literal(BACKUP_FORMAT, 'is not known; a newer Trialfarm may have written it'),
+  createdAt: z.string(),
+  secrets: secretsSchema,
+  ledger: z.object({
+    migrations: z.array(z.string()),
+    tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()), content: sha256Schema })),
+    sequences: z.array(z.object({ name: z.string(), value: z.string() })),
+  }),
+  /** The blob that lists the store's objects, as a line of JSON for each. */
+  objects: sha256Schema,
+});
+
+export type Manifest = z.output<typeof manifestSchema>;
+
+export interface ListedObject {
+  key: string;
+  sha256: string;
+}
+
+/** What a farm keeps its data in. */
+export interface Stores {
+  databaseUrl: string;
+  store: ArtifactStore;
+}
+
+export function manifestFile(folder: string): string {
+  return join(folder, 'backup.json');
+}
+
+export async function readManifest(folder: string): Promise<Manifest> {
+  const file = manifestFile(folder);
+  if (!existsSync(file)) throw InputError.of(folder, 'is not a finished backup: it has no backup.json');
+  const content = await readJson(file).catch((error: unknown) =>
+    Promise.reject(InputError.of(folder, messageOf(error))),
+  );
+  return parseValue(manifestSchema, content, file);
+}

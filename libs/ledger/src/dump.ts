@@ -1,0 +1,94 @@
+// The ledger as PostgreSQL's COPY text, which needs no pg_dump of the server's own version and no superuser.
+
+import type { Readable, Writable } from 'node:stream';
+import pg from 'pg';
+import copy from 'pg-copy-streams';
+import { appliedMigrations, connect, migrate, migrationsIn } from './migrate.js';
+
+const quoted = pg.escapeIdentifier;
+
+export interface LedgerDump {
+  migrations: string[];
+  /** `content` is whatever the caller knows the table's rows by. */
+  tables: { name: string; columns: string[]; content: string }[];
+  sequences: { name: string; value: string }[];
+}
+
+type Table = Omit<LedgerDump['tables'][number], 'content'>;
+
+async function withClient<T>(url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
+  const client = await connect(url);
+  return use(client).finally(() => client.end());
+}
+
+async function tablesOf(client: pg.Client): Promise<Table[]> {
+  const { rows } = await client.query<Table>(`
+    SELECT table_name::text AS name, array_agg(column_name::text ORDER BY ordinal_position) AS columns
+    FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
+    WHERE table_schema = current_schema() AND table_type = 'BASE TABLE' AND table_name <> '_prisma_migrations'
+    GROUP BY 1 ORDER BY 1`);
+  return rows;
+}
+
+function copyOf({ name, columns }: Table): string {
+  return `COPY ${quoted(name)} (${columns.map(quoted).join()})`;
+}
+
+/** Gives `save` each table as it was at one moment, while the farm works on. */
+export function dumpLedger(url: string, save: (rows: Readable) => Promise<string>): Promise<LedgerDump> {
+  return withClient(url, async (client) => {
+    await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL DateStyle = 'ISO'");
+    const migrations = (await appliedMigrations(client)).map(({ name }) => name).sort();
+    const tables: LedgerDump['tables'] = [];
+    for (const table of await tablesOf(client))
+      tables.push({ ...table, content: await save(client.query(copy.to(`${copyOf(table)} TO STDOUT`))) });
+    const { rows: sequences } = await client.query<LedgerDump['sequences'][number]>(`
+      SELECT sequencename::text AS name, last_value::text AS value FROM pg_sequences
+      WHERE schemaname = current_schema() AND last_value IS NOT NULL`);
+    return { migrations, tables, sequences };
+  });
+}
+
+/** Throws unless the dump can go into this database, and would replace no result there. */
+export async function requireRoomFor(url: string, { migrations }: LedgerDump): Promise<void> {
+  const known = await migrationsIn();
+  if (migrations.some((name) => !known.includes(name)))
+    throw new Error('A newer Trialfarm wrote this backup');
+  await withClient(url, async (client) => {
+    const tables = await tablesOf(client);
+    for (const { name } of tables.filter((table) => table.name !== 'Node')) {
+      if ((await client.query(`SELECT FROM ${quoted(name)} LIMIT 1`)).rowCount)
+        throw new Error('This farm has data of its own. Restore into an empty home, or an empty database.');
+    }
+    const applied = tables.length > 0 ? await appliedMigrations(client) : [];
+    if (applied.some(({ name }) => !migrations.includes(name)))
+      throw new Error(
+        'This ledger is newer than the backup. Restore into an empty home, or an empty database.',
+      );
+  });
+}
+
+/** All or nothing. The rows go into the tables that they came from, and the later migrations then run on them. */
+export async function loadLedger(
+  url: string,
+  { migrations, tables, sequences }: LedgerDump,
+  fill: (content: string, rows: Writable) => Promise<void>,
+): Promise<void> {
+  await migrate(url, { only: migrations });
+  await withClient(url, async (client) => {
+    await client.query('BEGIN; DELETE FROM "Node"');
+    // Trials, packets and attempts refer to each other in a ring, so no order of the tables would do.
+    const { rows: keys } = await client.query<Record<'owner' | 'name' | 'definition', string>>(`
+      SELECT conrelid::regclass::text AS owner, quote_ident(conname) AS name, pg_get_constraintdef(oid) AS definition
+      FROM pg_constraint WHERE contype = 'f' AND connamespace = current_schema()::regnamespace`);
+    for (const { owner, name } of keys) await client.query(`ALTER TABLE ${owner} DROP CONSTRAINT ${name}`);
+    for (const table of tables)
+      await fill(table.content, client.query(copy.from(`${copyOf(table)} FROM STDIN`)));
+    for (const { owner, name, definition } of keys)
+      await client.query(`ALTER TABLE ${owner} ADD CONSTRAINT ${name} ${definition}`);
+    for (const { name, value } of sequences)
+      await client.query('SELECT setval($1, $2)', [quoted(name), value]);
+    await client.query('COMMIT');
+  });
+  await migrate(url);
+}

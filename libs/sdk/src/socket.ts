@@ -1,0 +1,48 @@
+import { CloseCode, createClient, type SubscribePayload } from 'graphql-ws';
+import WebSocket from 'ws';
+import { type ApiProblem, failure, TrialfarmError } from './error.js';
+
+const PING_MS = 15_000;
+/** The socket is not read while this many events wait, so a slow reader holds up the server's sending, and no memory. */
+const MAX_UNREAD = 16;
+
+function errorOf(thrown: unknown): TrialfarmError {
+  if (thrown instanceof TrialfarmError) return thrown;
+  if (Array.isArray(thrown)) return new TrialfarmError(thrown[0] as ApiProblem);
+  const { code, reason, message } = thrown as { code?: number; reason?: string; message?: string };
+  return code === Number(CloseCode.Forbidden)
+    ? failure('UNAUTHENTICATED', 'The API does not accept this token')
+    : failure('CONNECTION_LOST', `The connection to the API was lost: ${reason || message || code}`);
+}
+
+/** It does not connect again, which would repeat events. */
+export async function* subscribe<Data>(
+  url: string,
+  authorization: string,
+  operation: SubscribePayload,
+): AsyncIterable<Data> {
+  const flow = { socket: null as WebSocket | null, unread: 0 };
+  const client = createClient({
+    url: url.replace(/^http/, 'ws'),
+    webSocketImpl: WebSocket,
+    connectionParams: { authorization },
+    retryAttempts: 0,
+    keepAlive: PING_MS,
+    on: {
+      opened: (socket) => void (flow.socket = socket as WebSocket),
+      message: ({ type }) =>
+        void (String(type) === 'next' && ++flow.unread >= MAX_UNREAD && flow.socket?.pause()),
+    },
+  });
+  try {
+    for await (const { data, errors } of client.iterate<Data>(operation)) {
+      if (errors?.[0]) throw new TrialfarmError(errors[0] as ApiProblem);
+      if (--flow.unread < MAX_UNREAD) flow.socket?.resume();
+      yield data as Data;
+    }
+  } catch (error) {
+    throw errorOf(error);
+  } finally {
+    flow.socket?.terminate();
+  }
+}

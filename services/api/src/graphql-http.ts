@@ -1,0 +1,44 @@
+import { ApolloDriver, type ApolloDriverConfig } from '@nestjs/apollo';
+import type { RequestHandler } from 'express';
+import { GraphQLError, type GraphQLSchema } from 'graphql';
+import type { IncomingMessage } from 'node:http';
+import type { CallerRequest } from './access/door.js';
+import type { Caller } from './access/tokens.js';
+import { parseBoundedJson } from './limits/body.js';
+import { admitQuery } from './limits/query.js';
+
+export function contextOf(caller: Caller, { headers }: IncomingMessage): { caller: Caller; origin: string } {
+  // Behind a proxy that ends TLS, an artifact's address must lead through that proxy too.
+  return {
+    caller,
+    origin: `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${headers.host}`,
+  };
+}
+
+export const GRAPHQL_OPTIONS: ApolloDriverConfig = {
+  driver: ApolloDriver,
+  autoSchemaFile: true,
+  graphiql: false,
+  introspection: true,
+  // A query that came by its hash would not be weighed.
+  persistedQueries: false,
+  includeStacktraceInErrorResponses: false,
+  stopOnTerminationSignals: false,
+  fieldResolverEnhancers: ['filters'],
+  context: ({ req }: { req: CallerRequest }) => contextOf(req.caller, req),
+};
+
+export function queryLimits(schemaOf: () => GraphQLSchema): RequestHandler {
+  return ({ method, body, query: search }, response, next) => {
+    const { query, variables } = ((method === 'GET' ? search : body) ?? {}) as Record<string, unknown>;
+    const values =
+      variables && typeof variables === 'string' ? parseBoundedJson(Buffer.from(variables)) : variables;
+    try {
+      if (typeof query === 'string') admitQuery(schemaOf(), query, values as Record<string, unknown>);
+    } catch (error) {
+      if (!(error instanceof GraphQLError)) throw error;
+      return void response.status(400).json({ errors: [error] });
+    }
+    next();
+  };
+}

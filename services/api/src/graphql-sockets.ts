@@ -1,0 +1,60 @@
+import type { IncomingMessage, Server } from 'node:http';
+import { GraphQLError, type GraphQLSchema } from 'graphql';
+import { CloseCode, type Context } from 'graphql-ws';
+import { type Extra, useServer } from 'graphql-ws/use/ws';
+import { WebSocketServer } from 'ws';
+import type { Caller, Tokens } from './access/tokens.js';
+import { contextOf } from './graphql-http.js';
+import { admitQuery } from './limits/query.js';
+import type { RateLimit } from './limits/rate.js';
+
+const MAX_MESSAGE_BYTES = 256 * 1024;
+const MAX_SOCKETS = 200;
+const MAX_OPERATIONS = 20;
+
+type Connection = Context<Record<string, unknown> | undefined, Extra & { caller?: Caller }>;
+
+function authorizationOf(params: Connection['connectionParams'], request: IncomingMessage): unknown {
+  const { Authorization, authorization, headers } = params ?? {};
+  const nested = headers as Record<string, unknown> | undefined;
+  return Authorization ?? authorization ?? nested?.Authorization ?? request.headers.authorization;
+}
+
+/** Serves the graphql-ws protocol, under the same limits as HTTP. */
+export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens, rate: RateLimit): void {
+  const sockets = new WebSocketServer({ noServer: true, path: '/graphql', maxPayload: MAX_MESSAGE_BYTES });
+  http.on('upgrade', (request, socket, head) => {
+    if (sockets.clients.size >= MAX_SOCKETS) return void socket.destroy();
+    sockets.handleUpgrade(request, socket, head, (client) => sockets.emit('connection', client, request));
+  });
+
+  /** Asked again at each operation and each event, since the token may have been revoked. */
+  const isWelcome = async ({ connectionParams, extra }: Connection): Promise<boolean> => {
+    const caller = await tokens.identify(authorizationOf(connectionParams, extra.request));
+    extra.caller = caller && caller.role !== 'node' ? caller : undefined;
+    if (!extra.caller) extra.socket.close(CloseCode.Forbidden, 'Forbidden');
+    return Boolean(extra.caller);
+  };
+
+  useServer<Connection['connectionParams'], { caller: Caller }>(
+    {
+      schema,
+      onConnect: isWelcome,
+      onNext: async (connection) => void (await isWelcome(connection)),
+      context: ({ extra }) => contextOf(extra.caller as Caller, extra.request),
+      async onSubscribe(connection, _id, { query, variables }) {
+        if (!(await isWelcome(connection))) return [new GraphQLError('This token has been revoked')];
+        const refusal = await rate.count(connection.extra.caller as Caller);
+        if (refusal) return [new GraphQLError(refusal.message, { extensions: { code: refusal.code } })];
+        if (Object.keys(connection.subscriptions).length > MAX_OPERATIONS)
+          return [new GraphQLError(`A socket may have ${MAX_OPERATIONS} operations at once`)];
+        try {
+          return admitQuery(schema, query, variables ?? {});
+        } catch (error) {
+          return [error as GraphQLError];
+        }
+      },
+    },
+    sockets,
+  );
+}

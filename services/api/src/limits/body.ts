@@ -1,0 +1,49 @@
+import { BadRequestException, PayloadTooLargeException } from '@nestjs/common';
+import type { RequestHandler } from 'express';
+
+export const MAX_JSON_BYTES = 16 * 1024 ** 2;
+const MAX_JSON_DEPTH = 100;
+const MAX_JSON_VALUES = 500_000;
+
+const [QUOTE, BACKSLASH, COMMA, LIST, LIST_END, OBJECT, OBJECT_END] = Buffer.from('"\\,[]{}');
+
+/** Parsed, a few megabytes of brackets would take up hundreds. */
+export function parseBoundedJson(bytes: Buffer): unknown {
+  for (let [at, depth, values, isInString] = [0, 0, 0, false]; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) isInString = !isInString;
+    else if (isInString) at += Number(byte === BACKSLASH);
+    else if (byte === LIST_END || byte === OBJECT_END) depth--;
+    else if (byte === LIST || byte === OBJECT || byte === COMMA) {
+      if (byte !== COMMA && ++depth > MAX_JSON_DEPTH)
+        throw new PayloadTooLargeException(`The JSON is nested more than ${MAX_JSON_DEPTH} deep`);
+      if (++values > MAX_JSON_VALUES)
+        throw new PayloadTooLargeException(`The JSON has more than ${MAX_JSON_VALUES} values`);
+    }
+  }
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new BadRequestException(`The request is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Express's own parser would read a body that is too large to its end before it said so. */
+export const jsonBody: RequestHandler = async (request, _response, next) => {
+  if (!request.is('json')) return next();
+  const requireWithin = (bytes: number): void => {
+    if (bytes > MAX_JSON_BYTES)
+      throw new PayloadTooLargeException(
+        `The request is over the limit of ${MAX_JSON_BYTES / 1024 ** 2} MiB`,
+      );
+  };
+  requireWithin(Number(request.headers['content-length']));
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    requireWithin((bytes += chunk.length));
+    chunks.push(chunk);
+  }
+  request.body = bytes > 0 ? parseBoundedJson(Buffer.concat(chunks)) : {};
+  next();
+};

@@ -1,0 +1,99 @@
+import getPort from 'get-port';
+import { ArtifactStore, storeSettingsFromEnvironment } from '#libs/artifacts';
+import { backUp, type Manifest, openBackup, restoreFrom, type Stores } from '#libs/backup';
+import { requireRoomFor } from '#libs/ledger';
+import { InputError } from '#libs/spec';
+import { homeFolder, requiredSetting, userPath } from '#libs/system';
+import type { Output } from '../menu/command.js';
+import { environmentOf } from '../stack/environment.js';
+import {
+  completeSettings,
+  type FarmSettings,
+  readSettings,
+  requireSettings,
+  withHome,
+  writeSettings,
+} from '../stack/home.js';
+import { livingRecord } from '../stack/records.js';
+import { withStoresRunning } from '../stack/stores.js';
+import { printResult, progress } from '../terminal.js';
+
+/** As in the API's container, which has no home. */
+function isSetByEnvironment(): boolean {
+  return Boolean(process.env.TRIALFARM_SEAL_KEY);
+}
+
+function storesIn(env: NodeJS.ProcessEnv): Stores {
+  return {
+    databaseUrl: requiredSetting('TRIALFARM_DATABASE_URL', env),
+    store: new ArtifactStore(storeSettingsFromEnvironment(env)),
+  };
+}
+
+function secretsIn(env: NodeJS.ProcessEnv): Manifest['secrets'] {
+  return {
+    sealKey: requiredSetting('TRIALFARM_SEAL_KEY', env),
+    token: env.TRIALFARM_TOKEN,
+    readOnlyToken: env.TRIALFARM_READ_ONLY_TOKEN,
+  };
+}
+
+export async function backup(path: string, options: Output): Promise<void> {
+  if (process.env.TRIALFARM_URL && !isSetByEnvironment())
+    throw InputError.of('TRIALFARM_URL', "is set, but a backup is made on the farm's own machine");
+  const folder = userPath(path);
+  const report = await progress('Backing up', async () => {
+    if (isSetByEnvironment()) return backUp(folder, storesIn(process.env), secretsIn(process.env));
+    const settings = await requireSettings();
+    const { sealKey, token, readOnlyToken, listen, ports } = settings;
+    const secrets = { sealKey, token, readOnlyToken, gatePort: listen === null ? undefined : ports.gate };
+    return withHome(() =>
+      withStoresRunning(settings, () => backUp(folder, storesIn(environmentOf(settings)), secrets)),
+    );
+  });
+  const lines = [
+    `${folder} holds the ledger and ${report.objects} objects, of which ${report.copied} were copied now.`,
+    "It holds the farm's keys too, so keep it private.",
+    ...report.damaged.map((key) => `Damaged in the store: ${key}`),
+  ];
+  printResult(options, { folder, ...report }, lines.join('\n'));
+  if (report.damaged.length > 0) process.exitCode = 1;
+}
+
+async function withSecretsOf({ secrets }: Manifest, settings: FarmSettings): Promise<FarmSettings> {
+  const { sealKey, token = settings.token, readOnlyToken = settings.readOnlyToken, gatePort } = secrets;
+  const gate = await getPort({ port: [gatePort ?? [], settings.ports.gate].flat() });
+  return { ...settings, sealKey, token, readOnlyToken, ports: { ...settings.ports, gate } };
+}
+
+async function restoreIntoHome(folder: string, manifest: Manifest): Promise<void> {
+  if ((await livingRecord('supervisor')) ?? (await livingRecord('api')))
+    throw new Error(`A farm is running in ${homeFolder()}. Restore into an empty home: set TRIALFARM_HOME.`);
+  const settings = await completeSettings(await readSettings());
+  await writeSettings(settings);
+  await withStoresRunning(settings, async () => {
+    const stores = storesIn(environmentOf(settings));
+    await requireRoomFor(stores.databaseUrl, manifest.ledger);
+    await writeSettings(await withSecretsOf(manifest, settings));
+    await restoreFrom(folder, manifest, stores);
+  });
+}
+
+export async function restore(path: string, options: Output): Promise<void> {
+  const folder = userPath(path);
+  const manifest = await progress('Checking the backup', () => openBackup(folder));
+  await progress('Restoring', async () => {
+    if (!isSetByEnvironment()) return withHome(() => restoreIntoHome(folder, manifest));
+    if (secretsIn(process.env).sealKey !== manifest.secrets.sealKey)
+      throw InputError.of('TRIALFARM_SEAL_KEY', 'must be the sealKey in backup.json');
+    const stores = storesIn(process.env);
+    await requireRoomFor(stores.databaseUrl, manifest.ledger);
+    await restoreFrom(folder, manifest, stores);
+  });
+  const next = isSetByEnvironment() ? 'Restart the API and the controller.' : 'Start it with `trialfarm up`.';
+  printResult(
+    options,
+    { createdAt: manifest.createdAt },
+    `The farm is as it was at ${manifest.createdAt}. ${next}`,
+  );
+}

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { packageRoot } from '#libs/system';
+import type { Output } from '../menu/command.js';
+import { addressesOf, requireSettings } from '../stack/home.js';
+import { writeMonitoring } from '../stack/monitoring.js';
+import { printResult } from '../terminal.js';
+
+function shellWord(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export async function monitoring(options: Output): Promise<void> {
+  const settings = await requireSettings();
+  const folder = await writeMonitoring(settings);
+  const files = ['-f', join(packageRoot, 'docker/compose.yaml'), '--env-file', join(folder, 'compose.env')];
+  const [command, { grafanaUrl }] = [['docker', 'compose', ...files, 'up', '-d'], addressesOf(settings)];
+  printResult(
+    options,
+    { folder, command, grafanaUrl },
+    `Wrote ${folder}. Start Prometheus and Grafana with:\n  ${command.map(shellWord).join(' ')}\nThe board is then at ${grafanaUrl}`,
+  );
+}

@@ -1,0 +1,57 @@
+import { createClient, TrialfarmError } from '#libs/sdk';
+import { InputError } from '#libs/spec';
+import { pause } from '#libs/system';
+import { connect } from '../connect.js';
+import type { Output } from '../menu/command.js';
+import { note, plain, printResult } from '../terminal.js';
+
+const RECONNECT_MS = 1000;
+
+/** Prints the agent's output as it comes, and then the trial's status. Under --json, the output goes to standard error. */
+export async function watchTrial(id: string, options: Output): Promise<void> {
+  const client = await connect();
+  const read = async (): Promise<{ status: string; statusReason: string | null }> => {
+    const query = 'query ($id: ID!) { trial(id: $id) { id status statusReason } }';
+    const { trial } = await client.graphql<{ trial: { status: string; statusReason: string | null } | null }>(
+      query,
+      { id },
+    );
+    if (!trial)
+      throw InputError.of(
+        id,
+        'there is no such trial; its id is EXPERIMENT/MODEL/AGENT/VARIANT/TASK/REPETITION',
+      );
+    return trial;
+  };
+  if ((await read()).status === 'PENDING') note('Waiting for it to start.');
+
+  const seen = { after: null as string | null, attemptId: '', isCutOff: false };
+  const follow = async (): Promise<void> => {
+    const fields = { attemptId: true, node: true, stream: true, text: true, cursor: true } as const;
+    for await (const { trialOutput } of createClient(client.farm).subscription({
+      trialOutput: { __args: { id, after: seen.after }, ...fields },
+    })) {
+      const { attemptId, node, stream, text, cursor } = trialOutput;
+      if (attemptId !== seen.attemptId) note(`Attempt ${attemptId}, on ${node}:`);
+      Object.assign(seen, { after: cursor, attemptId, isCutOff: false });
+      const sink = stream === 'stdout' && !options.json ? process.stdout : process.stderr;
+      await new Promise((written) => sink.write(plain(text.replaceAll('\r\n', '\n')), written));
+    }
+  };
+  for (; ; await pause(RECONNECT_MS)) {
+    try {
+      await follow();
+      break;
+    } catch (error) {
+      if (!(
+        error instanceof TrialfarmError && ['CONNECTION_LOST', 'INTERNAL_SERVER_ERROR'].includes(error.code)
+      ))
+        throw error;
+      if (!seen.isCutOff) note('The farm does not answer. Waiting for it.');
+      seen.isCutOff = true;
+    }
+  }
+  const trial = await read();
+  if (options.json) printResult(options, trial, '');
+  else note(`The trial is ${trial.status}. ${trial.statusReason ?? ''}`.trim());
+}

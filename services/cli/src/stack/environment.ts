@@ -1,0 +1,81 @@
+// The services know their stores only by these variables, whether `up` started them or someone else did.
+
+import { InputError } from '#libs/spec';
+import type { FarmSettings } from './home.js';
+
+export const STORE_NAMES = ['postgres', 'minio', 'temporal'] as const;
+export type StoreName = (typeof STORE_NAMES)[number];
+
+/** With the first of its variables set, a store is external. */
+const VARIABLES: Record<StoreName, [string, ...string[]]> = {
+  postgres: ['TRIALFARM_DATABASE_URL'],
+  minio: [
+    'TRIALFARM_S3_URL',
+    'TRIALFARM_S3_ACCESS_KEY',
+    'TRIALFARM_S3_SECRET_KEY',
+    'TRIALFARM_S3_BUCKET',
+    'TRIALFARM_S3_REGION',
+  ],
+  temporal: [
+    'TRIALFARM_TEMPORAL_ADDRESS',
+    'TRIALFARM_TEMPORAL_NAMESPACE',
+    'TRIALFARM_TEMPORAL_UI_URL',
+    'TRIALFARM_TEMPORAL_METRICS_URL',
+  ],
+};
+
+const FORMS: Record<StoreName, [RegExp, string]> = {
+  postgres: [/^postgres(ql)?:\/\//, 'postgresql://USER:PASSWORD@HOST:PORT/DATABASE'],
+  minio: [/^https?:\/\/[^/]+\/?$/, 'an http or https address with no path'],
+  temporal: [/^[^/]+:\d+$/, 'HOST:PORT'],
+};
+
+/** For a process that must not inherit them. */
+export const WITHOUT_STORES: NodeJS.ProcessEnv = Object.fromEntries(
+  Object.values(VARIABLES).flatMap((names) => names.map((name) => [name, undefined])),
+);
+
+/** The external stores that the environment names. */
+export function externalIn(env: NodeJS.ProcessEnv): FarmSettings['external'] {
+  const external: FarmSettings['external'] = {};
+  for (const store of STORE_NAMES) {
+    const [names, [pattern, form]] = [VARIABLES[store], FORMS[store]];
+    const address = env[names[0]];
+    if (!address) continue;
+    if (!pattern.test(address)) throw InputError.of(names[0], `expected ${form}`);
+    const lacking = names.find((name) => name.endsWith('_KEY') && !env[name]);
+    if (lacking) throw InputError.of(lacking, `must be set along with ${names[0]}`);
+    external[store] = Object.fromEntries(names.map((name) => [name, env[name]]));
+  }
+  return external;
+}
+
+export function variableOf(store: StoreName): string {
+  return VARIABLES[store][0];
+}
+
+export function environmentOf({
+  ports,
+  external,
+  postgresPassword,
+  minioPassword,
+  sealKey,
+}: FarmSettings): NodeJS.ProcessEnv {
+  const embedded = {
+    postgres: {
+      TRIALFARM_DATABASE_URL: `postgresql://trialfarm:${postgresPassword}@127.0.0.1:${ports.postgres}/postgres`,
+    },
+    minio: {
+      TRIALFARM_S3_URL: `http://127.0.0.1:${ports.minio}`,
+      TRIALFARM_S3_ACCESS_KEY: 'trialfarm',
+      TRIALFARM_S3_SECRET_KEY: minioPassword,
+    },
+    temporal: {
+      TRIALFARM_TEMPORAL_ADDRESS: `127.0.0.1:${ports.temporal}`,
+      TRIALFARM_TEMPORAL_UI_URL: `http://127.0.0.1:${ports.temporalUi}`,
+      TRIALFARM_TEMPORAL_METRICS_URL: `http://127.0.0.1:${ports.temporalMetrics}/metrics`,
+    },
+  };
+  const { postgres, minio, temporal } = { ...embedded, ...external };
+  return { ...WITHOUT_STORES, ...postgres, ...minio, ...temporal, TRIALFARM_SEAL_KEY: sealKey };
+}

@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import which from 'which';
+import { stringify } from 'yaml';
+import { packageRoot } from '#libs/system';
+import { addressesOf, type FarmSettings, privateFolder } from './home.js';
+import type { Command } from './launch.js';
+
+const SCRAPE_INTERVAL = '15s';
+
+function shipped(name: string): Promise<string> {
+  return readFile(join(packageRoot, 'helm/files', name), 'utf8');
+}
+
+function prometheusSettings({ ports, readOnlyToken }: FarmSettings): object {
+  return {
+    global: { scrape_interval: SCRAPE_INTERVAL, evaluation_interval: SCRAPE_INTERVAL },
+    rule_files: ['alerts.yaml'],
+    scrape_configs: [
+      {
+        job_name: 'trialfarm',
+        authorization: { credentials: readOnlyToken },
+        static_configs: [{ targets: [`127.0.0.1:${ports.api}`] }],
+      },
+    ],
+  };
+}
+
+/** Anyone on this machine may look, nobody can log in, and it calls no one. */
+function grafanaVariables(folder: string, { ports }: FarmSettings): Record<string, string> {
+  return {
+    GF_SERVER_HTTP_ADDR: '127.0.0.1',
+    GF_SERVER_HTTP_PORT: String(ports.grafana),
+    GF_PATHS_DATA: join(folder, 'grafana/data'),
+    GF_PATHS_LOGS: join(folder, 'grafana/data/log'),
+    GF_PATHS_PLUGINS: join(folder, 'grafana/data/plugins'),
+    GF_PATHS_PROVISIONING: join(folder, 'grafana/provisioning'),
+    GF_LOG_MODE: 'console',
+    GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: join(folder, 'grafana/boards/board.json'),
+    GF_AUTH_ANONYMOUS_ENABLED: 'true',
+    GF_AUTH_DISABLE_LOGIN_FORM: 'true',
+    GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: 'true',
+    GF_ANALYTICS_REPORTING_ENABLED: 'false',
+    GF_ANALYTICS_CHECK_FOR_UPDATES: 'false',
+    GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: 'false',
+    GF_PLUGINS_PREINSTALL_DISABLED: 'true',
+    GF_NEWS_NEWS_FEED_ENABLED: 'false',
+  };
+}
+
+function variablesFile(variables: Record<string, string>): string {
+  return Object.entries(variables)
+    .map(([name, value]) => `${name}='${value.replaceAll("'", "\\'")}'\n`)
+    .join('');
+}
+
+/** Writes the settings of both programs, for `up --grafana` and the compose file alike. Gives their folder. */
+export async function writeMonitoring(settings: FarmSettings): Promise<string> {
+  const folder = await privateFolder('monitoring');
+  const source = {
+    name: 'Trialfarm',
+    type: 'prometheus',
+    access: 'proxy',
+    isDefault: true,
+    url: addressesOf(settings).prometheusUrl,
+  };
+  const provider = { name: 'Trialfarm', type: 'file', options: { path: join(folder, 'grafana/boards') } };
+  const files = {
+    'prometheus/prometheus.yaml': stringify(prometheusSettings(settings)),
+    'prometheus/alerts.yaml': await shipped('alerts.yaml'),
+    'grafana/boards/board.json': await shipped('board.json'),
+    'grafana/provisioning/datasources/trialfarm.yaml': stringify({
+      apiVersion: 1,
+      datasources: [{ ...source, jsonData: { timeInterval: SCRAPE_INTERVAL } }],
+    }),
+    'grafana/provisioning/dashboards/trialfarm.yaml': stringify({ apiVersion: 1, providers: [provider] }),
+    'grafana.env': variablesFile(grafanaVariables(folder, settings)),
+    'compose.env': variablesFile({
+      TRIALFARM_MONITORING: folder,
+      TRIALFARM_OWNER: `${process.getuid?.()}:${process.getgid?.()}`,
+      TRIALFARM_PROMETHEUS_PORT: String(settings.ports.prometheus),
+    }),
+  };
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), content, { mode: 0o600 });
+  }
+  return folder;
+}
+
+/** Where its makers' archive, Homebrew, and their Linux packages keep its pages. */
+function grafanaHomeOf(program: string): string | undefined {
+  const prefix = dirname(dirname(program));
+  return [prefix, join(prefix, 'share/grafana')].find((folder) =>
+    existsSync(join(folder, 'conf/defaults.ini')),
+  );
+}
+
+/** conda-forge has no Grafana, so the farm cannot install it. */
+export async function findGrafana(): Promise<string> {
+  const found = await which(process.env.TRIALFARM_GRAFANA_BIN || 'grafana', { nothrow: true });
+  const program = found && (await realpath(found));
+  if (program && grafanaHomeOf(program)) return program;
+  throw new Error(
+    `${program ? `${program} has no conf/defaults.ini beside it` : 'Grafana was not found'}. Install Grafana 10 or later, and put \`grafana\` on PATH or name it in TRIALFARM_GRAFANA_BIN. Or run \`trialfarm monitoring\`, for containers.`,
+  );
+}
+
+export async function monitoringCommand(
+  name: 'prometheus' | 'grafana',
+  program: string,
+  settings: FarmSettings,
+): Promise<Command> {
+  const folder = await writeMonitoring(settings);
+  if (name === 'grafana')
+    return {
+      argv: [program, 'server', '--homepath', grafanaHomeOf(program) ?? ''],
+      env: grafanaVariables(folder, settings),
+    };
+  return {
+    argv: [
+      program,
+      `--config.file=${folder}/prometheus/prometheus.yaml`,
+      `--storage.tsdb.path=${folder}/prometheus/data`,
+      `--web.listen-address=127.0.0.1:${settings.ports.prometheus}`,
+    ],
+  };
+}

@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse, parseAllDocuments } from 'yaml';
+import { boardOf } from '#libs/board';
+import { PROGRAMS } from '#libs/programs';
+import { nodeSchema } from '#libs/spec';
+import { packageRoot } from '#libs/system';
+import { CHART, helm } from './support/cluster.js';
+
+const read = (path) => readFileSync(join(packageRoot, path), 'utf8');
+const render = (...settings) => helm(['template', 'trialfarm', CHART, '--namespace=trialfarm', ...settings]);
+const objectsOf = async (...settings) =>
+  parseAllDocuments(await render(...settings.map((one) => `--set=${one}`))).flatMap(
+    (document) => document.toJS() ?? [],
+  );
+
+test('the checked-in board is the generated one', async () => {
+  await expect(`${JSON.stringify(boardOf(), null, 2)}\n`).toMatchFileSnapshot('../helm/files/board.json');
+});
+
+test('the plain manifests are the rendered chart', async () => {
+  await expect(await render('--values', join(packageRoot, 'k8s/values.yaml'))).toMatchFileSnapshot(
+    '../k8s/trialfarm.yaml',
+  );
+});
+
+test('the chart passes lint, and refuses values that it does not know or lacks', async () => {
+  await helm(['lint', '--strict', CHART]);
+  await expect(render('--set=postgress.enabled=false')).rejects.toThrow(/postgress/);
+  await expect(render('--set=postgres.enabled=false')).rejects.toThrow(/postgres.url is needed/);
+});
+
+test('with external stores it starts none, and gives the services their addresses', async () => {
+  const objects = await objectsOf(
+    ...[
+      'postgres.enabled=false,postgres.url=postgresql://db/farm',
+      'temporal.enabled=false,temporal.address=front:7233',
+    ],
+    's3.enabled=false,s3.url=https://s3.example.invalid,s3.accessKey=a,s3.secretKey=b',
+  );
+  const named = (kind) => objects.filter((object) => object.kind === kind);
+  expect(named('StatefulSet').map(({ metadata }) => metadata.name)).toEqual(['trialfarm-node-scripted']);
+  expect(atob(named('Secret')[0].data.databaseUrl)).toBe('postgresql://db/farm');
+  for (const { spec } of named('Deployment'))
+    expect(spec.template.spec.containers[0].env).toContainEqual({
+      name: 'TRIALFARM_TEMPORAL_ADDRESS',
+      value: 'front:7233',
+    });
+});
+
+test('it carries the node file, the board and the alerts unchanged', async () => {
+  const objects = await objectsOf(
+    'monitoring.serviceMonitor=true,monitoring.alertRules=true,monitoring.labels.release=mine',
+  );
+  const data = Object.assign(
+    {},
+    ...objects.filter(({ kind }) => kind === 'ConfigMap').map((object) => object.data),
+  );
+  expect(nodeSchema.parse(parse(data['node.yaml'])).engines.scripted.kind).toBe('scripted');
+  expect(JSON.parse(data['trialfarm.json'])).toEqual(JSON.parse(read('helm/files/board.json')));
+  expect(objects.find(({ kind }) => kind === 'PrometheusRule').spec).toEqual(
+    parse(read('helm/files/alerts.yaml')),
+  );
+  expect(objects.find(({ kind }) => kind === 'ServiceMonitor').metadata.labels.release).toBe('mine');
+});
+
+test('the image has the programs, and the chart the version, of the package', () => {
+  for (const name of ['temporal', 'postgres', 'minio', 'bubblewrap', 'ripgrep'])
+    expect(read('docker/Dockerfile')).toContain(PROGRAMS[name].conda);
+  expect(parse(read('helm/Chart.yaml')).appVersion).toBe(JSON.parse(read('package.json')).version);
+});

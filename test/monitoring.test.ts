@@ -1,0 +1,210 @@
+import { execFile } from 'node:child_process';
+import { chmodSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { condaEnvironment, PROGRAMS } from '#libs/programs';
+import { createClient } from '#libs/sdk';
+import { cacheFolder, exec, packageRoot } from '#libs/system';
+import { CLI } from './support/cli.js';
+import { download, Farm } from './support/farm.js';
+import { quietly } from './support/files.js';
+import { event, holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
+import { ASK, experiment, shell, SOLVE } from './support/specs.js';
+import { until } from './support/until.js';
+
+const CARD = 'host/sys/class/drm/card0/device';
+const farm = new Farm();
+const mock = await startMockEngine(async ({ prompt }, response) => {
+  if (prompt === 'flaky' && mock.asked('flaky').length === 1) return sendJson(response, 503, {});
+  response
+    .writeHead(200, { 'content-type': 'text/event-stream' })
+    .write(event({ choices: [{ delta: { content: 'ok' } }] }));
+  await sleep(50);
+  const usage = { prompt_tokens: 10, completion_tokens: 2 };
+  response.end(`${event({ choices: [{ delta: {}, finish_reason: 'stop' }], usage })}data: [DONE]\n\n`);
+});
+const promtool = join(
+  await condaEnvironment(PROGRAMS.prometheus.conda, cacheFolder(), quietly),
+  'bin/promtool',
+);
+
+beforeAll(async () => {
+  farm.write({
+    'node.yaml': JSON.stringify({
+      name: 'main',
+      hardware: 'test',
+      engines: { mock: { kind: 'openai', url: mock.url } },
+    }),
+    'host/proc/meminfo':
+      'MemTotal: 32000000 kB\nMemAvailable: 20000000 kB\nSwapTotal: 0 kB\nSwapFree: 0 kB\n',
+    ...{ [`${CARD}/mem_info_vram_total`]: '24000000000', [`${CARD}/mem_info_vram_used`]: '9000000000' },
+    ...{ [`${CARD}/gpu_busy_percent`]: '80', [`${CARD}/hwmon/hwmon0/power1_average`]: '250000000' },
+    // No registry has Grafana. This stands in for it, and says how it was started.
+    'grafana/conf/defaults.ini': '',
+    'grafana/bin/grafana': `#!${process.execPath}
+      require('http').createServer((_, response) => response.end(JSON.stringify([process.argv.slice(2), process.env])))
+        .listen(process.env.GF_SERVER_HTTP_PORT, process.env.GF_SERVER_HTTP_ADDR);`,
+  });
+  chmodSync(join(farm.folder, 'grafana/bin/grafana'), 0o755);
+  Object.assign(farm.env, {
+    TRIALFARM_HOST_ROOT: join(farm.folder, 'host'),
+    TRIALFARM_GRAFANA_BIN: join(farm.folder, 'grafana/bin/grafana'),
+  });
+  await farm.succeed('up', '--config', 'node.yaml', '--grafana');
+});
+afterAll(() => farm.destroy().finally(mock.close));
+
+async function ask(query) {
+  const answer = await (
+    await fetch(`${farm.addresses.prometheusUrl}/api/v1/query?${new URLSearchParams({ query })}`)
+  ).json();
+  if (answer.error) throw new Error(`${query}: ${answer.error}`);
+  return answer.data.result;
+}
+
+async function scrape() {
+  return (
+    await fetch(farm.addresses.metricsUrl, {
+      headers: { authorization: `Bearer ${farm.settings.readOnlyToken}` },
+    })
+  ).text();
+}
+
+function subscribe(id, after) {
+  const client = createClient({ url: farm.addresses.api, token: farm.settings.readOnlyToken });
+  return client.subscription({
+    trialOutput: { __args: { id, after }, stream: true, text: true, cursor: true },
+  });
+}
+
+test("promtool passes the alert rules' tests", async () => {
+  expect(
+    (await exec(promtool, ['test', 'rules', join(packageRoot, 'test/support/alerts.test.yaml')])).stdout,
+  ).toContain('SUCCESS');
+});
+
+test('a viewer sees output while the attempt runs, and one that stalls holds nothing up and misses nothing', async () => {
+  const hold = holdAt(mock, 'watched');
+  const agents = {
+    a: shell(`printf 'first \\033[2J é\\n'; echo aside >&2; ${ASK} >/dev/null; seq 1000000; ${SOLVE}`),
+  };
+  const id = await farm.submit(experiment(['watched'], { agents }));
+  const trialId = `${id}/m/a/default/watched/1`;
+  const watching = exec(process.execPath, [CLI, 'watch', '--trial', trialId], {
+    env: farm.env,
+    maxBuffer: Infinity,
+  });
+  const stalled = subscribe(trialId)[Symbol.asyncIterator]();
+  const [first, second] = [
+    (await stalled.next()).value.trialOutput,
+    (await stalled.next()).value.trialOutput,
+  ];
+  expect([first.text, second.text]).toEqual(['first \x1b[2J é\n', 'aside\n']);
+  await until('the model is asked', () => hold.release);
+  await until('it counts as busy', async () =>
+    (await scrape()).includes('trialfarm_node_slots{node="main",state="busy"} 1'),
+  );
+  hold.release();
+
+  const [trial] = await farm.finish(id);
+  const whole = await download(trial.attempts[0], 'stdout.log');
+  for (const rest of [stalled, subscribe(trialId, second.cursor)]) {
+    let text = first.text;
+    for await (const { trialOutput } of rest) text += trialOutput.text;
+    expect(text === whole).toBe(true);
+  }
+  const { stdout, stderr } = await watching;
+  expect(stdout === whole.replace('\x1b[2J', '')).toBe(true);
+  expect(stderr).toMatch(/aside\n.*The trial is ACCEPTED/s);
+});
+
+test('Prometheus scrapes the working farm, and every query of the board and the alerts finds its metrics', async () => {
+  await until('it has scraped', async () => (await ask('trialfarm_info')).length);
+  const agents = { a: shell(`${ASK} && ${SOLVE}`), mute: shell('true') };
+  const trials = await farm.run(
+    experiment(['flaky'], { agents, models: { other: { engine: 'mock', id: 'other' } } }),
+  );
+  expect(trials.map(({ status }) => status).sort()).toEqual(['ACCEPTED', 'INVALID']);
+  await farm.submit(experiment(['stranded'], { models: { m: { engine: 'nowhere', id: 'm' } } }));
+
+  const board = JSON.parse(readFileSync(join(packageRoot, 'helm/files/board.json'), 'utf8'));
+  const queries = board.panels.flatMap(({ targets = [] }) =>
+    targets.map(({ expr }) => expr.replaceAll('$node', 'main')),
+  );
+  const alerts = readFileSync(join(packageRoot, 'helm/files/alerts.yaml'), 'utf8').match(/trialfarm_\w+/g);
+  const variables = board.templating.list.flatMap(
+    ({ query }) => query.replace(/^label_values\((\w+), (\w+)\)|.*/, '$1{$2!=""}').match(/^\w.*/) ?? [],
+  );
+  const waiting = 'trialfarm_node_slots{state="not_eligible"} == 1';
+  expect([queries.length > 35, variables.length]).toEqual([true, 3]);
+  const empty = async () => {
+    const all = [
+      ...queries.filter((query) => !query.includes('queue_left')),
+      ...alerts,
+      ...variables,
+      waiting,
+    ];
+    const results = await Promise.all(all.map(ask));
+    return all.filter((_, index) => results[index].length === 0 || results[index][0].value[1] === 'NaN');
+  };
+  await expect.poll(empty, { timeout: 90_000, interval: 2000 }).toEqual([]);
+  expect(await ask('max_over_time(trialfarm_queue_left_seconds[10m])')).toHaveLength(1);
+
+  const { data } = await (await fetch(`${farm.addresses.prometheusUrl}/api/v1/rules`)).json();
+  expect(data.groups[0].rules.map(({ health }) => health)).toEqual(Array(5).fill('ok'));
+});
+
+test('the metrics count what happened, pass lint, and carry every released name', async () => {
+  const text = await scrape();
+  for (const line of [
+    ...[
+      'trials_total{status="ACCEPTED"} 2',
+      'retries_total{cause="ENGINE_FAULT"} 1',
+      'findings_total{code="NO_MODEL_REQUEST"} 1',
+    ],
+    ...[
+      'node_completion_tokens_total{node="main"} 4',
+      'node_gpu_power_watts{node="main",gpu="0"} 250',
+      'temporal_up 1',
+    ],
+    ...[
+      'queue_trials{stage="waiting"} 1',
+      'node_spool_attempts{node="main"} 0',
+      'node_warm_model{node="main",model="other"} 1',
+    ],
+  ])
+    expect(text).toContain(`\ntrialfarm_${line}\n`);
+  const own = text.replace(/^(# TYPE )?trialfarm_temporal_(?!up).*\n/gm, '');
+  const lint = await new Promise((done) =>
+    execFile(promtool, ['check', 'metrics'], (error, _, said) => done(error && said)).stdin.end(own),
+  );
+  expect(lint).toBeNull();
+  const released = readFileSync(join(packageRoot, 'test/released/metrics.txt'), 'utf8').trim().split('\n');
+  expect(released.filter((name) => !own.includes(`# TYPE ${name} `))).toEqual([]);
+});
+
+test('Grafana is started with the board and its source provisioned, until `up --no-grafana`', async () => {
+  const [args, env] = await (await fetch((await farm.status()).grafanaUrl)).json();
+  expect(args).toEqual(['server', '--homepath', join(farm.folder, 'grafana')]);
+  const provisioned = (kind) =>
+    parse(readFileSync(join(env.GF_PATHS_PROVISIONING, kind, 'trialfarm.yaml'), 'utf8'));
+  expect(provisioned('datasources').datasources[0].url).toBe(farm.addresses.prometheusUrl);
+  expect(
+    JSON.parse(readFileSync(join(provisioned('dashboards').providers[0].options.path, 'board.json'), 'utf8'))
+      .uid,
+  ).toBe('trialfarm');
+
+  await farm.succeed('up', '--no-grafana');
+  expect((await farm.status()).services.map(({ name }) => name)).toEqual([
+    'postgres',
+    'minio',
+    'temporal',
+    'controller',
+    'api',
+    'node',
+  ]);
+  const { code, stderr } = await farm.cli(['up', '--grafana'], { TRIALFARM_GRAFANA_BIN: '/nonexistent' });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Grafana was not found')]);
+});
