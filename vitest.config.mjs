@@ -16,7 +16,7 @@ const group = (name, groupOrder, maxWorkers, files) => ({
 });
 
 // Beside another farm, these would starve on a small machine.
-const ALONE = ['test/{fleet,chaos}.test.ts'];
+const ALONE = ['test/chaos.test.ts'];
 
 export default defineConfig({
   resolve: {

@@ -192,7 +192,7 @@ describe('limits', () => {
     await expect(farm.submit(spec)).rejects.toThrow(cause);
   });
 
-  test('an archive writes nothing outside its folder, and cannot unpack to more than its limit', async () => {
+  test('an archive writes nothing outside its folder', async () => {
     const outside = join(farm.folder, 'escaped');
     const refusalOf = async (...entries) => {
       const pack = tar.pack();

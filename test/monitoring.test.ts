@@ -4,13 +4,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { condaEnvironment, PROGRAMS } from '#libs/programs';
 import { createClient } from '#libs/sdk';
-import { cacheFolder, exec, packageRoot } from '#libs/system';
+import { exec, packageRoot } from '#libs/system';
 import { CLI } from './support/cli.js';
 import { download, Farm } from './support/farm.js';
-import { quietly } from './support/files.js';
 import { event, holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
+import { findPromtool } from './support/promtool.js';
+import { RELEASES } from './support/released.js';
 import { ASK, experiment, shell, SOLVE } from './support/specs.js';
 import { until } from './support/until.js';
 
@@ -25,10 +25,7 @@ const mock = await startMockEngine(async ({ prompt }, response) => {
   const usage = { prompt_tokens: 10, completion_tokens: 2 };
   response.end(`${event({ choices: [{ delta: {}, finish_reason: 'stop' }], usage })}data: [DONE]\n\n`);
 });
-const promtool = join(
-  await condaEnvironment(PROGRAMS.prometheus.conda, cacheFolder(), quietly),
-  'bin/promtool',
-);
+const promtool = await findPromtool();
 
 beforeAll(async () => {
   farm.write({
@@ -122,7 +119,10 @@ test('a viewer sees output while the attempt runs, and one that stalls holds not
 
 test('Prometheus scrapes the working farm, and every query of the board and the alerts finds its metrics', async () => {
   await until('it has scraped', async () => (await ask('trialfarm_info')).length);
-  const agents = { a: shell(`${ASK} && ${SOLVE}`), mute: shell('true') };
+  const agents = {
+    a: shell(`${ASK.replace('messages })', 'messages, stream: true })')} && ${SOLVE}`),
+    mute: shell('true'),
+  };
   const trials = await farm.run(
     experiment(['flaky'], { agents, models: { other: { engine: 'mock', id: 'other' } } }),
   );
@@ -181,7 +181,9 @@ test('the metrics count what happened, pass lint, and carry every released name'
     execFile(promtool, ['check', 'metrics'], (error, _, said) => done(error && said)).stdin.end(own),
   );
   expect(lint).toBeNull();
-  const released = readFileSync(join(packageRoot, 'test/released/metrics.txt'), 'utf8').trim().split('\n');
+  const released = RELEASES.flatMap(
+    ({ folder }) => JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8')).metrics,
+  );
   expect(released.filter((name) => !own.includes(`# TYPE ${name} `))).toEqual([]);
 });
 

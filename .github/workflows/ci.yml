@@ -11,7 +11,11 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        command: [.ci/run, 'npm run test:long', 'npm run test:agents']
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -19,7 +23,7 @@ jobs:
           node-version: 20
       - name: Let the sandbox and the tests make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: .ci/run
+      - run: ${{ matrix.command }}
 
   macos:
     runs-on: macos-15

@@ -64,6 +64,10 @@ test(`stores a farm of version ${version}`, { timeout: 600_000 }, async () => {
   const results = Object.fromEntries(
     await Promise.all(finished.map(async (id) => [id, await farm.experiment(id, RESULTS)])),
   );
+  const metrics = await fetch(farm.addresses.metricsUrl, {
+    headers: { authorization: `Bearer ${farm.settings.token}` },
+  });
+  const names = (await metrics.text()).match(/(?<=^# HELP )\w+/gm);
   const token = (await farm.succeed('token', 'create', 'kept', '--read-only')).trim();
 
   const connection = await Connection.connect({ address: farm.addresses.temporal });
@@ -111,6 +115,9 @@ test(`stores a farm of version ${version}`, { timeout: 600_000 }, async () => {
     'spool',
   ]);
   writeFileSync(join(target, 'histories.json.gz'), gzipSync(JSON.stringify(histories)));
-  writeFileSync(join(target, 'expected.json'), `${JSON.stringify({ token, unfinished, results })}\n`);
+  writeFileSync(
+    join(target, 'expected.json'),
+    `${JSON.stringify({ token, unfinished, results, metrics: names })}\n`,
+  );
   cpSync(join(packageRoot, 'services/api/schema.graphql'), join(target, 'schema.graphql'));
 });

@@ -1,21 +1,29 @@
 import { execFile, spawn } from 'node:child_process';
-import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { generateKeyPairSync, randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import getPort from 'get-port';
+import getPort, { portNumbers } from 'get-port';
 import { Agent, fetch } from 'undici';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, packageRoot, removeFolder } from '#libs/system';
 import { newFolder, quietly, writeFiles } from './files.js';
 import { until } from './until.js';
 
-export const KUBERNETES = ['kubernetes-server=1.34.3', 'etcd=3.4.16', 'kubernetes-helm=4.2.0'];
+export const HELM = 'kubernetes-helm=4.2.0';
+const KUBERNETES = ['kubernetes-server=1.34.3', 'etcd=3.4.16'];
 export const CHART = join(packageRoot, 'helm');
 const CONTROLLERS = 'deployment,replicaset,statefulset,job,serviceaccount,persistentvolume-binder';
 
+/** Below the ports of outgoing connections and of embedded farms, either of which could take it before it is used. */
+export const freePort = () => getPort({ port: portNumbers(10_000 + randomInt(9000), 19_999) });
+
 async function programOf(name) {
-  return join(await condaEnvironment(KUBERNETES, cacheFolder(), quietly), 'bin', name);
+  return join(
+    await condaEnvironment(name === 'helm' ? HELM : KUBERNETES, cacheFolder(), quietly),
+    'bin',
+    name,
+  );
 }
 
 /** Without a kubeconfig, it knows of no cluster. */
@@ -38,7 +46,7 @@ export class Cluster {
   children = [];
 
   async start() {
-    const [client, peer, port] = [await getPort(), await getPort(), await getPort()];
+    const [client, peer, port] = [await freePort(), await freePort(), await freePort()];
     const key = generateKeyPairSync('rsa', { modulusLength: 2048 }).privateKey.export({
       type: 'pkcs1',
       format: 'pem',

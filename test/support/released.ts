@@ -5,7 +5,7 @@ import proto from '@temporalio/proto';
 const { History } = proto.temporal.api.history.v1;
 const FOLDER = join(import.meta.dirname, '../released');
 
-export const WORKFLOW_TYPES = ['experiment', 'preflight', 'lane', 'trial', 'salvage', 'regrade', 'review'];
+export const WORKFLOW_TYPES = ['experiment', 'lane', 'trial', 'salvage', 'regrade', 'review'];
 
 export const RESULTS = `state specHash revision decisions { name outcome }
   matrix(rows: ["task"], columns: ["agent"]) { cells { row column rate counts { accepted rejected invalid errored } review { meanOverall } } }

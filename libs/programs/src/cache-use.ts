@@ -21,17 +21,8 @@ export interface Collected {
 export async function holdInCache(folder: string): Promise<void> {
   await mkdir(dirname(folder), { recursive: true });
   await entryOf(held, folder, () => shareLock(`${folder}.use`));
-  await utimes(`${folder}.use`, new Date(), new Date()).catch(() => held.delete(folder));
-}
-
-async function lastUsedMs(folder: string): Promise<number> {
-  const times = [folder, `${folder}.use`].map((path) =>
-    stat(path).then(
-      ({ mtimeMs }) => mtimeMs,
-      () => 0,
-    ),
-  );
-  return Math.max(...(await Promise.all(times)));
+  // It may have yet to be installed.
+  await utimes(folder, new Date(), new Date()).catch(() => undefined);
 }
 
 async function entriesOf(cache: string): Promise<string[]> {
@@ -52,7 +43,7 @@ export async function collectCache(
   const collected: Collected[] = [];
   for (const path of await entriesOf(cache)) {
     const folder = join(cache, path);
-    if ((await lastUsedMs(folder)) > unusedSinceMs) continue;
+    if ((await stat(folder)).mtimeMs > unusedSinceMs) continue;
     const unlock = await tryLock(`${folder}.use`);
     if (!unlock) continue;
     try {

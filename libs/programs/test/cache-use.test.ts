@@ -11,7 +11,7 @@ test('collecting removes old installs, and no program, lock, recent install or o
     Object.fromEntries([...old, ...kept, 'setups/recent'].map((path) => [`${path}/.installed`, ''])),
   );
   await installOnce(join(cache, 'agents/held'), () => expect.unreachable());
-  for (const path of [...old, ...kept, 'agents/held.use']) utimesSync(join(cache, path), 0, 0);
+  for (const path of [...old, ...kept]) utimesSync(join(cache, path), 0, 0);
   const left = () => [...old, ...kept, 'setups/recent'].filter((path) => existsSync(join(cache, path)));
 
   const listed = await collectCache(cache, Date.now() - 60_000, true);

@@ -62,6 +62,19 @@ function checkReview(
     problems.add(file, 'review', `takes up to ${MAX_REVIEWED_TRIALS} trials, not ${trials}`);
 }
 
+/** Throws if they are too many. */
+export function plannedTrials(spec: ExperimentSpec, tasks: number, file: string): number {
+  const combinations = ARM_FACTORS.reduce(
+    (product, factor) => product * Object.keys(spec[`${factor}s`]).length,
+    1,
+  );
+  const trials =
+    (combinations > MAX_PLANNED_TRIALS ? combinations : armsOf(spec).length) * tasks * spec.repetitions;
+  if (Math.max(trials, combinations) > MAX_PLANNED_TRIALS)
+    throw InputError.of(file, `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
+  return trials;
+}
+
 /** Fixes a spec to these versions of its tasks, and checks what can be checked only with both. */
 export function freezeSpec(
   spec: ExperimentSpec,
@@ -70,16 +83,7 @@ export function freezeSpec(
   weights: FrozenSpec['weights'] = {},
 ): FrozenSpec {
   const problems = new Problems();
-  const combinations = ARM_FACTORS.reduce(
-    (product, factor) => product * Object.keys(spec[`${factor}s`]).length,
-    1,
-  );
-  const trials =
-    (combinations > MAX_PLANNED_TRIALS ? combinations : armsOf(spec).length) *
-    tasks.length *
-    spec.repetitions;
-  if (Math.max(trials, combinations) > MAX_PLANNED_TRIALS)
-    throw InputError.of(file, `plans ${trials} trials; the limit is ${MAX_PLANNED_TRIALS}`);
+  const trials = plannedTrials(spec, tasks.length, file);
   checkArms(spec, file, problems);
   if (spec.review) checkReview(spec, spec.review, { tasks, trials }, file, problems);
   const guided = Object.entries(spec.variants).find(([, { feedbackTurns }]) => feedbackTurns)?.[0];

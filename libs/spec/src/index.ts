@@ -30,3 +30,4 @@ export type { Limits } from './limits.js';
 export * from './variant.js';
 export * from './abilities.js';
 export * from './review.js';
+export * from './yaml.js';

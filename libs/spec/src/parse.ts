@@ -1,9 +1,6 @@
 import { closest } from 'fastest-levenshtein';
-import { parseDocument } from 'yaml';
 import { z } from 'zod';
 import { InputError, type Problem } from './problems.js';
-
-export const MAX_YAML_BYTES = 1024 ** 2;
 
 export function nearest(word: string, valid: readonly string[]): string {
   const byLowerCase = new Map(valid.map((candidate) => [candidate.toLowerCase(), candidate]));
@@ -61,49 +58,4 @@ export function parseValue<Schema extends z.ZodType>(
   const result = schema.safeParse(value, { reportInput: true });
   if (result.success) return result.data;
   throw new InputError(result.error.issues.flatMap((issue) => problemsOf(file, issue)));
-}
-
-export function decodeText(bytes: Uint8Array, file: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw InputError.of(file, 'is not UTF-8 text; save it as UTF-8');
-  }
-}
-
-/** What an editor or a copy from a web page leaves in a file, and the parser's own messages do not name. */
-const TYPING_FAULTS: [RegExp, string][] = [
-  [/^```/, 'a Markdown code fence is no part of YAML; remove it'],
-  [/^ *\t/, 'is indented with a tab; use spaces'],
-  [/^[ -]*(?:[\w-]+:?)?\u00a0/, 'has a no-break space; use an ordinary one'],
-];
-
-function typingFaults(text: string, file: string): Problem[] {
-  const lines = text.split(/\r?\n/);
-  return TYPING_FAULTS.flatMap(([pattern, cause]) => {
-    const index = lines.findIndex((line) => pattern.test(line));
-    return index === -1 ? [] : { file, path: `line ${index + 1}`, cause };
-  });
-}
-
-/** Reads YAML, and so JSON too. */
-export function parseYaml(given: string, file: string): unknown {
-  // YAML ends a line at a lone carriage return too, which this parser does not.
-  const text = given.replace(/\r(?!\n)/g, '\n');
-  const document = parseDocument(text, { merge: true });
-  if (document.errors.length > 0) {
-    const errors = document.errors.map((error) => ({
-      file,
-      path: error.linePos ? `line ${error.linePos[0].line}` : '',
-      cause: error.message.replace(/ at line \d+[^]*/, ''),
-    }));
-    throw new InputError([...typingFaults(text, file), ...errors]);
-  }
-  if (document.contents === null) throw InputError.of(file, 'is empty');
-  try {
-    // JSON's round trip refuses an alias that contains itself.
-    return JSON.parse(JSON.stringify(document.toJS()));
-  } catch (error) {
-    throw InputError.of(file, `has a bad alias: ${(error as Error).message.split('\n')[0]}`);
-  }
 }

@@ -210,3 +210,16 @@ test('lone carriage returns end lines, and what an editor left in a file is name
   expect(() => parseYaml('a:\u00a01\nb: 2', 'f')).toThrow(/^f: line 1: has a no-break space/);
   expect(() => parseYaml('```yaml\na: 1\n```', 'f')).toThrow(/^f: line 1: a Markdown code fence/);
 });
+
+test.each([
+  ['['.repeat(500_000), 'f: is nested more than 100 deep'],
+  ['- '.repeat(500_000), 'f: is nested more than 100 deep'],
+  [`[${'1,'.repeat(500_000)}]`, 'f: has more than 150000 YAML tokens'],
+  ['a: 1\nb: { c: 1, c: 2 }\na: 2', 'f: line 3: Map keys must be unique\nf: line 2: Map keys must be unique'],
+])('YAML that is too much, or says a key twice, is refused (%#)', (text, message) => {
+  expect(() => parseYaml(text, 'f')).toThrow(message);
+});
+
+test('a spec may list as many tasks as an experiment takes', () => {
+  expect(parseYaml(`tasks:\n${'  - tasks/some-name\n'.repeat(10_000)}`, 'f').tasks).toHaveLength(10_000);
+});

@@ -13,7 +13,9 @@ export class PodError extends Error {
     what: string,
     said: string = '',
   ) {
-    super(`the engine's pod ${what} (${failure})${said.trim() && `: ${said.trim().slice(-SAID_CHARS)}`}`);
+    super(
+      `the engine's pod ${what} (${failure})${said.trim() && `: ${said.trim().replace(/\.$/, '').slice(-SAID_CHARS)}`}`,
+    );
   }
 
   /** It stands as the reason for an engine's death, which is read as a sentence. */

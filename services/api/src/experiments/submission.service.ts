@@ -15,6 +15,7 @@ import {
   listedTasks,
   modelIdsOf,
   parseValue,
+  plannedTrials,
   Problems,
   type ResolvedTask,
 } from '#libs/spec';
@@ -51,6 +52,8 @@ export class SubmissionService {
     const frozen = await withTemporaryFolder(async (folder) => {
       const problems = new Problems();
       const spec = await problems.collect(() => parseValue(experimentSchema, raw, FILE));
+      // Before any task is read, which takes long.
+      if (spec) plannedTrials(spec, spec.tasks.length, FILE);
       const resolved: ResolvedTask[] = [];
       const inline: Task[] = [];
       for (const [index, listed] of listedTasks(raw)) {

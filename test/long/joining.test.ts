@@ -9,12 +9,12 @@ import { connectToTemporal } from '#libs/dispatch/workers';
 import { findProgram, PROGRAMS } from '#libs/programs';
 import { FARM_SERVER_NAME, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { cacheFolder } from '#libs/system';
-import { CLI } from './support/cli.js';
-import { expectWhole, Farm, outline } from './support/farm.js';
-import { quietly } from './support/files.js';
-import { NodeProcess } from './support/node-process.js';
-import { startRelay } from './support/relay.js';
-import { experiment } from './support/specs.js';
+import { CLI } from '../support/cli.js';
+import { expectWhole, Farm, outline } from '../support/farm.js';
+import { quietly } from '../support/files.js';
+import { NodeProcess } from '../support/node-process.js';
+import { startRelay } from '../support/relay.js';
+import { experiment } from '../support/specs.js';
 
 // Not the address of the services that stay on loopback, so it stands for the machine's address on a network.
 const HOST = '127.0.0.2';
@@ -32,7 +32,7 @@ beforeAll(async () => {
   for (const port of Object.values(farm.settings.ports))
     relays.push(await startRelay({ path: join(cable, `${port}`) }, { host: HOST, port }));
   const bwrap = await findProgram(PROGRAMS.bubblewrap, { cache: cacheFolder(), progress: quietly });
-  const farEnd = join(import.meta.dirname, 'support/far-end.mjs');
+  const farEnd = join(import.meta.dirname, '../support/far-end.mjs');
   elsewhere = [
     bwrap,
     '--unshare-net',

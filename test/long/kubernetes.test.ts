@@ -1,15 +1,14 @@
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { afterAll, beforeAll, expect, onTestFailed, test as plainTest } from 'vitest';
 import { createClient } from '#libs/sdk';
 import { cacheFolder, packageRoot } from '#libs/system';
-import { CHART, Cluster, helm } from './support/cluster.js';
-import { writeFiles } from './support/files.js';
-import { Kubelet, MISSING_IMAGE } from './support/kubelet.js';
-import { holdAt, startMockEngine } from './support/mock-engine.js';
-import { startRelay } from './support/relay.js';
-import { experiment } from './support/specs.js';
-import { until } from './support/until.js';
+import { CHART, Cluster, freePort, helm } from '../support/cluster.js';
+import { writeFiles } from '../support/files.js';
+import { Kubelet, MISSING_IMAGE } from '../support/kubelet.js';
+import { holdAt, startMockEngine } from '../support/mock-engine.js';
+import { startRelay } from '../support/relay.js';
+import { experiment } from '../support/specs.js';
+import { until } from '../support/until.js';
 
 const MODELS = '/api/v1/namespaces/farm-default-models/pods';
 const cluster = new Cluster();
@@ -25,7 +24,7 @@ const test = (name, body) =>
 
 async function valuesWithFreePorts() {
   const ports = async (...names) =>
-    Object.fromEntries(await Promise.all(names.map(async (name) => [name, await getPort()])));
+    Object.fromEntries(await Promise.all(names.map(async (name) => [name, await freePort()])));
   const forward = `net.createServer((near) => stream.pipeline(near, net.connect(${new URL(mock.url).port}, '127.0.0.1'), near, () => {}))
     .listen(\${PORT}, '127.0.0.1')`;
   const pod = {
@@ -144,6 +143,7 @@ test('a pod that runs out of memory, or is evicted while the watch is cut, is a 
   });
   const third = await failOnce(second, async (model) => {
     network.cut();
+    await kubelet.end(model, 'SIGKILL');
     await kubelet.setStatus(model, {
       phase: 'Failed',
       reason: 'Evicted',
