@@ -5,7 +5,7 @@ ARG TRIALFARM=trialfarm:0.1.0
 FROM $TRIALFARM
 USER root
 RUN CONDA_OVERRIDE_CUDA=12.9 micromamba create --yes --root-prefix /tmp/mamba --prefix /opt/llama \
-      --override-channels -c conda-forge 'llama.cpp=9222=cuda129*' \
+      --override-channels -c conda-forge 'llama.cpp=7880=cuda129*' \
  && rm -rf /tmp/mamba
 ENV PATH=$PATH:/opt/llama/bin \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility

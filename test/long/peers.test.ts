@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { exec } from '#libs/system';
-import { Farm } from '../support/farm.js';
+import { Farm, outlines } from '../support/farm.js';
 import { harborTask, SEPARATE, STEPPED } from '../support/harbor-tasks.js';
 import { buildStandIns, installPeers } from '../support/peers.js';
 import { podmanIn } from '../support/podman.js';
@@ -139,7 +139,12 @@ test(
       noop: { kind: 'noop' },
     };
     const id = await runHere('real', ['real/*'], agents);
-    expect((await farm.experiment(id)).counts.accepted).toBe(4);
+    const single = (await farm.trials(id)).filter(({ task }) => task === 'single');
+    const solved = 'ACCEPTED: EXITED PASS';
+    expect(
+      outlines(single, 'agent'),
+      JSON.stringify(single.map(({ statusReason, attempts }) => [statusReason, attempts[0]?.findings])),
+    ).toMatchObject({ pi: solved, codex: solved, claude: solved, opencode: solved });
     await farm.succeed('export', id, '--format', 'harbor', '-o', 'job');
 
     const read = `

@@ -8,7 +8,9 @@ import { quietly, writeFiles } from './files.js';
 export const PODMAN = ['podman=5.8.2', 'runc=1.4.1'];
 export const BASE_IMAGE = 'localhost/base';
 
-const PROGRAMS = 'sh bash cat chmod cp dirname env find grep id ls mkdir rm sleep touch'.split(' ');
+const PROGRAMS = 'sh bash cat chmod chown cp dirname env find grep id ls mkdir mv rm sleep tar touch'.split(
+  ' ',
+);
 
 /** A few of this machine's own programs and their libraries, so that no registry is needed. */
 function writeRoot(folder) {
