@@ -107,6 +107,10 @@ describe('tokens', () => {
       expect(errors[0].extensions.code, name).toBe('FORBIDDEN');
     }
     expect((await farm.post('{ tokens { name } }', {}, token)).errors[0].extensions.code).toBe('FORBIDDEN');
+    const output = createClient({ url: farm.addresses.api, token }).subscription({
+      trialOutput: { __args: { id: `${id}/m/reference/default/a/1` }, text: true },
+    });
+    await expect(output[Symbol.asyncIterator]().next()).rejects.toMatchObject({ code: 'FORBIDDEN' });
   });
 
   test('a read-only one finds nothing of hidden tests or the reference, wherever a full one does', async () => {
@@ -175,6 +179,15 @@ describe('limits', () => {
       errors: [{ message: expect.stringMatching(cause) }],
     });
     expect(await overSocket(query)).toMatch(cause);
+  });
+
+  test('a query is weighed also in an address with very many keys', async () => {
+    const query = `{ ${Array.from({ length: 60 }, (_, n) => `a${n}: __typename`).join(' ')} }`;
+    const answer = await get(
+      `/graphql?query={__typename}&${'a&'.repeat(1000)}${new URLSearchParams({ query })}`,
+      farm.settings.token,
+    );
+    expect((await answer.json()).errors[0].message).toMatch(/one field more than 50 times/);
   });
 
   test.each([

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { buildSchema, findBreakingChanges } from 'graphql';
+import { Client } from 'minio';
 import { afterAll, describe, expect, test } from 'vitest';
 import { builtFile, exec, packageRoot } from '#libs/system';
 import { Farm, outline } from './support/farm.js';
@@ -59,8 +60,8 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
   test('a backup of the running farm copies only what is new, and refuses a folder that is not its own', async () => {
     const first = JSON.parse(await farm.succeed('backup', backup, '--json'));
     const second = JSON.parse(await farm.succeed('backup', backup, '--json'));
-    expect([first.copied, second.objects, second.damaged]).toEqual([expect.any(Number), first.objects, []]);
-    expect(second.copied).toBeLessThan(first.copied);
+    expect([first.copied, second.objects, second.damaged]).toEqual([first.objects, first.objects, []]);
+    expect(second.copied).toBe(0);
     expect(await farm.cli(['backup', '.'])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('holds other files'),
@@ -82,6 +83,27 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
     });
     expect(existsSync(copy.home)).toBe(false);
     await farm.succeed('backup', backup);
+  });
+
+  test('a backup keeps an object that the store has lost, and is not replaced by a ledger that has lost rows', async () => {
+    const [{ sha256 }] = await farm.sql(`SELECT sha256 FROM "Artifact" WHERE name = 'wire.jsonl' AND sealed`);
+    const access = { accessKey: 'trialfarm', secretKey: farm.settings.minioPassword };
+    const store = new Client({
+      endPoint: '127.0.0.1',
+      port: farm.settings.ports.minio,
+      useSSL: false,
+      ...access,
+    });
+    await store.removeObject('trialfarm', `sealed/artifacts/${sha256}`);
+    expect(await farm.cli(['backup', backup])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining(`Missing from the store: sealed/artifacts/${sha256}`),
+    });
+    await farm.sql('SET session_replication_role = replica; DELETE FROM "Finding"; DELETE FROM "Score"');
+    expect(await farm.cli(['backup', backup])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('and the farm only 0'),
+    });
   });
 
   test('restored onto external Postgres, S3 and Temporal, it verifies and gives the same matrices', async () => {

@@ -70,7 +70,7 @@ async function scrape() {
 }
 
 function subscribe(id, after) {
-  const client = createClient({ url: farm.addresses.api, token: farm.settings.readOnlyToken });
+  const client = createClient({ url: farm.addresses.api, token: farm.settings.token });
   return client.subscription({
     trialOutput: { __args: { id, after }, stream: true, text: true, cursor: true },
   });
@@ -153,7 +153,7 @@ test('Prometheus scrapes the working farm, and every query of the board and the 
   expect(await ask('max_over_time(trialfarm_queue_left_seconds[10m])')).toHaveLength(1);
 
   const { data } = await (await fetch(`${farm.addresses.prometheusUrl}/api/v1/rules`)).json();
-  expect(data.groups[0].rules.map(({ health }) => health)).toEqual(Array(5).fill('ok'));
+  expect(data.groups[0].rules.map(({ health }) => health)).toEqual(Array(6).fill('ok'));
 });
 
 test('the metrics count what happened, pass lint, and carry every released name', async () => {

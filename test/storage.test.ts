@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import { request } from 'node:http';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { text } from 'node:stream/consumers';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { artifactKey, ArtifactStore } from '#libs/artifacts';
 import { UserClient } from '#libs/client';
-import { migrate } from '#libs/ledger';
+import { dumpLedger, loadLedger, migrate, migrationsIn, requireRoomFor } from '#libs/ledger';
 import { packageRoot, sha256OfFile } from '#libs/system';
 import { Farm } from './support/farm.js';
 import { folderWith, writeFiles } from './support/files.js';
@@ -123,4 +124,25 @@ test('a migration is applied once and whole, and a ledger that does not fit is r
   await expect(migrate(url)).rejects.toThrow(/a newer Trialfarm wrote it/);
   writeFiles(folder, { '9_next/migration.sql': 'CREATE TABLE other ();' });
   await expect(migrate(url, { folder })).rejects.toThrow(/has changed since it was applied/);
+});
+
+test("an earlier version's dump loads into an empty ledger of this one, with no superuser", async () => {
+  const old = await newDatabase('old');
+  await migrate(old, { only: (await migrationsIn()).sort().slice(0, 2) });
+  await query(old, `INSERT INTO "WeightsPush" (name, hash, files) VALUES (E'a\\tb\\n', 'h', '[]')`);
+  const dump = await dumpLedger(old, text);
+
+  await farm.sql("CREATE ROLE plain LOGIN PASSWORD 'plain'");
+  await farm.sql('CREATE DATABASE fresh OWNER plain');
+  const fresh = old.replace(/\/\/.*@/, '//plain:plain@').replace(/old$/, 'fresh');
+  await migrate(fresh);
+  await requireRoomFor(fresh, dump);
+  await loadLedger(fresh, dump, (content, rows) => pipeline([content], rows));
+  await query(fresh, `INSERT INTO "WeightsPush" (name, hash, files) VALUES ('next', 'h', '[]')`);
+  expect(await query(fresh, 'SELECT id, name FROM "WeightsPush" ORDER BY id')).toEqual([
+    { id: 1, name: 'a\tb\n' },
+    { id: 2, name: 'next' },
+  ]);
+  expect(await query(fresh, 'SELECT * FROM "AccessToken"')).toEqual([]);
+  await expect(requireRoomFor(fresh, dump)).rejects.toThrow(/has data of its own/);
 });

@@ -43,3 +43,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The disk of {{ if $labels.node }}node {{ $labels.node }}{{ else }}the farm{{ end }} is filling.
+
+      # In Kubernetes, only the kubelet sees the volumes of the stores and the caches.
+      - alert: TrialfarmVolumeFilling
+        expr: |
+          kubelet_volume_stats_available_bytes{persistentvolumeclaim=~"(home|cache)-.*trialfarm.*"}
+          / kubelet_volume_stats_capacity_bytes < 0.1
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The volume {{ $labels.persistentvolumeclaim }} is over 90% full.

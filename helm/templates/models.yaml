@@ -8,6 +8,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: {{ $namespace }}
+  annotations:
+    # It may hold claims for weights.
+    helm.sh/resource-policy: keep
 {{- end }}
 ---
 apiVersion: v1

@@ -104,7 +104,7 @@ test(
           exception_info: failure,
         } = readJson('jobs', agent, file);
         expect(failure).toBeNull();
-        theirs[`${name.replace('example/', '')} ${ours}`] = result.rewards;
+        theirs[`${name.replace('example/', '')} ${ours}`] = result?.rewards ?? null;
       }
     }
     const trials = await farm.trials(

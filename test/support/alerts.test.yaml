@@ -72,3 +72,23 @@ tests:
             exp_annotations: { summary: The disk of the farm is filling. }
           - exp_labels: { node: filling, severity: warning }
             exp_annotations: { summary: The disk of node filling is filling. }
+
+  - name: a volume of the chart that is nearly full
+    interval: 1m
+    input_series:
+      - {
+          series: 'kubelet_volume_stats_available_bytes{persistentvolumeclaim="home-trialfarm-minio-0"}',
+          values: 5x40,
+        }
+      - {
+          series: 'kubelet_volume_stats_capacity_bytes{persistentvolumeclaim="home-trialfarm-minio-0"}',
+          values: 100x40,
+        }
+      - { series: 'kubelet_volume_stats_available_bytes{persistentvolumeclaim="other"}', values: 5x40 }
+      - { series: 'kubelet_volume_stats_capacity_bytes{persistentvolumeclaim="other"}', values: 100x40 }
+    alert_rule_test:
+      - alertname: TrialfarmVolumeFilling
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: { persistentvolumeclaim: home-trialfarm-minio-0, severity: warning }
+            exp_annotations: { summary: The volume home-trialfarm-minio-0 is over 90% full. }

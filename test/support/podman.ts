@@ -18,6 +18,8 @@ function writeRoot(folder) {
   const libraries = execFileSync('ldd', [...programs, process.execPath], { encoding: 'utf8' }).match(
     /\/\S+(?= \()/g,
   );
+  // Claude Code needs this part of glibc, and none of those programs does.
+  libraries.push(libraries.find((path) => path.endsWith('/libc.so.6')).replace('libc.so.6', 'librt.so.1'));
   for (const [index, name] of PROGRAMS.entries())
     cpSync(programs[index], join(folder, 'bin', name), { dereference: true });
   for (const path of new Set(libraries)) cpSync(path, join(folder, path), { dereference: true });

@@ -1,8 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { checksumIn } from '#libs/artifacts';
-import { dumpLedger } from '#libs/ledger';
+import { dumpLedger, type LedgerDump } from '#libs/ledger';
 import { InputError } from '#libs/spec';
 import { listFolder, removeFolder, syncFileSystem, withLock, writeJsonDurably } from '#libs/system';
 import { AT_ONCE, Blobs } from './blobs.js';
@@ -21,6 +22,14 @@ export interface BackupReport {
   copied: number;
   /** Those that do not match the checksum in their key. They are copied as they are. */
   damaged: string[];
+  /** Those that the store has lost since the last backup, which keeps them. */
+  missing: string[];
+}
+
+interface Found {
+  key: string;
+  sha256: string | undefined;
+  isStored: boolean;
 }
 
 async function earlierBackupIn(folder: string, { sealKey }: Manifest['secrets']): Promise<Manifest | null> {
@@ -40,17 +49,56 @@ function ownBlobsOf({ ledger, objects }: Manifest): string[] {
   return [objects, ...ledger.tables.map(({ content }) => content)];
 }
 
-async function saveObjects(blobs: Blobs, { store }: Stores, report: BackupReport): Promise<string> {
-  const save = async (key: string): Promise<string> => {
-    const expected = checksumIn(key);
-    const isThere = expected !== null && (await blobs.isWhole(expected));
-    const sha256 = isThere ? expected : await blobs.save(await store.getAsItIs(key));
+/** Each key of the store or of the earlier list, both of which are in the order of their keys. */
+async function* joined(
+  stored: AsyncIterable<string>,
+  listed: AsyncIterator<ListedObject, undefined>,
+): AsyncIterable<Found> {
+  let earlier = (await listed.next()).value;
+  for await (const key of stored) {
+    for (; earlier && earlier.key < key; earlier = (await listed.next()).value)
+      yield { ...earlier, isStored: false };
+    const isListed = earlier?.key === key;
+    yield { key, sha256: checksumIn(key) ?? (isListed ? earlier?.sha256 : undefined), isStored: true };
+    if (isListed) earlier = (await listed.next()).value;
+  }
+  for (; earlier; earlier = (await listed.next()).value) yield { ...earlier, isStored: false };
+}
+
+/** An object never changes, so a whole copy is kept, whatever has become of the store's. */
+async function saveObjects(
+  blobs: Blobs,
+  { store }: Stores,
+  earlier: Manifest | null,
+  report: BackupReport,
+): Promise<string> {
+  const save = async ({ key, sha256: known, isStored }: Found): Promise<string> => {
+    const kept = known !== undefined && (await blobs.isWhole(known)) && known;
+    if (!isStored) report.missing.push(key);
+    if (!isStored && !kept) return '';
+    const sha256 = kept || (await blobs.save(await store.getAsItIs(key)));
     report.objects++;
-    report.copied += Number(!isThere);
-    if (expected !== null && sha256 !== expected) report.damaged.push(key);
+    report.copied += Number(!kept);
+    if (sha256 !== (checksumIn(key) ?? sha256)) report.damaged.push(key);
     return `${JSON.stringify({ key, sha256 } satisfies ListedObject)}\n`;
   };
-  return blobs.saveText(store.keys().map(save, AT_ONCE));
+  const listed =
+    earlier && (await blobs.isWhole(earlier.objects)) ? blobs.listed(earlier.objects) : Readable.from([]);
+  return blobs.saveText(
+    Readable.from(joined(store.keys(), listed[Symbol.asyncIterator]())).map(save, AT_ONCE),
+  );
+}
+
+/** A farm that has lost its ledger must not take the backup with it. */
+function requireNoLoss(folder: string, now: LedgerDump, earlier: LedgerDump | undefined): void {
+  for (const { name, lasting } of now.tables) {
+    const before = earlier?.tables.find((table) => table.name === name)?.lasting ?? 0;
+    if (lasting < before)
+      throw InputError.of(
+        folder,
+        `has ${before} rows of ${name}, and the farm only ${lasting}. Restore it, or back up to a new folder`,
+      );
+  }
 }
 
 /** Writes a backup, or brings one up to date. The earlier one stays whole until the new one is. */
@@ -63,12 +111,13 @@ export async function backUp(
   await mkdir(folder, { recursive: true, mode: 0o700 });
   return withLock(join(folder, 'lock'), async () => {
     const [earlier, blobs] = [await earlierBackupIn(folder, secrets), new Blobs(folder)];
-    const report: BackupReport = { objects: 0, copied: 0, damaged: [] };
+    const report: BackupReport = { objects: 0, copied: 0, damaged: [], missing: [] };
     await mkdir(blobs.drafts, { recursive: true, mode: 0o700 });
     // The ledger first: it names an object only once that is stored, so the later list has all that it names.
     const createdAt = new Date().toISOString();
     const ledger = await dumpLedger(stores.databaseUrl, (rows) => blobs.saveText(rows));
-    const objects = await saveObjects(blobs, stores, report);
+    requireNoLoss(folder, ledger, earlier?.ledger);
+    const objects = await saveObjects(blobs, stores, earlier, report);
     const manifest: Manifest = { format: BACKUP_FORMAT, createdAt, secrets, ledger, objects };
     await removeFolder(blobs.drafts);
     await syncFileSystem(folder);

@@ -22,7 +22,9 @@ const manifestSchema = z.object({
   secrets: secretsSchema,
   ledger: z.object({
     migrations: z.array(z.string()),
-    tables: z.array(z.object({ name: z.string(), columns: z.array(z.string()), content: sha256Schema })),
+    tables: z.array(
+      z.object({ name: z.string(), columns: z.array(z.string()), content: sha256Schema, lasting: z.int() }),
+    ),
     sequences: z.array(z.object({ name: z.string(), value: z.string() })),
   }),
   /** The blob that lists the store's objects, as a line of JSON for each. */

@@ -9,12 +9,18 @@ const quoted = pg.escapeIdentifier;
 
 export interface LedgerDump {
   migrations: string[];
-  /** `content` is whatever the caller knows the table's rows by. */
-  tables: { name: string; columns: string[]; content: string }[];
+  tables: {
+    name: string;
+    columns: string[];
+    /** Whatever the caller knows its rows by. */
+    content: string;
+    /** The rows that can never go: all of an insert-only table's, and none of another's. */
+    lasting: number;
+  }[];
   sequences: { name: string; value: string }[];
 }
 
-type Table = Omit<LedgerDump['tables'][number], 'content'>;
+type Table = Pick<LedgerDump['tables'][number], 'name' | 'columns'>;
 
 async function withClient<T>(url: string, use: (client: pg.Client) => Promise<T>): Promise<T> {
   const client = await connect(url);
@@ -40,8 +46,21 @@ export function dumpLedger(url: string, save: (rows: Readable) => Promise<string
     await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL DateStyle = 'ISO'");
     const migrations = (await appliedMigrations(client)).map(({ name }) => name).sort();
     const tables: LedgerDump['tables'] = [];
-    for (const table of await tablesOf(client))
-      tables.push({ ...table, content: await save(client.query(copy.to(`${copyOf(table)} TO STDOUT`))) });
+    const { rows: insertOnly } = await client.query<{ name: string }>(
+      "SELECT relname::text AS name FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid WHERE tgname = 'insert_only'",
+    );
+    for (const table of await tablesOf(client)) {
+      const rows = client.query(copy.to(`${copyOf(table)} TO STDOUT`));
+      const content = await save(rows);
+      const {
+        rows: [{ count = 0 } = {}],
+      } = await client.query<{ count: number }>(`SELECT count(*)::int FROM ${quoted(table.name)}`);
+      tables.push({
+        ...table,
+        content,
+        lasting: insertOnly.some(({ name }) => name === table.name) ? count : 0,
+      });
+    }
     const { rows: sequences } = await client.query<LedgerDump['sequences'][number]>(`
       SELECT sequencename::text AS name, last_value::text AS value FROM pg_sequences
       WHERE schemaname = current_schema() AND last_value IS NOT NULL`);
@@ -60,20 +79,33 @@ export async function requireRoomFor(url: string, { migrations }: LedgerDump): P
       if ((await client.query(`SELECT FROM ${quoted(name)} LIMIT 1`)).rowCount)
         throw new Error('This farm has data of its own. Restore into an empty home, or an empty database.');
     }
-    const applied = tables.length > 0 ? await appliedMigrations(client) : [];
-    if (applied.some(({ name }) => !migrations.includes(name)))
-      throw new Error(
-        'This ledger is newer than the backup. Restore into an empty home, or an empty database.',
-      );
   });
 }
 
-/** All or nothing. The rows go into the tables that they came from, and the later migrations then run on them. */
+/** The services migrate an empty ledger as they start, perhaps past the dump's version. */
+async function undoLaterMigrations(
+  client: pg.Client,
+  { migrations }: Pick<LedgerDump, 'migrations'>,
+): Promise<void> {
+  const tables = (await tablesOf(client)).map(({ name }) => quoted(name));
+  const applied = tables.length > 0 ? await appliedMigrations(client) : [];
+  if (applied.every(({ name }) => migrations.includes(name))) return;
+  const { rows: enums } = await client.query<{ name: string }>(
+    "SELECT quote_ident(typname) AS name FROM pg_type WHERE typtype = 'e' AND typnamespace = current_schema()::regnamespace",
+  );
+  // Several statements in one query are one transaction.
+  await client.query(
+    `DROP TABLE _prisma_migrations, ${tables.join()}; DROP TYPE ${enums.map(({ name }) => name).join()}; DROP FUNCTION refuse_change`,
+  );
+}
+
+/** Call `requireRoomFor` first. All or nothing. The rows go into the tables that they came from, and the later migrations then run on them. */
 export async function loadLedger(
   url: string,
   { migrations, tables, sequences }: LedgerDump,
   fill: (content: string, rows: Writable) => Promise<void>,
 ): Promise<void> {
+  await withClient(url, (client) => undoLaterMigrations(client, { migrations }));
   await migrate(url, { only: migrations });
   await withClient(url, async (client) => {
     await client.query('BEGIN; DELETE FROM "Node"');

@@ -29,8 +29,10 @@ export const GRAPHQL_OPTIONS: ApolloDriverConfig = {
 };
 
 export function queryLimits(schemaOf: () => GraphQLSchema): RequestHandler {
-  return ({ method, body, query: search }, response, next) => {
-    const { query, variables } = ((method === 'GET' ? search : body) ?? {}) as Record<string, unknown>;
+  return ({ method, body, originalUrl }, response, next) => {
+    // As Apollo reads it. Express's own parser passes over all but the first thousand keys.
+    const search = Object.fromEntries(new URL(originalUrl, 'http://api').searchParams);
+    const { query, variables } = ((method === 'POST' ? body : search) ?? {}) as Record<string, unknown>;
     const values =
       variables && typeof variables === 'string' ? parseBoundedJson(Buffer.from(variables)) : variables;
     try {

@@ -11,6 +11,8 @@ import type { RateLimit } from './limits/rate.js';
 const MAX_MESSAGE_BYTES = 256 * 1024;
 const MAX_SOCKETS = 200;
 const MAX_OPERATIONS = 20;
+/** A client that has stopped reading answers no ping either, and is dropped after this long. */
+const SILENCE_MS = 5 * 60_000;
 
 type Connection = Context<Record<string, unknown> | undefined, Extra & { caller?: Caller }>;
 
@@ -41,6 +43,13 @@ export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens
       schema,
       onConnect: isWelcome,
       onNext: async (connection) => void (await isWelcome(connection)),
+      // What a subscription throws after its start passes no filter.
+      onError: (_connection, _id, _payload, errors) =>
+        errors.map((error) =>
+          error.originalError && !error.extensions.code
+            ? { ...error.toJSON(), extensions: { code: 'INTERNAL_SERVER_ERROR' } }
+            : error.toJSON(),
+        ),
       context: ({ extra }) => contextOf(extra.caller as Caller, extra.request),
       async onSubscribe(connection, _id, { query, variables }) {
         if (!(await isWelcome(connection))) return [new GraphQLError('This token has been revoked')];
@@ -56,5 +65,6 @@ export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens
       },
     },
     sockets,
+    SILENCE_MS,
   );
 }

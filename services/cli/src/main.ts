@@ -66,7 +66,7 @@ command('invite <name>', 'write the join file for one more machine')
   .requiredOption('--out <file>', 'the join file to write')
   .option('--roles <roles>', 'what it may do; a node without grade never sees hidden tests', 'run,grade')
   .option('--address <host>', "how that machine reaches this one (default: this one's addresses)")
-  .option('--if-missing', 'leave a join file for this name as it is')
+  .option('--if-missing', 'leave a join file as it is, if the farm still accepts it')
   .action(async (name: string, options: InviteOptions) =>
     (await import('./commands/members.js')).invite(name, options),
   );

@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import type { V1Pod } from '@kubernetes/client-node';
 import { hostAndPort } from '#libs/protocol';
 import { pause, readJson, writeJsonDurably } from '#libs/system';
-import { asDeclared, type Driver, type Prepared, type RunningEngine, type SpecOf } from '../engine.js';
+import {
+  asDeclared,
+  type Driver,
+  type EngineHost,
+  type EngineModel,
+  type Prepared,
+  type RunningEngine,
+  type SpecOf,
+} from '../engine.js';
 import { recordHolding, releaseHoldings } from '../holdings.js';
 import { commandOf, refusedContext } from '../placeholders.js';
 import { podOf, RECIPE } from './pod.js';
@@ -13,6 +21,7 @@ import { isReady, whyFailed, whyUnschedulable } from './status.js';
 const POLL_MS = 100;
 const REMOVAL_POLL_MS = 500;
 const REMOVAL_RETRY_MS = 30_000;
+const OVERDUE_MS = 60_000;
 const STATUS_LAG_MS = 5000;
 
 type Engine = SpecOf<'kubernetes'>;
@@ -32,7 +41,10 @@ async function adoptOrClear(pods: Pods, { metadata }: V1Pod, signal: AbortSignal
     if (pod.metadata?.annotations?.[RECIPE] === metadata?.annotations?.[RECIPE] && !whyFailed(pod))
       return pod;
     if (signal.aborted) throw new Error(`the earlier pod ${name} was not gone within loadTimeout`);
-    if (!pod.metadata?.deletionTimestamp) await pods.remove(name);
+    const dueAt = pod.metadata?.deletionTimestamp;
+    if (!dueAt) await pods.remove(name);
+    // On a machine that has died, a pod would be terminating for good.
+    else if (Date.now() - new Date(dueAt).getTime() > OVERDUE_MS) await pods.remove(name, 0);
     await pause(REMOVAL_POLL_MS, signal);
   }
   return null;
@@ -64,56 +76,63 @@ async function untilReady(
   }
 }
 
+async function startPod(engine: Engine, model: EngineModel, host: EngineHost): Promise<RunningEngine> {
+  const [pods, name] = [await Pods.at(engine), await podNameOf(host.folder)];
+  const argv = commandOf(engine, model, host, engine.port);
+  const wanted = podOf(name, engine, model.id, argv);
+  await recordHolding(host.folder, {
+    kind: 'pod',
+    kubeconfig: engine.kubeconfig,
+    namespace: pods.namespace,
+    name,
+  });
+  const found = await adoptOrClear(pods, wanted, host.signal);
+  const wasWarm = found !== null && isReady(found);
+  let latest = found ?? (await pods.create(wanted));
+
+  const [death, stopped, uid] = [new AbortController(), new AbortController(), latest.metadata?.uid];
+  void pods.follow(name, stopped.signal, (seen) => {
+    const pod = seen?.metadata?.uid === uid ? seen : null;
+    const failure = whyFailed(pod);
+    if (failure) death.abort(failure);
+    latest = pod ?? latest;
+  });
+  const { status } = await untilReady(() => latest, engine, death.signal, host.signal).catch(
+    (error: unknown) => {
+      stopped.abort();
+      throw error;
+    },
+  );
+  return {
+    baseUrl: `http://${hostAndPort(status?.podIP ?? '', engine.port)}/v1`,
+    ...{ apiKey: null, context: null, logFile: null, argv, wasWarm },
+    build: status?.containerStatuses?.[0]?.imageID || engine.image,
+    flags: { gpus: engine.gpus, memory: engine.memory ?? null },
+    died: death.signal,
+    deathShowsWithinMs: STATUS_LAG_MS,
+    async prepare(arm): Promise<Prepared> {
+      death.signal.throwIfAborted();
+      return asDeclared(arm);
+    },
+    stop(): Promise<void> {
+      stopped.abort();
+      return remove(host.folder);
+    },
+  };
+}
+
 /** A model's server in a pod of its own, which the node reaches at the pod's address. */
 export const kubernetes: Driver<Engine> = {
   takesWeights: () => false,
 
   refusals: refusedContext,
 
-  async start(engine, model, host): Promise<RunningEngine> {
+  async start(engine, model, host) {
     clearTimeout(removals.get(host.folder));
-    const [pods, name] = [await Pods.at(engine), await podNameOf(host.folder)];
-    const argv = commandOf(engine, model, host, engine.port);
-    const wanted = podOf(name, engine, model.id, argv);
-    await recordHolding(host.folder, {
-      kind: 'pod',
-      kubeconfig: engine.kubeconfig,
-      namespace: pods.namespace,
-      name,
+    return startPod(engine, model, host).catch(async (error: unknown) => {
+      await remove(host.folder);
+      throw error;
     });
-    const found = await adoptOrClear(pods, wanted, host.signal);
-    const wasWarm = found !== null && isReady(found);
-    let latest = found ?? (await pods.create(wanted));
-
-    const [death, stopped, uid] = [new AbortController(), new AbortController(), latest.metadata?.uid];
-    void pods.follow(name, stopped.signal, (seen) => {
-      const pod = seen?.metadata?.uid === uid ? seen : null;
-      const failure = whyFailed(pod);
-      if (failure) death.abort(failure);
-      latest = pod ?? latest;
-    });
-    const { status } = await untilReady(() => latest, engine, death.signal, host.signal).catch(
-      (error: unknown) => {
-        stopped.abort();
-        throw error;
-      },
-    );
-    return {
-      baseUrl: `http://${hostAndPort(status?.podIP ?? '', engine.port)}/v1`,
-      ...{ apiKey: null, context: null, logFile: null, argv, wasWarm },
-      build: status?.containerStatuses?.[0]?.imageID || engine.image,
-      flags: { gpus: engine.gpus, memory: engine.memory ?? null },
-      died: death.signal,
-      deathShowsWithinMs: STATUS_LAG_MS,
-      async prepare(arm): Promise<Prepared> {
-        death.signal.throwIfAborted();
-        return asDeclared(arm);
-      },
-      stop(): Promise<void> {
-        stopped.abort();
-        return remove(host.folder);
-      },
-    };
   },
 
   async check(engine) {

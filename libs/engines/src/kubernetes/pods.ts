@@ -1,4 +1,4 @@
-import type { CoreV1Api, V1Pod, Watch } from '@kubernetes/client-node';
+import type { CoreV1Api, V1Pod, V1PodList, Watch } from '@kubernetes/client-node';
 import { messageOf, pause, untilAborted } from '#libs/system';
 
 const CALL_MS = 15_000;
@@ -51,11 +51,7 @@ export class Pods {
   ) {}
 
   async find(name: string): Promise<V1Pod | null> {
-    const { namespace } = this;
-    return (
-      (await inTime(this.api.listNamespacedPod({ namespace, fieldSelector: `metadata.name=${name}` })))
-        .items[0] ?? null
-    );
+    return (await this.list(name)).items[0] ?? null;
   }
 
   create(body: V1Pod, dryRun: boolean = false): Promise<V1Pod> {
@@ -65,8 +61,8 @@ export class Pods {
   }
 
   /** Only asks for it. The pod may take a while to go. */
-  async remove(name: string): Promise<void> {
-    await inTime(this.api.deleteNamespacedPod({ namespace: this.namespace, name })).catch(
+  async remove(name: string, gracePeriodSeconds?: number): Promise<void> {
+    await inTime(this.api.deleteNamespacedPod({ namespace: this.namespace, name, gracePeriodSeconds })).catch(
       (error: { status?: unknown }) => {
         if (error.status !== 404) throw error as Error;
       },
@@ -78,15 +74,15 @@ export class Pods {
     const query = { fieldSelector: `metadata.name=${name}`, timeoutSeconds: WATCH_SECONDS };
     for (; !signal.aborted; await pause(RECONNECT_MS, signal)) {
       // A new watch says nothing of a pod that went while there was none.
-      const now = await this.find(name).catch(() => undefined);
-      if (now === undefined) continue;
-      see(now);
+      const now = await this.list(name).catch(() => null);
+      if (!now) continue;
+      see(now.items[0] ?? null);
       const closed = new AbortController();
       const close = (): void => closed.abort();
       signal.addEventListener('abort', close);
       const watching = this.watcher.watch(
         `/api/v1/namespaces/${this.namespace}/pods`,
-        { ...query, resourceVersion: now?.metadata?.resourceVersion },
+        { ...query, resourceVersion: now.metadata?.resourceVersion },
         (type, pod: V1Pod) => (type === 'ERROR' ? close() : see(type === 'DELETED' ? null : pod)),
         close,
       );
@@ -96,5 +92,11 @@ export class Pods {
       close();
       signal.removeEventListener('abort', close);
     }
+  }
+
+  private list(name: string): Promise<V1PodList> {
+    return inTime(
+      this.api.listNamespacedPod({ namespace: this.namespace, fieldSelector: `metadata.name=${name}` }),
+    );
   }
 }

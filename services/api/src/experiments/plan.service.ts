@@ -38,8 +38,11 @@ export class PlanService {
       mutants: 0,
     };
     const tasks: ResolvedTask[] = [];
+    const named = new Set<string>();
     for (const listed of parsed.tasks) {
       const name = typeof listed === 'string' ? listed : listed.name;
+      if (named.has(name)) throw InputError.of(FILE, `two tasks are named "${name}"`);
+      named.add(name);
       const found = name.startsWith(SEALED_PREFIX)
         ? await this.tasks.resolve(name)
         : [{ ...unread, name: name.replace(/@[0-9a-f]{64}$/, ''), checks, asks: { changes: true } }];

@@ -30,6 +30,8 @@ export function parseBoundedJson(bytes: Buffer): unknown {
 
 /** Express's own parser would read a body that is too large to its end before it said so. */
 export const jsonBody: RequestHandler = async (request, _response, next) => {
+  // Some GET requests need no token.
+  if (request.method !== 'POST' && request.method !== 'PUT') return next();
   if (!request.is('json')) return next();
   const requireWithin = (bytes: number): void => {
     if (bytes > MAX_JSON_BYTES)

@@ -29,13 +29,14 @@ const COSTS: Record<string, number> = {
   'Query.nodes': 100,
   'Query.plan': 50_000,
   'Experiment.stateReason': 100,
+  'Experiment.preflight': 100,
   'Experiment.trials': 100,
-  'Experiment.verification': 50_000,
+  'Experiment.ties': 50_000,
   ...Object.fromEntries(
-    ['matrix', 'compare', 'decisions', 'ties', 'review'].map((name) => [`Experiment.${name}`, 2000]),
+    ['matrix', 'compare', 'decisions', 'review', 'spec'].map((name) => [`Experiment.${name}`, 2000]),
   ),
 };
-const ROW_COST = 50;
+const ROW_COST = { usual: 50, verification: 400 };
 
 type Variables = Record<string, unknown>;
 
@@ -104,10 +105,11 @@ class Scales {
   private ofField(node: FieldNode, parent: GraphQLNamedType | undefined, above: string[]): number {
     const { name, alias = name, selectionSet, arguments: args } = node;
     const path = [...above, alias.value];
-    const times = (this.timesAsked.get(path.join()) ?? 0) + 1;
+    const asAsked = [...above, name.value].join();
+    const times = (this.timesAsked.get(asAsked) ?? 0) + 1;
     if (times > MAX_SAME_FIELD)
       throw tooComplex(`The query asks for one field more than ${MAX_SAME_FIELD} times`);
-    this.timesAsked.set(path.join(), times);
+    this.timesAsked.set(asAsked, times);
 
     const field = isObjectType(parent) ? parent.getFields()[name.value] : undefined;
     const inner = this.ofSelections(selectionSet, getNamedType(field?.type), path);
@@ -118,7 +120,12 @@ class Scales {
     const asked = first && valueFromASTUntyped(first, this.variables);
     const rows = Number(typeof asked === 'number' ? asked : paging.defaultValue);
     // A page that is too large has a refusal of its own.
-    return own + (rows > 0 && rows <= MAX_PAGE_SIZE ? rows * (ROW_COST + inner) : 0);
+    return (
+      own +
+      (rows > 0 && rows <= MAX_PAGE_SIZE
+        ? rows * (ROW_COST[name.value === 'verification' ? name.value : 'usual'] + inner)
+        : 0)
+    );
   }
 }
 

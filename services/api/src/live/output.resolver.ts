@@ -1,9 +1,9 @@
-import { ForbiddenException, NotFoundException } from '@nestjs/common';
+import { ForbiddenException, NotFoundException, UseGuards } from '@nestjs/common';
 import { Args, ID, Resolver, Subscription } from '@nestjs/graphql';
 import { type AttemptResult, MAX_VIEWERS, type TrialResult } from '#libs/protocol';
 import { InputError } from '#libs/spec';
 import { pause } from '#libs/system';
-import { IsViewer } from '../access/admin.guard.js';
+import { AdminGuard } from '../access/admin.guard.js';
 import { ExperimentsService } from '../experiments/experiments.service.js';
 import { Farm } from '../farm.js';
 import { TrialOutput } from '../schema/output.js';
@@ -28,21 +28,20 @@ export class OutputResolver {
       "What the trial's latest attempt prints, from its start, and then any retry. It ends with the trial.",
     resolve: (piece: TrialOutput) => piece,
   })
+  // Until an attempt is audited, nobody knows whether its output quotes hidden tests.
+  @UseGuards(AdminGuard)
   async trialOutput(
-    @IsViewer() isViewer: boolean,
     @Args('id', { type: () => ID }) id: string,
     @Args('after', { type: () => String, nullable: true, description: 'A cursor, to go on from.' })
     after?: string | null,
   ): Promise<AsyncIterableIterator<TrialOutput>> {
     const read = async (): Promise<TrialResult> => {
-      const trial = await this.experiments.trial(id, null, isViewer);
+      const trial = await this.experiments.trial(id, null, false);
       if (!trial) throw new NotFoundException(`There is no trial "${id}"`);
       return trial;
     };
     const { withheld, attempts } = await read();
     if (withheld) throw new ForbiddenException('Its task is sealed, so its output is withheld');
-    if (isViewer && (await this.experiments.get(id.split('/')[0] ?? '')).reviewOf)
-      throw new ForbiddenException('This token is read-only, and a reviewer may be reading a reference');
     if (this.viewers >= MAX_VIEWERS)
       throw InputError.of(id, `the farm serves ${MAX_VIEWERS} viewers at once`);
     const reader = after ? OutputReader.after(after, attempts) : null;

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { Injectable } from '@nestjs/common';
+import { ForbiddenException, Injectable } from '@nestjs/common';
 import type { ExperimentRecord } from '#libs/ledger';
 import type { TrialResult } from '#libs/protocol';
 import {
@@ -74,6 +74,8 @@ export class ReportsService {
     revision: number | null,
     format: ExportFormat,
   ): Promise<Readable> {
+    if (format === 'swe-bench' && experiment.forViewer)
+      throw new ForbiddenException('This token is read-only, and predictions are not yet audited');
     if (format === 'harbor' || format === 'swe-bench') {
       const trials = this.trialsOf(experiment, revisionOf(experiment, revision));
       return (format === 'harbor' ? harborJobOf : predictionsOf)(experiment, trials, this.farm.store);

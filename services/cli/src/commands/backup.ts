@@ -55,9 +55,10 @@ export async function backup(path: string, options: Output): Promise<void> {
     `${folder} holds the ledger and ${report.objects} objects, of which ${report.copied} were copied now.`,
     "It holds the farm's keys too, so keep it private.",
     ...report.damaged.map((key) => `Damaged in the store: ${key}`),
+    ...report.missing.map((key) => `Missing from the store: ${key}`),
   ];
   printResult(options, { folder, ...report }, lines.join('\n'));
-  if (report.damaged.length > 0) process.exitCode = 1;
+  if (report.damaged.length + report.missing.length > 0) process.exitCode = 1;
 }
 
 async function withSecretsOf({ secrets }: Manifest, settings: FarmSettings): Promise<FarmSettings> {

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { access, constants } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { invitationSchema } from '#libs/protocol';
+import { type ApiError, NodeClient } from '#libs/client';
+import { invitationSchema, REFUSALS } from '#libs/protocol';
 import { InputError, parseValue } from '#libs/spec';
 import { LOOPBACK, userPath, writeJsonDurably } from '#libs/system';
 import { connect } from '../connect.js';
@@ -27,14 +28,25 @@ async function requireRoomFor(file: string): Promise<void> {
   });
 }
 
+/** It is taken to be good while the farm cannot be asked. */
+async function isStillGood(file: string, name: string, url: string): Promise<boolean> {
+  const known = existsSync(file) ? await readJoinFile(file) : null;
+  if (known?.name !== name) return false;
+  return new NodeClient({ url, token: known.token }).greet().then(
+    () => true,
+    (error: ApiError) => error.status !== REFUSALS.unknownToken,
+  );
+}
+
 export async function invite(name: string, options: InviteOptions): Promise<void> {
   const asked = { name, roles: options.roles.split(/[\s,]+/), host: options.address };
   const invitation = parseValue(invitationSchema, asked, 'invite');
   const file = userPath(options.out);
   await requireRoomFor(file);
-  if (options.ifMissing && existsSync(file) && (await readJoinFile(file)).name === name)
+  const client = await connect();
+  if (options.ifMissing && (await isStillGood(file, name, client.farm.url)))
     return printResult(options, { name, file }, `${file} is there already.`);
-  const joinFile = await (await connect()).invite(invitation);
+  const joinFile = await client.invite(invitation);
   await writeJsonDurably(file, joinFile);
 
   const { hosts, port, roles } = joinFile;

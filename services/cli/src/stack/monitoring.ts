@@ -82,6 +82,8 @@ export async function writeMonitoring(settings: FarmSettings): Promise<string> {
       TRIALFARM_PROMETHEUS_PORT: String(settings.ports.prometheus),
     }),
   };
+  // Its container makes only the last part of this path.
+  await mkdir(join(folder, 'grafana/data/plugins'), { recursive: true });
   for (const [path, content] of Object.entries(files)) {
     await mkdir(dirname(join(folder, path)), { recursive: true });
     await writeFile(join(folder, path), content, { mode: 0o600 });
