@@ -104,7 +104,7 @@ test(
           exception_info: failure,
         } = readJson('jobs', agent, file);
         expect(failure).toBeNull();
-        theirs[`${name.replace('example/', '')} ${ours}`] = result?.rewards ?? null;
+        theirs[`${name.replace('example/', '')} ${ours}`] = result.rewards;
       }
     }
     const trials = await farm.trials(

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, exec } from '#libs/system';
 import { quietly, writeFiles } from './files.js';
@@ -18,8 +18,9 @@ function writeRoot(folder) {
   const libraries = execFileSync('ldd', [...programs, process.execPath], { encoding: 'utf8' }).match(
     /\/\S+(?= \()/g,
   );
-  // Claude Code needs this part of glibc, and none of those programs does.
-  libraries.push(libraries.find((path) => path.endsWith('/libc.so.6')).replace('libc.so.6', 'librt.so.1'));
+  // Claude Code and Python need these parts of glibc, and none of those programs does.
+  const libc = libraries.find((path) => path.endsWith('/libc.so.6'));
+  libraries.push(...['librt.so.1', 'libutil.so.1'].map((name) => join(dirname(libc), name)));
   for (const [index, name] of PROGRAMS.entries())
     cpSync(programs[index], join(folder, 'bin', name), { dereference: true });
   for (const path of new Set(libraries)) cpSync(path, join(folder, path), { dereference: true });
