@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packageRoot } from '#libs/system';
 import { Farm, outline } from '../support/farm.js';
+import { answering } from '../support/reviewer.js';
+import { ASK, shell } from '../support/specs.js';
 
 const SLOW = { timeout: 1_800_000 };
 const examples = (kind) =>
@@ -15,11 +17,12 @@ async function expectKnownGrades(tasks) {
   const agents = { reference: { kind: 'reference' }, noop: { kind: 'noop' } };
   const spec = { name: 'known', tasks, agents, models: { m: { engine: 'mock', id: 'good' } } };
   farm.write({ 'known.yaml': JSON.stringify({ ...spec, preflight: { tasks: 'skip' } }) });
-  const trials = await farm.finish((await farm.succeed('submit', 'known.yaml')).trim(), SLOW.timeout);
+  const id = (await farm.succeed('submit', 'known.yaml')).trim();
+  const trials = await farm.finish(id, SLOW.timeout);
   expect(trials).toHaveLength(2 * tasks.length);
   for (const trial of trials)
     expect(outline(trial), JSON.stringify([trial.id, trial.statusReason, trial.attempts[0]?.checks])).toBe(
-      trial.agent === 'noop' ? 'REJECTED: EXITED FAIL' : 'ACCEPTED: EXITED PASS',
+      trial.agent === 'noop' ? 'REJECTED: EXITED FAIL EMPTY_EXIT' : 'ACCEPTED: EXITED PASS',
     );
 }
 
@@ -82,4 +85,31 @@ test.each(Object.keys(FETCHING))('a task that uses %s is graded with no network'
   await expectKnownGrades([
     { name, files: { 'task.yaml': JSON.stringify(spec), 'prompt.md': name, ...files } },
   ]);
+});
+
+test("a review's script builds and tests the Go, Rust, Java and Zig references", SLOW, async () => {
+  const spec = {
+    name: 'reviewed',
+    tasks: examples('toolchains'),
+    agents: { reference: { kind: 'reference' } },
+  };
+  const review = { model: 'm', agent: shell(`${ASK}\n${answering({ overall: 4 })}`) };
+  const models = { m: { engine: 'mock', id: 'good' } };
+  farm.write({ 'reviewed.yaml': JSON.stringify({ ...spec, models, review, preflight: { tasks: 'skip' } }) });
+  const id = (await farm.succeed('submit', 'reviewed.yaml')).trim();
+  await farm.finish(id, SLOW.timeout);
+  const { trials } = await farm.experiment(
+    id,
+    'trials { nodes { task attempts { packet { checks { name passed reason } } } } }',
+  );
+  for (const {
+    task,
+    attempts: [{ packet }],
+  } of trials.nodes) {
+    const passed = packet.checks.filter((check) => check.passed).map(({ name }) => name);
+    const ofGo = task.startsWith('go') ? ['gofmt', 'vet', 'race'] : [];
+    expect(passed, JSON.stringify([task, packet.checks])).toEqual(
+      expect.arrayContaining(['build', 'tests', ...ofGo]),
+    );
+  }
 });

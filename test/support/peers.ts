@@ -36,10 +36,12 @@ export async function installPeers() {
 export async function buildStandIns(podman, folder) {
   await exec('mkdir', ['-p', folder]);
   await exec('cp', ['-a', await python(), join(folder, 'python')]);
+  // pytest brings another version, and with two uv would go to the network to mend that.
+  await exec('sh', ['-c', 'rm -r python/lib/python3.12/site-packages/packaging*'], { cwd: folder });
   await exec('cp', ['-a', join(await install(PYTEST.join('-'), PYTEST), 'lib'), join(folder, 'python')]);
   writeFiles(folder, {
     'python/bin/pytest': '#!/bin/sh\nexec python3 -m pytest "$@"\n',
-    'Dockerfile.python': `FROM ${BASE_IMAGE}\nCOPY python /usr/local\nENV PATH=/usr/local/bin:/bin\nRUN chmod +x /usr/local/bin/pytest\n`,
+    'Dockerfile.python': `FROM ${BASE_IMAGE}\nCOPY python /usr/local\nENV PATH=/usr/local/bin:/bin UV_OFFLINE=1\nRUN chmod +x /usr/local/bin/pytest\n`,
     'Dockerfile.uv': 'FROM scratch\nCOPY python/bin/uv /uv\n',
   });
   await podman('tag', BASE_IMAGE, 'docker.io/library/ubuntu:24.04');
