@@ -75,9 +75,8 @@ describe('tokens', () => {
     const client = createClient({ url: farm.addresses.api, token });
     const spec = experiment(['x'], { models: { m: { engine: 'nowhere', id: 'm' } } });
     const { submitExperiment } = await client.mutation({ submitExperiment: { __args: { spec }, id: true } });
-    const progress = client
-      .subscription({ experimentProgress: { __args: submitExperiment, state: true } })
-      [Symbol.asyncIterator]();
+    const updates = client.subscription({ experimentProgress: { __args: submitExperiment, state: true } });
+    const progress = updates[Symbol.asyncIterator]();
     await progress.next();
     await expect(newToken('colleague', true)).rejects.toThrow(/exists/);
     expect(JSON.parse(await farm.succeed('token', 'list', '--json'))).toMatchObject([

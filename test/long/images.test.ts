@@ -87,6 +87,19 @@ test("Harbor tasks get their verifier's rewards, and export as a job that import
   await farm.succeed('verify', id);
 });
 
+test.each([
+  ['WORKDIR /app', ''],
+  ['', 'workdir = "/app"'],
+])('a working folder that the image lacks is made: %s%s', async (instruction, key) => {
+  const bare = harborTask('bare', {
+    'task.toml': `[environment]\nnetwork_mode = "no-network"\n${key}\n`,
+    'environment/Dockerfile': `FROM ${BASE_IMAGE}\n${instruction}\n`,
+    'solution/solve.sh': 'echo hello >out.txt\n',
+  });
+  const [trial] = await run([bare], { reference: KNOWN.reference });
+  expect(outline(trial), trial.statusReason).toBe('ACCEPTED: EXITED PASS');
+});
+
 test('the verifier meets what the agent left running, and no reward that the agent wrote', async () => {
   const served = harborTask('served', { 'tests/test.sh': rewarding('(exec 3<>/dev/tcp/127.0.0.1/8080)') });
   const serve = `node -e 'require("net").createServer().listen(8080, () => fs.writeFileSync("up", ""))' >/dev/null 2>&1 &

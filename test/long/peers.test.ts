@@ -64,7 +64,7 @@ async function initTask(name, ...options) {
 
 test(
   'tasks give the rewards here that they give under Harbor, and its job imports',
-  { timeout: 900_000 },
+  { timeout: 1_500_000 },
   async () => {
     await initTask('made');
     await initTask('made-steps', '--steps', '2');

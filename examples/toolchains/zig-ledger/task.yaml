@@ -1,7 +1,7 @@
 tags: [zig, money]
 toolchain: [zig=0.15.2]
 # It fills the compiler's cache. The test that it runs fails.
-setup: zig test visible_test.zig || true
+setup: zig build test; zig test visible_test.zig || true
 submit: [ledger.zig]
 protected: [visible_test.zig]
 checks:

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { createGunzip, createGzip, type Gunzip, type Gzip } from 'node:zlib';
 import { sha256OfFile } from '#libs/system';
 import type { ListedObject } from './manifest.js';
 
@@ -46,11 +46,11 @@ export class Blobs {
   }
 
   saveText(text: Readable): Promise<string> {
-    return this.save(text.compose(createGzip()));
+    return this.save(text.compose<Gzip>(createGzip()));
   }
 
   readText(sha256: string): Readable {
-    return createReadStream(this.fileOf(sha256)).compose(createGunzip());
+    return createReadStream(this.fileOf(sha256)).compose<Gunzip>(createGunzip());
   }
 
   /** A stream of ListedObject. */

@@ -36,7 +36,7 @@ export async function* subscribe<Data>(
   });
   try {
     for await (const { data, errors } of client.iterate<Data>(operation)) {
-      if (errors?.[0]) throw new TrialfarmError(errors[0] as ApiProblem);
+      if (errors?.[0]) throw new TrialfarmError(errors[0]);
       if (--flow.unread < MAX_UNREAD) flow.socket?.resume();
       yield data as Data;
     }

@@ -15,8 +15,9 @@ const START_MS = 120_000;
 const MEMORY_HEADROOM = 1.25;
 const RELAY_BYTES = 128 * 1024 ** 2;
 
-// The image's own programs come before ours.
-const LAUNCH = `PATH="\${1:+$1:}$PATH:${TOOL_FOLDERS.join(':')}"; shift; exec "$@"`;
+// The image's own programs come before ours. Podman's `--workdir` would refuse a folder that Docker makes.
+const LAUNCH = `PATH="\${1:+$1:}$PATH:${TOOL_FOLDERS.join(':')}"
+  { [ -d "$2" ] || mkdir -p "$2"; } && cd "$2" && shift 2 && exec "$@"`;
 
 export interface ContainerOptions extends Mounts {
   image: string;
@@ -46,10 +47,11 @@ export class Container {
     private readonly engine: ContainerEngine,
     private readonly relay: Relay,
     private readonly scratch: string,
+    private readonly workdir: string,
   ) {}
 
   static async start(engine: ContainerEngine, options: ContainerOptions): Promise<Container> {
-    const container = new Container(engine, await Relay.open(), options.scratch);
+    const container = new Container(engine, await Relay.open(), options.scratch, options.workdir);
     await container.launch(options).catch(async (error: unknown) => {
       await container.close();
       throw error;
@@ -64,7 +66,8 @@ export class Container {
     const marker = `TRIALFARM_COMMAND=${randomUUID()}`;
     const exec = ['exec', ...(user ? ['--user', user] : [])];
     const variables = [...Object.entries(variablesOf(command)).map((entry) => entry.join('=')), marker];
-    const launch = ['/bin/sh', '-c', LAUNCH, 'sandbox', (command.path ?? []).join(':'), ...command.argv];
+    const path = (command.path ?? []).join(':');
+    const launch = ['/bin/sh', '-c', LAUNCH, 'sandbox', path, this.workdir, ...command.argv];
     relay.accepting = new Map(portsOf(command));
     try {
       return await runChild(command, {
@@ -106,14 +109,7 @@ export class Container {
     await this.engine.call(['rm', '--force', '--volumes', this.name]).catch(() => undefined);
   }
 
-  private async launch({
-    image,
-    readOnly,
-    writable,
-    workdir,
-    memoryBytes,
-    flags,
-  }: ContainerOptions): Promise<void> {
+  private async launch({ image, readOnly, writable, memoryBytes, flags }: ContainerOptions): Promise<void> {
     const { engine, relay, name } = this;
     await mkdir(this.scratch, { recursive: true });
     await engine.call([
@@ -130,7 +126,7 @@ export class Container {
         '--hostname',
         'sandbox',
       ],
-      ...['--security-opt', 'label=disable', '--pids-limit', String(MAX_PROCESSES), '--workdir', workdir],
+      ...['--security-opt', 'label=disable', '--pids-limit', String(MAX_PROCESSES)],
       ...['--memory', String(Math.round(memoryBytes * MEMORY_HEADROOM + RELAY_BYTES))],
       // Podman would pass on the node's own proxy, perhaps with its password.
       ...(engine.name === 'docker' ? [] : ['--http-proxy=false']),
