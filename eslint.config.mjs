@@ -26,7 +26,7 @@ const imports = (files, ...patterns) => ({
 const sideways = forbid('Reach another project through its #name.', '^(\\.\\./)+([\\w-]+/)+src/');
 const upward = forbid(
   'Imports point one way: services, then workflows and activities, then libs.',
-  '^#activities/',
+  '^#(activities/|rig$)',
 );
 
 export default defineConfig(

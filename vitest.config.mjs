@@ -23,6 +23,7 @@ export default defineConfig({
     alias: [
       { find: /^#libs\/([\w-]+)\/([\w-]+)$/, replacement: source('libs/$1/src/$2.ts') },
       { find: /^#(libs|activities)\/([\w-]+)$/, replacement: source('$1/$2/src/index.ts') },
+      { find: '#rig', replacement: source('rig/src/index.ts') },
     ],
   },
   test: {

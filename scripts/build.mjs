@@ -45,7 +45,7 @@ async function generateApiClient() {
 
 /** @returns {Promise<void>} */
 async function compileAndBundle() {
-  await compile('{libs/*,activities/*,workflows,services/*}/src/**/*.ts', '!**/generated');
+  await compile('{libs/*,activities/*,workflows,services/*,rig,bench}/src/**/*.ts', '!**/generated');
   await chmod('dist/services/cli/src/main.js', 0o755);
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const workflowsPath = resolve('dist/workflows/src/index.js');

@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const SOURCES = ['libs', 'activities', 'workflows', 'services'];
+const SOURCES = ['libs', 'activities', 'workflows', 'services', 'rig', 'bench'];
 const SETTINGS = [
   'package.json',
   'package-lock.json',

@@ -11,10 +11,10 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import WebSocket from 'ws';
 import { createClient } from '#libs/sdk';
 import { packageRoot } from '#libs/system';
+import { until } from '#rig';
 import { byKey, download, Farm } from './support/farm.js';
 import { startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, task } from './support/specs.js';
-import { until } from './support/until.js';
 
 const farm = new Farm();
 const mock = await startMockEngine();

@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { until } from '#rig';
 import { byKey, download, Farm, outline, outlines } from './support/farm.js';
 import { holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
-import { until } from './support/until.js';
 
 const farm = new Farm({}, { reconcileMs: 5000 });
 const mock = await startMockEngine();

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NodeClient, UserClient } from '#libs/client';
 import { PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { packageRoot } from '#libs/system';
-import { CLI } from './support/cli.js';
+import { CLI } from '#rig';
 import { download, Farm, outline } from './support/farm.js';
 import { startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
@@ -153,7 +153,7 @@ describe('results', () => {
     await expect(node.order(attempt.id)).rejects.toThrow(/belongs to another node/);
     expect((await farm.post('{ nodes { name } }', {}, token)).status).toBe(403);
     const headers = { authorization: `Bearer ${token}`, [PROTOCOL_HEADER]: `${PROTOCOL_VERSION}` };
-    const forged = await fetch(`${url}/node/artifacts/${attempt.artifacts[0].sha256}`, {
+    const forged = await fetch(`${url}/node/artifacts/${attempt.artifacts[0].sha256}?name=log&sealed=false`, {
       method: 'PUT',
       headers,
       body: 'forged',

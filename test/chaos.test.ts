@@ -4,12 +4,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { builtFile } from '#libs/system';
+import { NodeProcess, until } from '#rig';
 import { download, expectWhole, Farm } from './support/farm.js';
 import { faultsOf } from './support/faults.js';
-import { NodeProcess } from './support/node-process.js';
 import { startRelay } from './support/relay.js';
 import { experiment, shell } from './support/specs.js';
-import { until } from './support/until.js';
 
 /** By default, each fault strikes once. */
 const FAULTS = Number(process.env.CHAOS_FAULTS ?? 17);

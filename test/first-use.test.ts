@@ -4,9 +4,9 @@ import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, removeFolder } from '#libs/system';
+import { quietly } from '#rig';
 import { readExperimentFile } from '../services/cli/src/experiment-file.js';
 import { Farm } from './support/farm.js';
-import { quietly } from './support/files.js';
 import { LLAMA_CPP } from './support/install-programs.js';
 import { writeTinyGguf } from './support/tiny-gguf.js';
 

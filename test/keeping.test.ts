@@ -74,7 +74,7 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
 
   test('a damaged backup is refused before the home is touched, and the next backup mends it', async () => {
     const [{ sha256 }] = await farm.sql(
-      `SELECT sha256 FROM "Artifact" WHERE name = 'wire.jsonl' AND NOT sealed`,
+      `SELECT sha256 FROM "Artifact" WHERE name = 'settings.json' AND NOT sealed`,
     );
     writeFileSync(join(backup, 'blobs', sha256.slice(0, 2), sha256), 'rot');
     expect(await copy.cli(['restore', backup])).toMatchObject({
@@ -86,7 +86,9 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
   });
 
   test('a backup keeps an object that the store has lost, and is not replaced by a ledger that has lost rows', async () => {
-    const [{ sha256 }] = await farm.sql(`SELECT sha256 FROM "Artifact" WHERE name = 'wire.jsonl' AND sealed`);
+    const [{ sha256 }] = await farm.sql(
+      `SELECT sha256 FROM "Artifact" WHERE name = 'settings.json' AND sealed`,
+    );
     const access = { accessKey: 'trialfarm', secretKey: farm.settings.minioPassword };
     const store = new Client({
       endPoint: '127.0.0.1',

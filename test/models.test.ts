@@ -5,12 +5,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { condaEnvironment } from '#libs/programs';
 import { PIECE_BYTES } from '#libs/protocol';
 import { cacheFolder, identify, isAlive, removeFolder, sha256OfFile } from '#libs/system';
+import { quietly, until } from '#rig';
 import { byKey, download, Farm, outline } from './support/farm.js';
-import { quietly } from './support/files.js';
 import { LLAMA_CPP, OLLAMA } from './support/install-programs.js';
 import { ASK, experiment, shell, SOLVE } from './support/specs.js';
 import { writeTinyGguf } from './support/tiny-gguf.js';
-import { until } from './support/until.js';
 
 const farm = new Farm();
 const pushed = [];

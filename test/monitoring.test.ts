@@ -6,13 +6,12 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createClient } from '#libs/sdk';
 import { exec, packageRoot } from '#libs/system';
-import { CLI } from './support/cli.js';
+import { CLI, until } from '#rig';
 import { download, Farm } from './support/farm.js';
 import { event, holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
 import { findPromtool } from './support/promtool.js';
 import { RELEASES } from './support/released.js';
 import { ASK, experiment, shell, SOLVE } from './support/specs.js';
-import { until } from './support/until.js';
 
 const CARD = 'host/sys/class/drm/card0/device';
 const farm = new Farm();

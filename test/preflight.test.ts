@@ -6,13 +6,12 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, exec } from '#libs/system';
 import { dialectAt, messageOf, writeReply } from '#libs/wire';
+import { quietly, until } from '#rig';
 import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
-import { quietly } from './support/files.js';
 import { LLAMA_CPP, OLD_OPENCODE, OLLAMA } from './support/install-programs.js';
 import { answer, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
 import { writeTinyGguf } from './support/tiny-gguf.js';
-import { until } from './support/until.js';
 
 const farm = new Farm();
 const mock = await startMockEngine();

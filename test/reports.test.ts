@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliCompressSync } from 'node:zlib';
 import { Client } from 'minio';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Farm } from './support/farm.js';
@@ -137,8 +138,11 @@ test('the API serves the report that the command writes, to a browser with the t
   const { reportsUrl, graphqlUrl } = await farm.status();
   const get = (url, password) =>
     fetch(url, { headers: { authorization: `Basic ${btoa(`me:${password}`)}` } });
-  const { readOnlyToken } = farm.settings;
-  expect(await (await get(`${reportsUrl}/${id}`, readOnlyToken)).text()).toBe(html);
+  const { token, readOnlyToken } = farm.settings;
+  expect(await (await get(`${reportsUrl}/${id}`, token)).text()).toBe(html);
+  const withheld = await (await get(`${reportsUrl}/${id}`, readOnlyToken)).text();
+  expect(withheld).toContain('Withheld from a read-only token');
+  expect(withheld).not.toContain('it exited with code 1');
   expect(await (await get(reportsUrl, readOnlyToken)).text()).toContain(`href="/reports/${id}"`);
   expect((await get(`${reportsUrl}/${id}`, 'wrong')).headers.get('www-authenticate')).toMatch(/^Basic/);
   expect((await get(`${graphqlUrl}?query={nodes{name}}`, readOnlyToken)).status).toBe(401);
@@ -162,8 +166,12 @@ test('`verify` finds a changed artifact, a missing one, and a number that does n
   const [changed, missing] = trials.map(({ attempts }) =>
     attempts[0].artifacts.find(({ name }) => name === 'wire.jsonl'),
   );
-  await minio.putObject('trialfarm', `artifacts/${changed.sha256}`, Buffer.alloc(changed.bytes));
-  await minio.removeObject('trialfarm', `artifacts/${missing.sha256}`);
+  await minio.putObject(
+    'trialfarm',
+    `artifacts/${changed.sha256}.br`,
+    brotliCompressSync(Buffer.alloc(changed.bytes)),
+  );
+  await minio.removeObject('trialfarm', `artifacts/${missing.sha256}.br`);
   await farm.sql(
     `SET session_replication_role = replica; UPDATE "Score" SET status = 'ACCEPTED'; UPDATE "AttemptEnd" SET "promptTokens" = 7`,
   );

@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { until } from '#rig';
 import { byKey, download, Farm, outlines, wireOf } from './support/farm.js';
 import { folderWith } from './support/files.js';
 import { answering, running, script, toolAgent } from './support/reviewer.js';
 import { experiment, SOLVE, task } from './support/specs.js';
-import { until } from './support/until.js';
 
 const REVIEWS = `trials { nodes { agent task status attempts { id
   packet { id partlyBlind checks { name passed } claims { text label } artifacts { name sha256 bytes url } }

@@ -3,10 +3,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { identify, isAlive } from '#libs/system';
+import { until } from '#rig';
 import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
 import { answer, event, sendJson, startMockEngine } from './support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
-import { until } from './support/until.js';
 
 const KEY = 'sk-provider-secret-0123456789';
 const farm = new Farm({ PROVIDER_KEY: KEY });

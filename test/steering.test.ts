@@ -1,11 +1,10 @@
 import { createClient } from 'graphql-ws';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import WebSocket from 'ws';
+import { NodeProcess, until } from '#rig';
 import { Farm, outline } from './support/farm.js';
 import { answer, startMockEngine } from './support/mock-engine.js';
-import { NodeProcess } from './support/node-process.js';
 import { experiment } from './support/specs.js';
-import { until } from './support/until.js';
 
 const farm = new Farm({ TRIALFARM_TERM_LLM_URL: 'unreachable:' });
 const mock = await startMockEngine();
@@ -21,6 +20,12 @@ function holdRequests() {
   const held = [];
   mock.handle = (_, response) => held.push(() => answer(response));
   return held;
+}
+
+async function cellOf(id) {
+  const fields =
+    'matrix(rows: ["model"], columns: ["agent"]) { cells { tasks counts { planned accepted } } }';
+  return (await farm.experiment(id, fields)).matrix.cells[0];
 }
 
 function subscribe(id, token) {
@@ -70,9 +75,11 @@ test('pause lets the running attempt finish and starts no other, not even the qu
   await farm.run(experiment(['other']));
   expect(await farm.experiment(id)).toMatchObject({ state: 'PAUSED', counts: { accepted: 1 } });
   expect(mock.requests.map(({ prompt }) => prompt)).toEqual(['one', 'other']);
+  expect(await cellOf(id)).toMatchObject({ counts: { planned: 3, accepted: 1 }, tasks: 1 });
 
   await farm.succeed('resume', id);
   expect(await farm.succeed('watch', id)).toContain('3/3');
+  expect(await cellOf(id)).toMatchObject({ counts: { planned: 3, accepted: 3 }, tasks: 3 });
   expect((await farm.trials(id)).map(outline)).toEqual(Array(3).fill('ACCEPTED: EXITED PASS'));
   expect((await farm.cli(['pause', id])).stderr).toContain('it is COMPLETED');
 });

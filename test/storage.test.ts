@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import { request } from 'node:http';
@@ -10,9 +11,11 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { artifactKey, ArtifactStore } from '#libs/artifacts';
 import { UserClient } from '#libs/client';
 import { dumpLedger, loadLedger, migrate, migrationsIn, requireRoomFor } from '#libs/ledger';
+import { PROTOCOL_VERSION } from '#libs/protocol';
 import { packageRoot, sha256OfFile } from '#libs/system';
+import { writeFiles } from '#rig';
 import { Farm } from './support/farm.js';
-import { folderWith, writeFiles } from './support/files.js';
+import { folderWith } from './support/files.js';
 
 const farm = new Farm();
 beforeAll(() => farm.succeed('up', '--no-node'));
@@ -53,13 +56,22 @@ test('--no-node starts everything but a node', async () => {
 test.each([
   ['object', 0],
   ['object', 20 * 1024 ** 2],
+  ['object.br', 0],
+  ['sealed/object.br', 20 * 1024 ** 2],
   ['sealed/object', 0],
   ['sealed/object', 20 * 1024 ** 2],
 ])('%s of %i bytes makes the round trip', async (key, bytes) => {
   const content = 'x'.repeat(bytes);
   await openStore().put(key, join(folderWith({ file: content }), 'file'));
   expect((await text(await openStore().get(key))) === content).toBe(true);
-  expect(await openStore().sizeOf(key)).toBe(bytes);
+});
+
+test('a record whose every line repeats the one before is stored in about the size of its last', async () => {
+  const parts = Array.from({ length: 100 }, () => randomBytes(1500).toString('hex'));
+  const record = parts.map((_, count) => `${parts.slice(0, count + 1).join()}\n`).join('');
+  const key = artifactKey({ name: 'wire.jsonl', sha256: 'repeating' });
+  await openStore().put(key, join(folderWith({ record }), 'record'));
+  expect(await openStore().storedBytesOf(key)).toBeLessThan(parts.join().length);
 });
 
 test('an upload that breaks off leaves no object, and one that hangs ends at its deadline', async () => {
@@ -71,11 +83,14 @@ test('an upload that breaks off leaves no object, and one that hangs ends at its
   });
   const headers = {
     authorization: `Bearer ${token}`,
-    'trialfarm-protocol': 1,
+    'trialfarm-protocol': PROTOCOL_VERSION,
     'content-length': 20,
     expect: '100-continue',
   };
-  const upload = request(`${farm.addresses.api}/node/artifacts/${sha256}`, { method: 'PUT', headers });
+  const upload = request(`${farm.addresses.api}/node/artifacts/${sha256}?name=log&sealed=false`, {
+    method: 'PUT',
+    headers,
+  });
   await once(upload, 'continue');
   upload.write('the whole', () => upload.destroy());
   await once(upload, 'error');
@@ -86,7 +101,7 @@ test('an upload that breaks off leaves no object, and one that hangs ends at its
     .catch((error) => error);
   process.kill(farm.pidOf('minio'), 'SIGCONT');
   expect(hung.message).toContain('The artifact store did not answer');
-  expect(await openStore().sizeOf(artifactKey({ sha256 }))).toBeNull();
+  expect(await openStore().has(artifactKey({ name: 'log', sha256 }))).toBe(false);
   expect((await fetch(`${farm.addresses.api}/health`)).status).toBe(200);
 });
 

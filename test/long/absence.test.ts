@@ -2,11 +2,10 @@ import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { NodeProcess, until } from '#rig';
 import { download, expectWhole, Farm, outline } from '../support/farm.js';
 import { holdAt, startMockEngine } from '../support/mock-engine.js';
-import { NodeProcess } from '../support/node-process.js';
 import { experiment } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const farm = new Farm();
 const mock = await startMockEngine();

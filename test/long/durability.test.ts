@@ -6,11 +6,10 @@ import pg from 'pg';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { condaEnvironment, PROGRAMS } from '#libs/programs';
 import { cacheFolder, endProcess, identify, isAlive } from '#libs/system';
+import { quietly, until } from '#rig';
 import { expectWhole, Farm, HEARTBEAT_MS, outline, outlines } from '../support/farm.js';
-import { quietly } from '../support/files.js';
 import { holdAt, startMockEngine } from '../support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE, task } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const SERVICES = ['postgres', 'minio', 'temporal', 'controller', 'api', 'node'];
 

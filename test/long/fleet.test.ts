@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { until } from '#rig';
 import { download, Farm } from '../support/farm.js';
 import { modelsOf, nodeOf, run, setOf, startFleet, tasksOf, warningsOf } from '../support/fleet.js';
 import { ASK, experiment, shell, SOLVE } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const farm = new Farm();
 beforeAll(() => startFleet(farm));

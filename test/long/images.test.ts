@@ -1,11 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { BASE_IMAGE, podmanIn, until } from '#rig';
 import { byKey, download, Farm, outline, outlines, wireOf } from '../support/farm.js';
 import { harborTask, rewarding, SEPARATE, STEPPED } from '../support/harbor-tasks.js';
-import { BASE_IMAGE, podmanIn } from '../support/podman.js';
 import { ASK, experiment, shell, task } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const farm = new Farm();
 let podman;

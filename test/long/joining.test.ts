@@ -9,10 +9,8 @@ import { connectToTemporal } from '#libs/dispatch/workers';
 import { findProgram, PROGRAMS } from '#libs/programs';
 import { FARM_SERVER_NAME, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
 import { cacheFolder } from '#libs/system';
-import { CLI } from '../support/cli.js';
+import { CLI, NodeProcess, quietly } from '#rig';
 import { expectWhole, Farm, outline } from '../support/farm.js';
-import { quietly } from '../support/files.js';
-import { NodeProcess } from '../support/node-process.js';
 import { startRelay } from '../support/relay.js';
 import { experiment } from '../support/specs.js';
 

@@ -2,13 +2,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFailed, test as plainTest } from 'vitest';
 import { createClient } from '#libs/sdk';
 import { cacheFolder, packageRoot } from '#libs/system';
+import { until, writeFiles } from '#rig';
 import { CHART, Cluster, freePort, helm } from '../support/cluster.js';
-import { writeFiles } from '../support/files.js';
 import { Kubelet, MISSING_IMAGE } from '../support/kubelet.js';
 import { holdAt, startMockEngine } from '../support/mock-engine.js';
 import { startRelay } from '../support/relay.js';
 import { experiment } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const MODELS = '/api/v1/namespaces/farm-default-models/pods';
 const cluster = new Cluster();

@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { exec } from '#libs/system';
+import { harborVariables, podmanIn } from '#rig';
 import { Farm, outlines } from '../support/farm.js';
 import { harborTask, SEPARATE, STEPPED } from '../support/harbor-tasks.js';
-import { buildStandIns, installPeers } from '../support/peers.js';
-import { podmanIn } from '../support/podman.js';
+import { buildStandIns } from '../support/peers.js';
 import { experiment } from '../support/specs.js';
 
 const farm = new Farm();
@@ -21,17 +21,10 @@ let peer;
 
 afterAll(() => farm.destroy());
 beforeAll(async () => {
-  const [{ env, podman }, programs] = [await podmanIn(inFarm('podman')), await installPeers()];
+  const { env, podman } = await podmanIn(inFarm('podman'));
   await buildStandIns(podman, inFarm('stand-ins'));
   Object.assign(farm.env, env);
-  const PATH = [programs, dirname(env.TRIALFARM_CONTAINER_BIN), process.env.PATH].join(':');
-  const variables = {
-    ...farm.env,
-    PATH,
-    HARBOR_TELEMETRY: '0',
-    LITELLM_LOCAL_MODEL_COST_MAP: 'True',
-    PODMAN_COMPOSE_PROVIDER: join(programs, 'podman-compose'),
-  };
+  const variables = { ...farm.env, ...(await harborVariables(env.TRIALFARM_CONTAINER_BIN)) };
   peer = async (program, ...args) => (await exec(program, args, { cwd: farm.folder, env: variables })).stdout;
   farm.write({ 'scripts/m.yaml': JSON.stringify(SCRIPT) });
   await farm.up({ engines: { mock: { kind: 'scripted', scripts: 'scripts' } } });

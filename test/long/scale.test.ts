@@ -1,9 +1,9 @@
 import { Client, Connection } from '@temporalio/client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { until } from '#rig';
 import { download, Farm } from '../support/farm.js';
 import { startMockEngine } from '../support/mock-engine.js';
 import { ASK, experiment, shell, SOLVE } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const PLANNED = 10_000;
 /** The rest are cancelled. With SCALE_TRIALS=10000 all of them run. */

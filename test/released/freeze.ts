@@ -8,12 +8,12 @@ import { Client, Connection } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
 import { DEFAULT_TIMEOUTS, CONTROL_QUEUE } from '#libs/protocol';
 import { exec, packageRoot } from '#libs/system';
+import { until } from '#rig';
 import { Farm } from '../support/farm.js';
 import { answer, holdAt, sendJson, startMockEngine } from '../support/mock-engine.js';
 import { encodeHistory, RESULTS, WORKFLOW_TYPES } from '../support/released.js';
 import { answering } from '../support/reviewer.js';
 import { ASK, experiment, shell, SOLVE, task } from '../support/specs.js';
-import { until } from '../support/until.js';
 
 const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
 const target = join(import.meta.dirname, version);

@@ -7,8 +7,7 @@ import getPort, { portNumbers } from 'get-port';
 import { Agent, fetch } from 'undici';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, packageRoot, removeFolder } from '#libs/system';
-import { newFolder, quietly, writeFiles } from './files.js';
-import { until } from './until.js';
+import { newFolder, quietly, until, writeFiles } from '#rig';
 
 export const HELM = 'kubernetes-helm=4.2.0';
 const KUBERNETES = ['kubernetes-server=1.34.3', 'etcd=3.4.16'];

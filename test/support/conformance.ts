@@ -3,8 +3,8 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { installAgent } from '#libs/agents';
 import { agentSchema } from '#libs/spec';
 import { cacheFolder } from '#libs/system';
+import { quietly } from '#rig';
 import { byKey, download, Farm, outline, wireOf } from './farm.js';
-import { quietly } from './files.js';
 import { experiment } from './specs.js';
 
 const CANARY = 'canary-of-the-user';

@@ -1,14 +1,9 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
 import { expect } from 'vitest';
-import { endProcess, identify, removeFolder } from '#libs/system';
-import { addressesOf } from '../../services/cli/src/stack/home.js';
-import { CLI } from './cli.js';
-import { newFolder, writeFiles } from './files.js';
-import { until } from './until.js';
+import { endProcess, identify } from '#libs/system';
+import { LocalFarm, until } from '#rig';
 
 export const HEARTBEAT_MS = 6000;
 
@@ -19,79 +14,15 @@ const TRIALS = `query ($id: ID!, $revision: Int) { experiment(id: $id) { trials(
     rewards rounds { stage feedback grade } checks { name passed reason } findings { code severity message } artifacts { name sha256 bytes url }
   } } } } }`;
 
-/** A real farm in a home of its own, driven as a user would: through the command and the API. */
-export class Farm {
-  folder = newFolder();
-  home = join(this.folder, 'home');
-  env;
-  /** The nodes that a test has started itself. */
-  others = [];
-
+/** With short timeouts. */
+export class Farm extends LocalFarm {
   constructor(env = {}, moreTimeouts = {}) {
     const timeouts = { heartbeatMs: HEARTBEAT_MS, pollMs: 5000, retryPauseMs: 50, ...moreTimeouts };
-    const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(npm_|TRIALFARM_(URL|TOKEN)$)/.test(name),
-    );
-    this.env = {
-      ...Object.fromEntries(inherited),
-      TRIALFARM_HOME: this.home,
-      TRIALFARM_CONTAINER_BIN: 'none',
-      TRIALFARM_TIMEOUTS: JSON.stringify(timeouts),
-      ...env,
-    };
-  }
-
-  cli(args, env = {}) {
-    return new Promise((resolve) => {
-      execFile(
-        process.execPath,
-        [CLI, ...args],
-        { cwd: this.folder, env: { ...this.env, ...env } },
-        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
-      );
-    });
-  }
-
-  async succeed(...args) {
-    const { code, stdout, stderr } = await this.cli(args);
-    expect(code, stderr).toBe(0);
-    return stdout;
-  }
-
-  write(files) {
-    writeFiles(this.folder, files);
-  }
-
-  /** Writes an inline task as a folder. */
-  writeTask(folder, { files }) {
-    writeFiles(join(this.folder, folder), files);
-  }
-
-  async up(node) {
-    if (node) this.write({ 'node.yaml': JSON.stringify({ name: 'main', hardware: 'test', ...node }) });
-    await this.succeed('up', ...(node ? ['--config', 'node.yaml'] : []));
-  }
-
-  async destroy() {
-    await Promise.all(this.others.map((node) => node.destroy()));
-    await this.succeed('down');
-    await removeFolder(this.folder);
+    super({ TRIALFARM_TIMEOUTS: JSON.stringify(timeouts), ...env });
   }
 
   async status() {
     return JSON.parse(await this.succeed('status', '--json'));
-  }
-
-  get settings() {
-    return JSON.parse(readFileSync(join(this.home, 'farm.json'), 'utf8'));
-  }
-
-  get addresses() {
-    return addressesOf(this.settings);
-  }
-
-  pidOf(service) {
-    return JSON.parse(readFileSync(join(this.home, 'run', `${service}.json`), 'utf8')).pid;
   }
 
   enginePid(node = 'main') {
@@ -101,46 +32,6 @@ export class Farm {
   async kill(...services) {
     const victims = services.map((service) => identify(this.pidOf(service)));
     await Promise.all(victims.map((victim) => endProcess(victim, 'SIGKILL')));
-  }
-
-  async post(query, variables = {}, token = this.settings.token) {
-    const response = await fetch(this.addresses.graphqlUrl, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', authorization: `Bearer ${token}` },
-      body: JSON.stringify({ query, variables }),
-    });
-    return { status: response.status, ...(await response.json()) };
-  }
-
-  async graphql(query, variables) {
-    const { data, errors } = await this.post(query, variables);
-    if (errors) throw new Error(JSON.stringify(errors));
-    return data;
-  }
-
-  async sql(text, values) {
-    const client = new pg.Client(this.addresses.database);
-    await client.connect();
-    return (await client.query(text, values).finally(() => client.end())).rows;
-  }
-
-  async submit(spec) {
-    const data = await this.graphql('mutation ($spec: JSON!) { submitExperiment(spec: $spec) { id } }', {
-      spec,
-    });
-    return data.submitExperiment.id;
-  }
-
-  async experiment(
-    id,
-    fields = 'state stateReason finished counts { planned accepted rejected invalid errored skipped }',
-  ) {
-    return (await this.graphql(`query ($id: ID!) { experiment(id: $id) { ${fields} } }`, { id })).experiment;
-  }
-
-  async node(name) {
-    const { nodes } = await this.graphql('{ nodes { name online running paused warmModels } }');
-    return byKey(nodes, 'name')[name];
   }
 
   async trials(id, revision) {

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
+import { NodeProcess } from '#rig';
 import { outline } from './farm.js';
-import { NodeProcess } from './node-process.js';
 
 export const SPEEDS = { n1: 1, n2: 2, n3: 3, n4: 4 };
 export const SEVEN = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];

@@ -1,4 +1,4 @@
-import { BASE_IMAGE } from './podman.js';
+import { BASE_IMAGE } from '#rig';
 
 const DOCKERFILE = `FROM ${BASE_IMAGE}\nWORKDIR /app\nENV GREETING=hello\nCOPY seed.txt .\n`;
 export const rewarding = (test) =>

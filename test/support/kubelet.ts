@@ -5,9 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cacheFolder } from '#libs/system';
-import { CLI } from './cli.js';
-import { writeFiles } from './files.js';
-import { until } from './until.js';
+import { CLI, until, writeFiles } from '#rig';
 
 export const MISSING_IMAGE = 'example.invalid/missing';
 const VOLUMES = 8;

@@ -1,7 +1,7 @@
 import { Provider } from '#libs/provision';
 import { openSandbox } from '#libs/sandbox';
 import { cacheFolder } from '#libs/system';
-import { quietly } from './files.js';
+import { quietly } from '#rig';
 
 export async function providerIn(folder, wrap = (sandbox) => sandbox) {
   const sandbox = wrap(await openSandbox(folder, cacheFolder(), quietly));

@@ -6,7 +6,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { AgentUnavailableError, installAgent } from '#libs/agents';
-import { folderWith, quietly } from '../../../test/support/files.js';
+import { quietly } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 
 test('term-llm comes from its release, if that has the published checksum', async () => {
   const archive = execFileSync('tar', ['-cz', '-C', folderWith({ 'term-llm': 'program' }), 'term-llm']);

@@ -1,14 +1,20 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { type BrotliDecompress, constants, createBrotliCompress, createBrotliDecompress } from 'node:zlib';
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/protocol';
 import { errorCode, requiredSetting, withTemporaryFolder } from '#libs/system';
-import { HEADER_BYTES, Vault } from './vault.js';
+import { Vault } from './vault.js';
 
 /** What is stored under this prefix is encrypted. */
 const SEALED = 'sealed/';
+/** What is stored under this suffix is compressed. */
+const PACKED = '.br';
+// Each request of a wire record repeats the one before, which this window of 16 MiB still sees, and gzip's would not.
+const BROTLI = { params: { [constants.BROTLI_PARAM_LGWIN]: 24, [constants.BROTLI_PARAM_QUALITY]: 5 } };
 const PART_BYTES = 16 * 1024 ** 2;
 const SLOWEST_BYTES_PER_MS = 1024;
 
@@ -39,8 +45,8 @@ export function storeSettingsFromEnvironment(env: NodeJS.ProcessEnv = process.en
 }
 
 /** Evidence is stored by its checksum, so a repeated or stale upload can overwrite nothing. */
-export function artifactKey({ sha256, sealed }: Pick<ArtifactRef, 'sha256' | 'sealed'>): string {
-  return `${sealed ? SEALED : ''}artifacts/${sha256}`;
+export function artifactKey({ name, sha256, sealed }: Omit<ArtifactRef, 'bytes'>): string {
+  return `${sealed ? SEALED : ''}artifacts/${sha256}${name.endsWith('.jsonl') ? PACKED : ''}`;
 }
 
 export function taskKey({ hash, sealed }: Pick<TaskRef, 'hash' | 'sealed'>, part: TaskPart): string {
@@ -57,7 +63,7 @@ export function pieceKey(sha256: string): string {
 
 /** The checksum that an object must have, where its key says so. */
 export function checksumIn(key: string): string | null {
-  return /^(?:artifacts|uploads|weights)\/([0-9a-f]{64})\b/.exec(key)?.[1] ?? null;
+  return /^(?:artifacts|uploads|weights)\/([0-9a-f]{64})(?:\.tar\.gz)?$/.exec(key)?.[1] ?? null;
 }
 
 export class ArtifactStore {
@@ -88,28 +94,33 @@ export class ArtifactStore {
 
   /** Takes only a finished file: the client rejects an empty stream of unknown size, and hangs on a broken one. */
   put(key: string, file: string): Promise<void> {
-    if (!key.startsWith(SEALED)) return this.putAsItIs(key, file);
+    if (!key.endsWith(PACKED)) return this.putSealing(key, file);
     return withTemporaryFolder(async (folder) => {
-      await this.vault.encryptFile(file, join(folder, 'sealed'));
-      await this.putAsItIs(key, join(folder, 'sealed'));
+      const packed = join(folder, 'packed');
+      await pipeline(createReadStream(file), createBrotliCompress(BROTLI), createWriteStream(packed));
+      await this.putSealing(key, packed);
     });
   }
 
   /** Null if there is no such object. */
-  async sizeOf(key: string): Promise<number | null> {
+  async storedBytesOf(key: string): Promise<number | null> {
     try {
-      const { size } = await this.inTime(this.client.statObject(this.settings.bucket, key));
-      return key.startsWith(SEALED) ? size - HEADER_BYTES : size;
+      return (await this.inTime(this.client.statObject(this.settings.bucket, key))).size;
     } catch (error) {
       if (errorCode(error) === 'NotFound') return null;
       throw error;
     }
   }
 
-  /** What is sealed can be read only from its start. */
+  async has(key: string): Promise<boolean> {
+    return (await this.storedBytesOf(key)) !== null;
+  }
+
+  /** What is sealed or compressed can be read only from its start. */
   async get(key: string, fromByte: number = 0): Promise<Readable> {
     const stored = await this.getAsItIs(key, fromByte);
-    return key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
+    const plain = key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
+    return key.endsWith(PACKED) ? plain.compose<BrotliDecompress>(createBrotliDecompress()) : plain;
   }
 
   /** An attempt that ended early lacks some artifacts. They read as empty. */
@@ -125,7 +136,7 @@ export class ArtifactStore {
       .map(({ name }: { name: string }) => name);
   }
 
-  /** What is sealed stays encrypted, here and in `putAsItIs`. */
+  /** What is sealed or compressed stays so, here and in `putAsItIs`. */
   getAsItIs(key: string, fromByte: number = 0): Promise<Readable> {
     return this.inTime(this.client.getPartialObject(this.settings.bucket, key, fromByte));
   }
@@ -138,6 +149,14 @@ export class ArtifactStore {
     } finally {
       if (!Buffer.isBuffer(content)) content.destroy();
     }
+  }
+
+  private putSealing(key: string, file: string): Promise<void> {
+    if (!key.startsWith(SEALED)) return this.putAsItIs(key, file);
+    return withTemporaryFolder(async (folder) => {
+      await this.vault.encryptFile(file, join(folder, 'sealed'));
+      await this.putAsItIs(key, join(folder, 'sealed'));
+    });
   }
 
   private async inTime<T>(call: Promise<T>, bytes: number = 0): Promise<T> {

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 const CIPHER = 'aes-256-gcm';
 const NONCE_BYTES = 12;
 /** The nonce and the authentication tag, before the content. */
-export const HEADER_BYTES = NONCE_BYTES + 16;
+const HEADER_BYTES = NONCE_BYTES + 16;
 
 /** Encrypts what is sealed. */
 export class Vault {

@@ -136,7 +136,7 @@ export class NodeClient {
       const sha256 = await sha256OfFile(file);
       await callForJson(this.farm, {
         method: 'PUT',
-        path: `/node/artifacts/${sha256}?sealed=${sealed}`,
+        path: `/node/artifacts/${sha256}?sealed=${sealed}&name=${encodeURIComponent(name)}`,
         file,
       });
       artifacts.push({ name, sha256, sealed, bytes: (await stat(file)).size });

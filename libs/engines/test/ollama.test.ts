@@ -14,10 +14,10 @@ import {
 } from '#libs/engines';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, endProcessTree, readJson, removeFolder, sha256OfFile } from '#libs/system';
-import { folderWith, newFolder, quietly } from '../../../test/support/files.js';
+import { newFolder, quietly, until } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 import { OLLAMA } from '../../../test/support/install-programs.js';
 import { writeTinyGguf } from '../../../test/support/tiny-gguf.js';
-import { until } from '../../../test/support/until.js';
 import { ALONE, call, chat, engineOf, hostWith, modelOf, signal, start } from './support.js';
 
 const home = newFolder();

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { usageOf } from '#libs/gateway';
+import { until } from '#rig';
 import { answer, event, sendJson } from '../../../test/support/mock-engine.js';
-import { until } from '../../../test/support/until.js';
 import { start } from './support.js';
 
 const SSE = { 'content-type': 'text/event-stream' };

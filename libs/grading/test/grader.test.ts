@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { Grader, workOf } from '#libs/grading';
 import { briefOf, readTask } from '#libs/tasks';
 import { scanTree, subtree, WORKSPACE_LIMITS, writeTree } from '#libs/tree';
-import { folderWith, writeFiles } from '../../../test/support/files.js';
+import { writeFiles } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 import { providerIn } from '../../../test/support/provider.js';
 
 const RUN = 'node $(test -f hook.js && echo -r ./hook.js) --test';

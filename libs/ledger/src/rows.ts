@@ -1,7 +1,11 @@
+import { entryOf } from '#libs/collections';
 import { type Counts, countsOf, type TrialRow } from '#libs/stats';
 import { batched } from './batched.js';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
+import { Prisma } from './generated/client.js';
+
+const JSON_COLUMNS = ['checks', 'traits', 'findings'] as const;
 
 const scoresOf = batched(
   async (db, ids) =>
@@ -22,12 +26,35 @@ export async function countTrials(
   return { ...countsOf(rows.map(({ status, _count }) => ({ status, trials: _count }))), planned };
 }
 
-/** Every trial of an experiment in one revision, with what statistics need of its scored attempt. In running order. */
-export function trialRows(db: Db, experimentId: string, revision: number): Promise<TrialRow[]> {
-  return db.$queryRaw`
+/** The rows of a revision change only with these counts, since the ledger only grows. */
+export interface RowStamp {
+  scores: number;
+  /** The farm's superseded attempts. One may come to light after its trial's score. */
+  superseded: number;
+}
+
+export async function stampOfRows(db: Db, experimentId: string, revision: number): Promise<RowStamp> {
+  const [stamp]: [RowStamp] = await db.$queryRaw`
+    SELECT (SELECT count(*)::int FROM "Supersession") AS superseded, count(*)::int AS scores
+    FROM "Score" WHERE "experimentId" = ${experimentId} AND revision = ${revision}`;
+  return stamp;
+}
+
+/**
+ * Every trial of an experiment in one revision, or the scored among some, with what statistics need of its scored
+ * attempt. In running order.
+ */
+export async function trialRows(
+  db: Db,
+  experimentId: string,
+  revision: number,
+  scoredAmong?: string[],
+): Promise<TrialRow[]> {
+  const only = scoredAmong ? Prisma.sql`AND s."trialId" = ANY(${scoredAmong})` : Prisma.empty;
+  const rows: Record<(typeof JSON_COLUMNS)[number], unknown>[] = await db.$queryRaw`
     SELECT t.id, s."attemptId", t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
       COALESCE(a.node, t.node) AS node, a.hardware, COALESCE(s.status::text, 'PENDING') AS status,
-      e.ending::text, g.grade::text, g.checks, n.traits, f.findings,
+      e.ending::text, g.grade::text, g.checks::text, n.traits::text, f.findings::text,
       COALESCE(e."wallMs", i."wallMs") AS "wallMs", e."promptTokens", e."completionTokens",
       CASE WHEN g.grade IS NULL THEN i."falseCompletion" ELSE f.claimed END AS "falseCompletion",
       COALESCE(e."engineKind" = 'scripted', false) AS scripted,
@@ -49,6 +76,12 @@ export function trialRows(db: Db, experimentId: string, revision: number): Promi
         COALESCE(bool_or(code = 'FALSE_COMPLETION'), false) AS claimed
       FROM "Finding" WHERE "attemptId" = a.id AND revision = s."auditedIn"
     ) f
-    WHERE t."experimentId" = ${experimentId}
+    WHERE t."experimentId" = ${experimentId} ${only}
     ORDER BY t.ordinal`;
+  // Most trials say the same as others, and sharing one object saves both time and memory.
+  const parsed = new Map<unknown, unknown>([[null, null]]);
+  for (const row of rows)
+    for (const column of JSON_COLUMNS)
+      row[column] = entryOf(parsed, row[column], () => JSON.parse(row[column] as string));
+  return rows as TrialRow[];
 }

@@ -1,7 +1,8 @@
 import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { folderWith, writeFiles } from '../../../test/support/files.js';
+import { writeFiles } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 
 export const MIB = 1024 ** 2;
 export const GIB = 1024 ** 3;

@@ -5,7 +5,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { findProgram, installOnce, PROGRAMS } from '#libs/programs';
-import { folderWith, quietly, writeFiles } from '../../../test/support/files.js';
+import { quietly, writeFiles } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 import { fetchMicromamba } from '../src/micromamba.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -9,7 +9,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { findProgram, PROGRAMS } from '#libs/programs';
 import { openSandbox, SandboxError } from '#libs/sandbox';
 import { cacheFolder, exec, packageRoot } from '#libs/system';
-import { folderWith, quietly, writeFiles } from '../../../test/support/files.js';
+import { quietly, writeFiles } from '#rig';
+import { folderWith } from '../../../test/support/files.js';
 import { adviceFor } from '../src/advice.js';
 import { proveIsolation } from '../src/self-test.js';
 

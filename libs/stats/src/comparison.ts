@@ -67,10 +67,11 @@ function hardwareWarnings(baseline: TrialRow[], candidate: TrialRow[]): Warning[
 }
 
 export function compare(baseline: Side, candidate: Side, options: CompareOptions): Comparison {
-  const measured = (side: Side): Side => ({
-    ...side,
-    rows: underMeasure([...keyedTrials(side).values()], options),
-  });
+  const measured = (side: Side): Side => {
+    const own = [...keyedTrials(side).values()];
+    const rows = underMeasure(own, options);
+    return rows === own ? side : { ...side, rows };
+  };
   const sides: [Side, Side] = [measured(baseline), measured(candidate)];
   const { valid, invalid } = pairUp(sides, options.mayDiffer);
   return new Comparison(sides, valid, invalid);

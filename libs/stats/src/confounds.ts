@@ -59,7 +59,8 @@ export function confoundWarnings(sides: [Side, Side], pairs: Pair[]): Warning[] 
     const declared = declaredDifferences(sides, alike[0] as Pair);
     if (declared.length > 1) for (const respect of declared) confounded.add(respect);
     for (const { baseline, candidate } of alike.filter(
-      (pair) => pair.baseline.hardware === pair.candidate.hardware,
+      (pair) =>
+        pair.baseline.hardware === pair.candidate.hardware && pair.baseline.traits !== pair.candidate.traits,
     )) {
       for (const [respect, values] of differencesAmong([baseline, candidate]))
         if (!drifted.has(respect) && !EXPLAINED_BY[respect]?.some((cause) => declared.includes(cause)))

@@ -1,6 +1,6 @@
 import { groupBy } from '#libs/collections';
 import { armKey } from '#libs/spec';
-import type { TrialRow } from './rows.js';
+import { byTask, type TrialRow } from './rows.js';
 
 export const FIRST_REQUEST = 'first-request size';
 /** A prompt may hold the date, or a temporary name. */
@@ -10,7 +10,8 @@ const HARMLESS = { bytes: 200, share: 0.02 };
 export function differencesAmong(rows: TrialRow[]): Map<string, string> {
   const seen = new Map<string, Set<string>>();
   const sizes = { least: Infinity, most: 0 };
-  for (const { traits } of rows) {
+  // Rows from the ledger share one object where their traits are equal.
+  for (const traits of new Set(rows.map((row) => row.traits))) {
     for (const [respect, value] of Object.entries(traits?.fingerprint ?? {}))
       if (value !== null) seen.set(respect, (seen.get(respect) ?? new Set<string>()).add(value));
     sizes.least = Math.min(sizes.least, traits?.firstRequestBytes ?? Infinity);
@@ -28,11 +29,13 @@ export function differencesAmong(rows: TrialRow[]): Map<string, string> {
 /** Each respect in which the trials of some arm and task differ, with the first example. */
 export function driftIn(rows: TrialRow[]): string[] {
   const examples = new Map<string, string>();
-  const groups = groupBy(
-    rows.filter(({ traits, grade }) => traits && grade),
-    (row) => `${armKey(row)} on ${row.task}`,
+  const graded = rows.filter(({ traits, grade }) => traits && grade);
+  const groups = byTask(graded).flatMap(([task, own]) =>
+    own.every(({ traits }) => traits === own[0]?.traits)
+      ? []
+      : [...groupBy(own, (row) => `${armKey(row)} on ${task}`)],
   );
-  for (const [where, alike] of [...groups].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  for (const [where, alike] of groups.sort(([a], [b]) => (a < b ? -1 : 1))) {
     for (const [respect, values] of alike.length > 1 ? differencesAmong(alike) : [])
       if (!examples.has(respect)) examples.set(respect, `${respect} (${values}, for ${where})`);
   }

@@ -3,7 +3,7 @@ export * from './comparison.js';
 export * from './decision.js';
 export { Estimate, type TaskDifference } from './estimate.js';
 export { NO_LEVEL } from './factors.js';
-export type { Gate } from './gates.js';
+export { type Gate, gatesOf } from './gates.js';
 export type { Horizon, HorizonEstimate } from './horizon.js';
 export { holm, newcombe, tInterval } from './intervals.js';
 export * from './matrix.js';

@@ -1,3 +1,4 @@
+import { entryOf } from '#libs/collections';
 import { InputError, nearest } from '#libs/spec';
 import { Cell } from './cell.js';
 import { type Factor, factorOf } from './factors.js';
@@ -20,12 +21,19 @@ export interface Matrix {
 
 type Order = (a: string[], b: string[]) => number;
 
-function headingsOf(trial: TrialRow, factors: Factor[]): string[][] {
-  return factors.reduce<string[][]>(
-    (headings, factor) =>
-      headings.flatMap((heading) => factor.levelsOf(trial).map((level) => [...heading, level])),
-    [[]],
-  );
+interface Group {
+  /** One for each factor so far. */
+  levels: string[];
+  trials: TrialRow[];
+}
+
+function splitBy(groups: Group[], factor: Factor): Group[] {
+  return groups.flatMap(({ levels, trials }) => {
+    const byLevel = new Map<string, TrialRow[]>();
+    for (const trial of trials)
+      for (const level of factor.levelsOf(trial)) entryOf(byLevel, level, () => []).push(trial);
+    return [...byLevel].map(([level, own]) => ({ levels: [...levels, level], trials: own }));
+  });
 }
 
 /** The spec's order first, then the alphabet's. */
@@ -69,25 +77,22 @@ export function buildMatrix(context: Context, trials: TrialRow[], query: MatrixQ
   const rowFactors = rows.map((name) => factorOf(context.spec, name));
   const columnFactors = columns.map((name) => factorOf(context.spec, name));
 
-  const members = new Map<string, { row: string[]; column: string[]; trials: TrialRow[] }>();
-  for (const trial of underMeasure(filtered(context, trials, where), { measure, withinWallMs })) {
-    for (const row of headingsOf(trial, rowFactors)) {
-      for (const column of headingsOf(trial, columnFactors)) {
-        const key = JSON.stringify([row, column]);
-        const cell = members.get(key) ?? { row, column, trials: [] };
-        cell.trials.push(trial);
-        members.set(key, cell);
-      }
-    }
-  }
+  const measured = underMeasure(filtered(context, trials, where), { measure, withinWallMs });
+  const members = [...rowFactors, ...columnFactors]
+    .reduce(splitBy, measured.length > 0 ? [{ levels: [], trials: measured }] : [])
+    .map(({ levels, trials: own }) => ({
+      row: levels.slice(0, rows.length),
+      column: levels.slice(rows.length),
+      trials: own,
+    }));
 
-  const mixes = new Set([...members.values()].map((cell) => hardwareMixOf(cell.trials)).filter(Boolean));
+  const mixes = new Set(members.map((cell) => hardwareMixOf(cell.trials)).filter(Boolean));
   const shared = {
     ...context,
     mixesDiffer: mixes.size > 1 && !names.includes('hardware') && !names.includes('node'),
   };
   const [rowOrder, columnOrder] = [orderOf(rowFactors), orderOf(columnFactors)];
-  const cells = [...members.values()]
+  const cells = members
     .sort((a, b) => rowOrder(a.row, b.row) || columnOrder(a.column, b.column))
     .map((cell) => new Cell(cell.row, cell.column, cell.trials, shared));
   return {

@@ -1,4 +1,4 @@
-import { armKey, type ArmFilter, entryOf, hashOf, pairingKey, selectArms } from '#libs/spec';
+import { armKey, type ArmFilter, hashOf, pairingKey, selectArms } from '#libs/spec';
 import { isScored, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
@@ -46,7 +46,23 @@ function unscored(name: string, row: TrialRow | null): string[] {
   return isScored(row) ? [] : [`the ${name} is ${row.status}`];
 }
 
-function unlike({ baseline, candidate }: Pair, sides: [Side, Side], mayDiffer: Leeway): string | null {
+/** By agent. */
+type DeclaredTools = Map<string, { kind: string; permissions: string }>;
+
+function declaredTools({ spec }: Side): DeclaredTools {
+  return new Map(
+    Object.entries(spec.agents).map(([name, agent]) => [
+      name,
+      { kind: agent.kind, permissions: hashOf(('tools' in agent && agent.tools) || {}) },
+    ]),
+  );
+}
+
+function unlike(
+  { baseline, candidate }: Pair,
+  tools: [DeclaredTools, DeclaredTools],
+  mayDiffer: Leeway,
+): string | null {
   const isRemote = baseline.traits?.remote && candidate.traits?.remote;
   if (
     !mayDiffer.includes('hardware') &&
@@ -56,19 +72,12 @@ function unlike({ baseline, candidate }: Pair, sides: [Side, Side], mayDiffer: L
     baseline.hardware !== candidate.hardware
   )
     return `they ran on unlike hardware: ${baseline.hardware} and ${candidate.hardware}`;
-  const [agent, other] = [
-    entryOf(sides[0].spec.agents, baseline.agent),
-    entryOf(sides[1].spec.agents, candidate.agent),
-  ];
-  const [tools, otherTools] = [baseline.traits?.tools, candidate.traits?.tools];
-  const isOneKind = agent.kind === other.kind && agent.kind !== 'command';
-  const [permissions, otherPermissions] = [agent, other].map((one) =>
-    hashOf(('tools' in one && one.tools) || {}),
-  );
-  return !mayDiffer.includes('tools') &&
-    isOneKind &&
-    ((tools && otherTools && tools !== otherTools) || permissions !== otherPermissions)
-    ? `both use ${agent.kind}, with different tool schemas or permissions`
+  const [ours, theirs] = [tools[0].get(baseline.agent), tools[1].get(candidate.agent)];
+  if (mayDiffer.includes('tools') || !ours || ours.kind !== theirs?.kind || ours.kind === 'command')
+    return null;
+  const [offered, otherOffered] = [baseline.traits?.tools, candidate.traits?.tools];
+  return (offered && otherOffered && offered !== otherOffered) || ours.permissions !== theirs.permissions
+    ? `both use ${ours.kind}, with different tool schemas or permissions`
     : null;
 }
 
@@ -78,6 +87,7 @@ export function pairUp(sides: [Side, Side], mayDiffer: Leeway): { valid: Pair[];
   const [hashes, otherHashes] = sides.map(
     ({ spec }) => new Map(spec.tasks.map(({ name, hash }) => [name, hash])),
   );
+  const tools: [DeclaredTools, DeclaredTools] = [declaredTools(sides[0]), declaredTools(sides[1])];
   const [valid, invalid]: [Pair[], InvalidPair[]] = [[], []];
   for (const key of [...new Set([...left.keys(), ...right.keys()])].sort()) {
     const [baseline = null, candidate = null] = [left.get(key), right.get(key)];
@@ -89,7 +99,7 @@ export function pairUp(sides: [Side, Side], mayDiffer: Leeway): { valid: Pair[];
       [...unscored('baseline', baseline), ...unscored('candidate', candidate)].join(', and ') ||
       (hash && otherHash && hash !== otherHash
         ? 'they are graded by different versions of the task'
-        : unlike(pair as Pair, sides, mayDiffer));
+        : unlike(pair as Pair, tools, mayDiffer));
     if (reason) invalid.push({ ...pair, reason });
     else valid.push(pair as Pair);
   }

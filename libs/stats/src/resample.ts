@@ -1,16 +1,24 @@
-import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
+import { xoroshiro128plus } from 'pure-rand';
 import type { Interval } from './rates.js';
 
 export const RESAMPLES = 10_000;
 /** Up to this many tasks that differ, every pattern of signs is tried. */
 const ENUMERATED_SIGNS = 16;
+const SIGN_BIT = 1 << 31;
 
 /** Gives a function that draws a whole number from 0 to below a bound. */
 export function seededDraw(seed: number): (bound: number) => number {
   const generator = xoroshiro128plus(seed);
   // The first numbers from neighbouring seeds are alike.
   generator.unsafeJump?.();
-  return (bound) => unsafeUniformIntDistribution(0, bound - 1, generator);
+  // The same numbers as the library's own distribution gives, but in 32 bits, which is several times as fast.
+  return (bound) => {
+    for (;;) {
+      const word = (generator.unsafeNext() ^ SIGN_BIT) >>> 0;
+      const drawn = word % (bound >>> 0);
+      if (word - drawn <= 2 ** 32 - bound) return drawn;
+    }
+  };
 }
 
 /** Of 10,000 values, those at the indices 249 and 9749 once sorted. */

@@ -1,3 +1,4 @@
+import { groupBy } from '#libs/collections';
 import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
 import { driftIn } from './drift.js';
 import { byTask, isAccepted, isScored, type TrialRow } from './rows.js';
@@ -28,33 +29,33 @@ export function percent(share: number): string {
 
 /** Each hardware's share of the trials that ran, as text. Empty if none did, or only against remote engines. */
 export function hardwareMixOf(rows: TrialRow[]): string {
-  const ran = rows.flatMap(({ hardware, traits }) => (hardware && !traits?.remote ? hardware : []));
-  const counts = new Map<string, number>();
-  for (const hardware of ran) counts.set(hardware, (counts.get(hardware) ?? 0) + 1);
-  return [...counts]
+  const ran = rows.filter(({ hardware, traits }) => hardware && !traits?.remote);
+  return [...groupBy(ran, ({ hardware }) => hardware as string)]
     .sort(([a], [b]) => a.localeCompare(b))
-    .map(([hardware, count]) => `${hardware} ${percent(count / ran.length)}`)
+    .map(([hardware, { length }]) => `${hardware} ${percent(length / ran.length)}`)
     .join(', ');
 }
 
 const servedDifferently: Rule = (rows, spec) => {
-  const servings = rows.flatMap(({ model, node }) => {
-    if (node === null || !Object.hasOwn(entryOf(spec.models, model).perNode, node)) return [];
-    const { engine, id, args } = modelOn(spec, model, node);
-    return [`On ${node}, "${model}" was ${[id, ...args].join(' ')} on the engine "${engine}".`];
-  });
-  return [...new Set(servings)].sort().join(' ');
+  const servings = Object.entries(spec.models).flatMap(([model, { perNode }]) =>
+    Object.keys(perNode)
+      .filter((node) => rows.some((row) => row.model === model && row.node === node))
+      .map((node) => {
+        const { engine, id, args } = modelOn(spec, model, node);
+        return `On ${node}, "${model}" was ${[id, ...args].join(' ')} on the engine "${engine}".`;
+      }),
+  );
+  return servings.sort().join(' ');
 };
 
 const retried: Rule = (rows) => {
-  const [again, scored] = [rows.filter((row) => row.retried), rows.filter(isScored)];
+  const again = rows.filter((row) => row.retried);
+  if (again.length === 0) return null;
+  const scored = rows.filter(isScored);
   const lost = again.filter(({ status }) => status === 'ERRORED').length;
   const rate = scored.filter((row) => isAccepted(row) && !row.retried).length / (scored.length + lost);
   const effect = Number.isNaN(rate) ? '' : ` With those counted as rejected, the rate is ${percent(rate)}.`;
-  return (
-    again.length > 0 &&
-    `${again.length} of ${rows.length} trials were retried after a fault or an interruption.${effect}`
-  );
+  return `${again.length} of ${rows.length} trials were retried after a fault or an interruption.${effect}`;
 };
 
 const selfGraded: Rule = (rows, spec) => {
@@ -90,7 +91,8 @@ const RULES: Record<string, Rule> = {
   RETRIED: retried,
   SELF_GRADED: selfGraded,
   MODEL_LABELLED: (rows, { review }) => {
-    const names = [...new Set(rows.flatMap((row) => row.review?.reviewers ?? []))].sort();
+    const reviewed = rows.filter((row) => row.review);
+    const names = [...new Set(reviewed.flatMap((row) => row.review?.reviewers ?? []))].sort();
     const effect = review?.minOverall
       ? `acceptance, which needs a score of ${review.minOverall}`
       : 'no status';

@@ -14,7 +14,7 @@ export async function checkUploads(
       const add = (cause: string): void => problems.add(FILE, `${path}.${key}`, cause);
       if (typeof resource === 'string')
         add('is a path, which only the command line can read; give {name, text}');
-      else if ('sha256' in resource && (await store.sizeOf(uploadKey(resource.sha256))) === null)
+      else if ('sha256' in resource && !(await store.has(uploadKey(resource.sha256))))
         add('has not been uploaded');
     }
   }

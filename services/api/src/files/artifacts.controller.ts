@@ -15,12 +15,13 @@ export class ArtifactsController {
   @Get(':sha256/:name')
   download(
     @Param('sha256') sha256: string,
+    @Param('name') name: string,
     @Query('expires') expires: unknown,
     @Query('signature') signature: unknown,
     @Query('sealed') sealed: unknown,
     @Res() response: Response,
   ): Promise<void> {
-    const key = artifactKey({ sha256, sealed: sealed === 'true' });
+    const key = artifactKey({ name, sha256, sealed: sealed === 'true' });
     if (!this.links.allows(key, String(expires), String(signature))) {
       throw new ForbiddenException(
         "This address has expired or is not valid. Ask for the artifact's url again.",

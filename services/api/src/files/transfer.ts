@@ -4,10 +4,10 @@ import { pipeline } from 'node:stream/promises';
 import { BadRequestException, NotFoundException, PayloadTooLargeException } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import type { ArtifactStore } from '#libs/artifacts';
-import { sha256OfFile, withTemporaryFolder } from '#libs/system';
+import { errorCode, sha256OfFile, withTemporaryFolder } from '#libs/system';
 
 export interface Content {
-  bytes: number;
+  bytes?: number;
   chunks: AsyncIterable<Buffer>;
 }
 
@@ -40,14 +40,17 @@ export function storeUpload(
 export async function sendContent({ bytes, chunks }: Content, response: Response): Promise<void> {
   response.set({
     'content-type': 'application/octet-stream',
-    'content-length': String(bytes),
+    ...(bytes !== undefined && { 'content-length': String(bytes) }),
     'x-content-type-options': 'nosniff',
   });
   await pipeline(chunks, response);
 }
 
 export async function sendObject(store: ArtifactStore, key: string, response: Response): Promise<void> {
-  const bytes = await store.sizeOf(key);
-  if (bytes === null) throw new NotFoundException(`The artifact store has no ${key}`);
-  await sendContent({ bytes, chunks: await store.get(key) }, response);
+  const chunks = await store.get(key).catch((error: unknown) => {
+    throw errorCode(error) === 'NoSuchKey'
+      ? new NotFoundException(`The artifact store has no ${key}`)
+      : error;
+  });
+  await sendContent({ chunks }, response);
 }

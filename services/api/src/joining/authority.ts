@@ -50,7 +50,7 @@ export function certificateHash(certificate: string | Buffer): string {
 export class Authority {
   /** Makes it on first use. It lies in the store, encrypted, so that the API needs no disk and a backup has it. */
   static async open(store: ArtifactStore): Promise<Authority> {
-    if ((await store.sizeOf(AUTHORITY_KEY)) === null) {
+    if (!(await store.has(AUTHORITY_KEY))) {
       await withTemporaryFolder(async (folder) => {
         await writeJsonDurably(join(folder, 'root'), await createRoot());
         await store.put(AUTHORITY_KEY, join(folder, 'root'));

@@ -47,6 +47,7 @@ const lockSchema = z.object({
     .max(1024 ** 2)
     .regex(/^@EXPLICIT\n(https?:\/\/\S+\n)*$/),
 });
+const artifactSchema = z.object({ name: z.string(), sha256: sha256Schema, sealed: z.stringbool() });
 const weightsRefSchema = z.object({ hash: sha256Schema, index: position, from: position });
 
 // The door lets only a node's token through to /node/.
@@ -185,10 +186,11 @@ export class NodeWorkController {
   }
 
   @Put('artifacts/:sha256')
-  upload(@Param('sha256') sha256: string, @Req() request: Request): Promise<object> {
+  upload(@Req() request: Request): Promise<object> {
+    const artifact = parseValue(artifactSchema, { ...request.query, ...request.params }, 'artifact');
     return storeUpload(this.farm.store, request, {
-      key: artifactKey({ sha256, sealed: request.query.sealed === 'true' }),
-      sha256,
+      key: artifactKey(artifact),
+      sha256: artifact.sha256,
       maxBytes: MAX_ARTIFACT_BYTES,
     });
   }

@@ -7,7 +7,6 @@ import {
   listPreflight,
   readPackets,
   specAt,
-  trialRows,
   twinsOf,
   verdictsOf,
 } from '#libs/ledger';
@@ -39,6 +38,7 @@ import { Farm } from '../farm.js';
 import type { CompareArgs } from '../schema/comparison.js';
 import type { MatrixArgs, MeasureArgs } from '../schema/matrix.js';
 import { caveatsOf } from './caveats.js';
+import { RowCache } from './row-cache.js';
 
 const level = z.union([z.string(), z.number()]).transform(String);
 const whereSchema = z.record(
@@ -69,6 +69,7 @@ function filterOf(given: object, side: string): ArmFilter {
 export class ResultsService {
   /** A record lives for one request, whose fields so read each revision once. */
   private readonly read = new WeakMap<ExperimentRecord, Map<number, Promise<Results>>>();
+  private readonly rows = new RowCache();
 
   constructor(
     private readonly farm: Farm,
@@ -162,14 +163,13 @@ export class ResultsService {
   private async load(experiment: ExperimentRecord, revision: number): Promise<Results> {
     const { ledger } = this.farm;
     const [rows, preflight, holdouts, earlier] = await Promise.all([
-      trialRows(ledger, experiment.id, revision),
+      this.rows.of(ledger, experiment.id, revision),
       listPreflight(ledger, experiment),
       this.holdouts(experiment),
       this.earlier(experiment),
     ]);
     const packets = await readPackets(ledger, experiment, revision);
     const verdicts = verdictsOf(packets);
-    for (const row of packets.length > 0 ? rows : []) row.review = verdicts.get(row.attemptId ?? null);
     const caveats = caveatsOf(experiment, revision, {
       preflight,
       holdouts,
@@ -177,7 +177,10 @@ export class ResultsService {
     });
     return {
       spec: specAt(experiment, revision),
-      rows,
+      rows:
+        packets.length > 0
+          ? rows.map((row) => ({ ...row, review: verdicts.get(row.attemptId ?? null) }))
+          : rows,
       packets,
       caveats,
       cancelled: experiment.state === 'CANCELLED',

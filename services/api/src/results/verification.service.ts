@@ -87,15 +87,18 @@ export class VerificationService {
 
   private async damageTo(artifact: ArtifactRef): Promise<string | null> {
     const [{ store }, key] = [this.farm, artifactKey(artifact)];
-    const bytes = await store.sizeOf(key);
-    if (bytes !== artifact.bytes)
-      return bytes === null ? 'is missing' : `has ${bytes} bytes, not ${artifact.bytes}`;
+    if (!(await store.has(key))) return 'is missing';
     const hash = createHash('sha256');
+    let bytes = 0;
     try {
-      for await (const chunk of await store.get(key)) hash.update(chunk as Buffer);
+      for await (const chunk of (await store.get(key)) as AsyncIterable<Buffer>) {
+        hash.update(chunk);
+        bytes += chunk.length;
+      }
     } catch (error) {
       return `cannot be read: ${messageOf(error)}`;
     }
+    if (bytes !== artifact.bytes) return `has ${bytes} bytes, not ${artifact.bytes}`;
     return hash.digest('hex') === artifact.sha256 ? null : 'does not match its checksum';
   }
 

@@ -12,8 +12,7 @@ export class WeightsService {
 
   async missing(pieces: string[]): Promise<string[]> {
     const missing: string[] = [];
-    for (const piece of pieces)
-      if ((await this.farm.store.sizeOf(pieceKey(piece))) === null) missing.push(piece);
+    for (const piece of pieces) if (!(await this.farm.store.has(pieceKey(piece)))) missing.push(piece);
     return missing;
   }
 

@@ -1,12 +1,7 @@
 // How often the four-gate rule is met by luck: seeded experiments whose two arms are equal.
 
 import { decisions, type DecisionRule } from '#libs/spec';
-import { Estimate } from '../estimate.js';
-import { gatesOf } from '../gates.js';
-import type { Pair } from '../pairs.js';
-import { seededDraw } from '../resample.js';
-import type { TrialRow } from '../rows.js';
-import { percent } from '../warnings.js';
+import { Estimate, gatesOf, type Pair, percent, seededDraw, type TrialRow } from '#libs/stats';
 
 const EXPERIMENTS = 2000;
 const REPETITIONS = 3;

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { chmodSync, cpSync, mkdirSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
+import which from 'which';
 import { condaEnvironment } from '#libs/programs';
 import { cacheFolder, exec } from '#libs/system';
 import { quietly, writeFiles } from './files.js';
@@ -13,17 +14,15 @@ const PROGRAMS = 'sh bash cat chmod chown cp dirname env find grep id ls mkdir m
 );
 
 /** A few of this machine's own programs and their libraries, so that no registry is needed. */
-function writeRoot(folder) {
-  const programs = PROGRAMS.map((name) => execFileSync('which', [name], { encoding: 'utf8' }).trim());
-  const libraries = execFileSync('ldd', [...programs, process.execPath], { encoding: 'utf8' }).match(
-    /\/\S+(?= \()/g,
-  );
+function writeRoot(folder: string): void {
+  const programs = PROGRAMS.map((name) => which.sync(name));
+  const linked = execFileSync('ldd', [...programs, process.execPath], { encoding: 'utf8' });
+  const libraries = new Set(linked.match(/\/\S+(?= \()/g));
   // Claude Code and Python need these parts of glibc, and none of those programs does.
-  const libc = libraries.find((path) => path.endsWith('/libc.so.6'));
-  libraries.push(...['librt.so.1', 'libutil.so.1'].map((name) => join(dirname(libc), name)));
-  for (const [index, name] of PROGRAMS.entries())
-    cpSync(programs[index], join(folder, 'bin', name), { dereference: true });
-  for (const path of new Set(libraries)) cpSync(path, join(folder, path), { dereference: true });
+  const libc = [...libraries].find((path) => path.endsWith('/libc.so.6')) ?? '';
+  for (const name of ['librt.so.1', 'libutil.so.1']) libraries.add(join(dirname(libc), name));
+  for (const path of programs) cpSync(path, join(folder, 'bin', basename(path)), { dereference: true });
+  for (const path of libraries) cpSync(path, join(folder, path), { dereference: true });
   writeFiles(folder, { 'etc/passwd': 'root:x:0:0::/root:/bin/sh\n', 'root/.keep': '' });
   for (const name of ['tmp', 'usr']) mkdirSync(join(folder, name), { recursive: true });
   symlinkSync('../bin', join(folder, 'usr/bin'));
@@ -34,7 +33,7 @@ function writeRoot(folder) {
  * Podman looks for its policy only in /etc and in its home. And Compose would make a network, and so change the
  * machine's bridges and firewall.
  */
-const wrapperOf = (program, home) => `#!/bin/sh
+const wrapperOf = (program: string, home: string): string => `#!/bin/sh
 [ "$1" != network ] || exit 0
 for word; do
   shift
@@ -44,8 +43,13 @@ done
 HOME=${home} exec ${program} "$@"
 `;
 
+export interface Podman {
+  env: Record<string, string> & { TRIALFARM_CONTAINER_BIN: string };
+  podman: (...args: string[]) => Promise<string>;
+}
+
 /** Podman from conda-forge, with a store of its own in `folder` that holds BASE_IMAGE. */
-export async function podmanIn(folder) {
+export async function podmanIn(folder: string): Promise<Podman> {
   const prefix = await condaEnvironment(PODMAN, cacheFolder(), quietly);
   const program = join(folder, 'bin/podman');
   cpSync(join(prefix, 'etc/containers/policy.json'), join(folder, '.config/containers/policy.json'));
@@ -78,7 +82,7 @@ export async function podmanIn(folder) {
     CONTAINERS_STORAGE_CONF: join(folder, 'storage.conf'),
     PODMAN_IGNORE_CGROUPSV1_WARNING: '1',
   };
-  const podman = async (...args) =>
+  const podman = async (...args: string[]): Promise<string> =>
     (await exec(program, args, { env: { ...process.env, ...env } })).stdout.trim();
   writeRoot(join(folder, 'root'));
   await exec('tar', ['-cf', join(folder, 'root.tar'), '-C', join(folder, 'root'), '.']);

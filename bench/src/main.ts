@@ -1,0 +1,66 @@
+import { availableParallelism } from 'node:os';
+import Table from 'cli-table3';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import type { Figure, Row } from './figure.js';
+import { bootstrap } from './rows/bootstrap.js';
+import { endurance } from './rows/endurance.js';
+import { fleet } from './rows/fleet.js';
+import { idle } from './rows/idle.js';
+import { harbor, slot } from './rows/slot.js';
+import { queries } from './rows/queries.js';
+import { simulation } from './rows/simulation.js';
+import { stream } from './rows/stream.js';
+import { weights } from './rows/weights.js';
+import { wire } from './rows/wire.js';
+
+const ROWS: Record<string, Row> = {
+  ...{ idle, slot, harbor, fleet, stream, wire, weights, queries, bootstrap, simulation, endurance },
+};
+
+function shareOf(text: string): number {
+  const share = Number(text);
+  if (share > 0 && share <= 1) return share;
+  throw new InvalidArgumentError('Give a number above 0, and at most 1.');
+}
+
+function cellsOf({ what, value, spread = [], unit, atMost }: Figure): string[] {
+  const digits = (number: number): string =>
+    number.toLocaleString('en', { maximumSignificantDigits: number >= 1 && number < 1.2 ? 4 : 3 });
+  return [
+    what,
+    `${digits(value)} ${unit ?? 'times'}`,
+    spread.length > 1 ? `${digits(Math.min(...spread))} to ${digits(Math.max(...spread))}` : '',
+    atMost === undefined ? '' : `${digits(atMost)}: ${value <= atMost ? 'holds' : 'MISSED'}`,
+  ];
+}
+
+const command = new Command('npm run bench --')
+  .description('Measures the farm on this machine, with scripted models. Run nothing else meanwhile.')
+  .addArgument(new Argument('[rows...]', 'which to run (default: all)').choices(Object.keys(ROWS)))
+  .option('--share <share>', 'shrink the work for a quick look, in which the targets mean little', shareOf, 1)
+  .parse();
+const { share } = command.opts<{ share: number }>();
+
+const table = new Table({
+  head: ['Row', 'What', 'Measured', 'Spread', 'At most'],
+  colWidths: [12, 62],
+  wordWrap: true,
+  style: { head: [], border: [], compact: true },
+});
+for (const [name, row] of Object.entries(ROWS)) {
+  if (command.args.length > 0 && !command.args.includes(name)) continue;
+  console.error(`Measuring ${name} ...`);
+  try {
+    const figures = await row((full, least = 1) => Math.max(least, Math.round(full * share)));
+    for (const cells of figures.map(cellsOf)) {
+      console.error(`  ${cells.slice(0, 2).join(': ')}`);
+      table.push([name, ...cells]);
+    }
+  } catch (error) {
+    console.error(error);
+    table.push([name, 'It could not be measured.', '', '', '']);
+    process.exitCode = 1;
+  }
+}
+console.log(`Scripted models, ${availableParallelism()} cores, Node.js ${process.versions.node}`);
+console.log(table.toString());

@@ -1,0 +1,133 @@
+// The same trials under other harnesses, one at a time. Each has run once before it is timed, so its caches are warm.
+
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { glob } from 'tinyglobby';
+import { exec } from '#libs/system';
+import { BASE_IMAGE, harborVariables, type LocalFarm, podmanIn, pythonWith } from '#rig';
+import { AGENT, CHECK } from './trials.js';
+
+const INSPECT = 'inspect-ai==0.3.298';
+
+export interface Course {
+  submittedMs: number;
+  /** Of each trial that passed, in order. */
+  endsMs: number[];
+  resultMs: number;
+}
+
+type Peer = (trials: number) => Promise<Course>;
+
+async function warmedUp(run: (trials: number) => Promise<() => Promise<number[]>>): Promise<Peer> {
+  const timed: Peer = async (trials) => {
+    const submittedMs = Date.now();
+    const readEnds = await run(trials);
+    const [resultMs, endsMs] = [Date.now(), await readEnds()];
+    if (endsMs.length !== trials) throw new Error(`The peer passed ${endsMs.length} of ${trials} trials`);
+    return { submittedMs, endsMs: endsMs.sort((a, b) => a - b), resultMs };
+  };
+  await timed(1);
+  return timed;
+}
+
+const INSPECT_TASK = `
+import time
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, accuracy, scorer
+from inspect_ai.solver import solver
+from inspect_ai.util import sandbox
+
+@solver
+def light():
+    async def solve(state, generate):
+        await sandbox().exec(["sh", "-c", ${JSON.stringify(AGENT)}])
+        state.store.set("ended", time.time() * 1000)
+        return state
+    return solve
+
+@scorer(metrics=[accuracy()])
+def answer():
+    async def score(state, target):
+        await sandbox().write_file("expected.txt", "42\\n")
+        passed = (await sandbox().exec(["sh", "-c", ${JSON.stringify(CHECK)}])).success
+        if passed:
+            with open("ends", "a") as ends:
+                print(state.store.get("ended"), file=ends)
+        return Score(value=int(passed))
+    return score
+
+@task
+def bench():
+    open("ends", "w").close()
+    return Task([Sample("Task", files={"answer.txt": "0\\n"})], solver=light(), scorer=answer(), sandbox="local")
+`;
+
+export async function prepareInspect(farm: LocalFarm, url: string): Promise<Peer> {
+  const program = join(await pythonWith([INSPECT]), 'bin/inspect');
+  farm.write({ 'bench.py': INSPECT_TASK });
+  return warmedUp(async (trials) => {
+    const options = [
+      '--model',
+      'none',
+      '--max-samples',
+      '1',
+      '--display',
+      'none',
+      '--epochs',
+      String(trials),
+    ];
+    const env = {
+      ...farm.env,
+      OPENAI_BASE_URL: url,
+      XDG_DATA_HOME: farm.folder,
+      XDG_CACHE_HOME: farm.folder,
+    };
+    await exec(program, ['eval', 'bench.py', ...options], { cwd: farm.folder, env });
+    return async () =>
+      (await readFile(join(farm.folder, 'ends'), 'utf8')).split('\n').filter(Boolean).map(Number);
+  });
+}
+
+/** Its container has no network here, so its agent sleeps in place of asking the model. */
+export async function prepareHarbor(farm: LocalFarm, seconds: number): Promise<Peer> {
+  const { env: podman } = await podmanIn(join(farm.folder, 'podman'));
+  const env = { ...farm.env, ...podman, ...(await harborVariables(podman.TRIALFARM_CONTAINER_BIN)) };
+  const files = {
+    'task.toml': '[environment]\n',
+    'instruction.md': 'Task\n',
+    'environment/Dockerfile': `FROM ${BASE_IMAGE}\nWORKDIR /app\nRUN echo 0 >answer.txt\n`,
+    'solution/solve.sh': `#!/bin/bash\nsleep ${seconds} && echo 42 >answer.txt\n`,
+    'tests/test.sh': '#!/bin/bash\ngrep -cx 42 /app/answer.txt >/logs/verifier/reward.txt\n',
+  };
+  farm.writeTask('harbor-task', { files });
+  return warmedUp(async (trials) => {
+    const job = [
+      '-p',
+      'harbor-task',
+      '-a',
+      'oracle',
+      '-e',
+      'podman',
+      '-o',
+      'jobs',
+      '--job-name',
+      `of-${trials}`,
+    ];
+    const options = ['-n', '1', '-k', String(trials), '-y', '--no-delete'];
+    await exec('harbor', ['run', ...job, ...options], { cwd: farm.folder, env });
+    return async () => {
+      const paths = await glob(`jobs/of-${trials}/*/result.json`, { cwd: farm.folder, absolute: true });
+      const texts = await Promise.all(paths.map((path) => readFile(path, 'utf8')));
+      return texts.flatMap((text) => {
+        const result = JSON.parse(text) as {
+          agent_execution: { finished_at: string };
+          verifier_result?: { rewards: { reward: number } };
+        };
+        return result.verifier_result?.rewards.reward === 1
+          ? Date.parse(result.agent_execution.finished_at)
+          : [];
+      });
+    };
+  });
+}

@@ -1,0 +1,59 @@
+import { groupBy } from '#libs/collections';
+import { firstComeFirstServed, type Scenario, simulate } from '#libs/placement';
+import { NodeProcess } from '#rig';
+import type { Figure, Row } from '../figure.js';
+import { NO_PREFLIGHT, scriptOf, spansOf, specOf, finish, withFarm } from '../trials.js';
+
+const TASKS = 60;
+/** At speed 1. Shorter ones would need more of the processor than four nodes on one small machine have. */
+const TRIAL_MS = 12_000;
+const REPLY_TOKENS = 6000;
+
+export function fleetOf(placement: 'any' | 'like', tasks: number, trialMs: number): Scenario {
+  return {
+    seed: 0,
+    nodes: [1, 2, 3, 4].map((speed) => ({ name: `n${speed}`, speed })),
+    models: [...'abcdefg'].map((name) => ({ name, trialMs, loadMs: 3 * trialMs })),
+    tasks,
+    placement,
+  };
+}
+
+/** On a new farm, which knows no speed and has nothing warm. */
+function measure(scenario: Scenario): Promise<Figure[]> {
+  const { nodes, models, tasks, placement } = scenario;
+  return withFarm(async (farm) => {
+    const script = scriptOf({ text: 'word'.repeat(REPLY_TOKENS) });
+    farm.write(Object.fromEntries(models.map(({ name }) => [`scripts/${name}.yaml`, script])));
+    await farm.succeed('up', '--no-node');
+    for (const { name, speed } of nodes) {
+      const pace = {
+        tokensPerSecond: (speed * REPLY_TOKENS * 1000) / TRIAL_MS,
+        loadTime: `${(3 * TRIAL_MS) / speed}ms`,
+      };
+      const engines = { scripted: { kind: 'scripted', scripts: 'scripts', ...pace } };
+      await new NodeProcess(farm, { name, engines }).start().online();
+    }
+    const served = Object.fromEntries(models.map(({ name }) => [name, { engine: 'scripted', id: name }]));
+    const id = await farm.submit(specOf(tasks, { models: served, placement, preflight: NO_PREFLIGHT }));
+    const submittedMs = Date.now();
+    await finish(farm, id);
+    const byNode = groupBy(await spansOf(farm, id), ({ node }) => node);
+    const endsMs = [...byNode.values()].map((spans) => (spans.at(-1)?.endMs ?? NaN) - submittedMs);
+    const { lowerBoundMs, makespanMs } = simulate({ ...scenario, policy: firstComeFirstServed });
+    const what = `4 nodes, 7 models of ${tasks} blocks, under \`${placement}\`, against`;
+    const over = (ms: number): Pick<Figure, 'value' | 'spread'> => ({
+      value: Math.max(...endsMs) / ms,
+      spread: endsMs.map((endMs) => endMs / ms),
+    });
+    return [
+      { what: `${what} the lower bound`, ...over(lowerBoundMs), atMost: 1.1 },
+      { what: `${what} first come, first served (simulated)`, ...over(makespanMs) },
+    ];
+  });
+}
+
+export const fleet: Row = async (sized) => [
+  ...(await measure(fleetOf('any', sized(TASKS), TRIAL_MS))),
+  ...(await measure(fleetOf('like', sized(TASKS), TRIAL_MS))),
+];

@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import { sumOf } from '#libs/collections';
+import { usageUnder } from '#libs/system';
+import type { LocalFarm } from '#rig';
+
+export const FARM_SERVICES = ['postgres', 'minio', 'temporal', 'controller', 'api'];
+
+function kibibytesOf(pid: number): number {
+  try {
+    return Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0);
+  } catch {
+    return 0;
+  }
+}
+
+/** Resident memory, with each shared page divided among those that share it. */
+export function megabytesOf(pids: number[]): number {
+  return (sumOf(pids, kibibytesOf) * 1024) / 1e6;
+}
+
+/** With their children. */
+export function usageOf(farm: LocalFarm, services: string[]): { megabytes: number; cpuMs: number } {
+  const { pids, cpuMs } = usageUnder(services.map((name) => farm.pidOf(name)));
+  return { megabytes: megabytesOf(pids), cpuMs };
+}
