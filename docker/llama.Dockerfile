@@ -1,5 +1,6 @@
 # A node that runs llama.cpp itself, on an NVIDIA GPU of its own pod:
 #   docker build -f docker/llama.Dockerfile -t trialfarm-llama:0.1.0 .
+# This build is too old for a variant's thinkingBudget.
 
 ARG TRIALFARM=trialfarm:0.1.0
 FROM $TRIALFARM

@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { buildSchema, findBreakingChanges } from 'graphql';
@@ -96,6 +97,16 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
       useSSL: false,
       ...access,
     });
+    const [wire] = await farm.sql(`SELECT sha256 FROM "Artifact" WHERE name = 'wire.jsonl' AND NOT sealed`);
+    const key = `artifacts/${wire.sha256}.br`;
+    const whole = await buffer(await store.getObject('trialfarm', key));
+    await store.putObject('trialfarm', key, 'rot');
+    const damagedIn = async (folder) =>
+      JSON.parse((await farm.cli(['backup', folder, '--json'])).stdout).damaged;
+    expect([await damagedIn('second'), await damagedIn('second')]).toEqual([[key], [key]]);
+    await store.putObject('trialfarm', key, whole);
+    expect(await damagedIn('second')).toEqual([]);
+
     await store.removeObject('trialfarm', `sealed/artifacts/${sha256}`);
     expect(await farm.cli(['backup', backup])).toMatchObject({
       code: 1,

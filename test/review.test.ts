@@ -248,6 +248,20 @@ test('a review that waits for its engine says so, and a cancellation ends it wit
   ).toEqual([]);
 });
 
+test('a later review can be cancelled, and its experiment stays completed', async () => {
+  const id = await farm.submit(specOf(['t'], {}));
+  await farm.finish(id);
+  farm.write({ 'absent.yaml': JSON.stringify({ agent: 'a', model: { engine: 'absent', id: 'x' } }) });
+  const reviewing = farm.cli(['review', id, '--with', 'absent.yaml']);
+  await until('it has begun', async () => (await farm.experiment(id, 'reviews { id }')).reviews.length);
+  expect(await farm.succeed('cancel', id)).toContain('its review is cancelled');
+  await reviewing;
+  expect(await farm.cli(['cancel', id])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('COMPLETED'),
+  });
+});
+
 test("a sealed task's review keeps its scores, and none of its words", async () => {
   farm.writeTask('holdout/hush', task('Write the secret answer.', { 'solution/answer.txt': '41\n' }));
   await farm.succeed('task', 'seal', 'holdout', '--name', 'quiet');

@@ -12,10 +12,10 @@ test(
   async () => {
     const printed = await farm.succeed('quickstart');
     expect(printed).toMatch(
-      /good \/ opencode \(scripted\) +│ 6\/6 +│ 100.0% │ 61.0% to 100.0% │ 0 +│ 0 +│ reliable/,
+      /good \/ opencode \(scripted\) +│ 6\/6 +│ 100% +│ 61% to 100% +│ 0 +│ 0 +│ reliable/,
     );
     expect(printed).toMatch(
-      /flawed \/ opencode \(scripted\) +│ 2\/6 +│ 33.3% +│ 9.7% to 70.0% +│ 0 +│ 0 +│ sometimes/,
+      /flawed \/ opencode \(scripted\) +│ 2\/6 +│ 33.3% +│ 9.7% to 70% +│ 0 +│ 0 +│ sometimes/,
     );
     expect(printed).toContain(farm.addresses.graphqlUrl);
     expect(printed).toContain(farm.addresses.temporalUiUrl);

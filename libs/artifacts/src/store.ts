@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { type BrotliDecompress, constants, createBrotliCompress, createBrotliDecompress } from 'node:zlib';
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/protocol';
-import { errorCode, requiredSetting, withTemporaryFolder } from '#libs/system';
+import { errorCode, requiredSetting, sha256Of, withTemporaryFolder } from '#libs/system';
 import { Vault } from './vault.js';
 
 /** What is stored under this prefix is encrypted. */
@@ -64,6 +64,14 @@ export function pieceKey(sha256: string): string {
 /** The checksum that an object must have, where its key says so. */
 export function checksumIn(key: string): string | null {
   return /^(?:artifacts|uploads|weights)\/([0-9a-f]{64})(?:\.tar\.gz)?$/.exec(key)?.[1] ?? null;
+}
+
+/** Whether a copy of an object, which has this checksum, holds what its key says. A sealed one is not judged. */
+export async function fitsKey(key: string, file: string, sha256: string): Promise<boolean> {
+  const unpacked = key.endsWith(PACKED) && checksumIn(key.slice(0, -PACKED.length));
+  if (!unpacked) return sha256 === (checksumIn(key) ?? sha256);
+  const content = createReadStream(file).compose<BrotliDecompress>(createBrotliDecompress());
+  return unpacked === (await sha256Of(content).catch(() => null));
 }
 
 export class ArtifactStore {

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, createHash, type DecipherGCM, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, type DecipherGCM, hash, randomBytes } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
@@ -14,7 +14,7 @@ export class Vault {
   private readonly key: Buffer;
 
   constructor(secret: string) {
-    this.key = createHash('sha256').update(secret).digest();
+    this.key = hash('sha256', secret, 'buffer');
   }
 
   async encryptFile(source: string, target: string): Promise<void> {

@@ -1,4 +1,4 @@
-export type { Evidence, WireEvidence } from './audit.js';
+export type { WireEvidence } from './audit.js';
 export { isAskedFor } from './asks.js';
 export * from './disposition.js';
 export * from './findings.js';

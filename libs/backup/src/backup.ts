@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { checksumIn } from '#libs/artifacts';
+import { checksumIn, fitsKey } from '#libs/artifacts';
 import { dumpLedger, type LedgerDump } from '#libs/ledger';
 import { InputError } from '#libs/spec';
 import { listFolder, removeFolder, syncFileSystem, withLock, writeJsonDurably } from '#libs/system';
@@ -29,6 +29,7 @@ export interface BackupReport {
 interface Found {
   key: string;
   sha256: string | undefined;
+  damaged?: true;
   isStored: boolean;
 }
 
@@ -59,7 +60,11 @@ async function* joined(
     for (; earlier && earlier.key < key; earlier = (await listed.next()).value)
       yield { ...earlier, isStored: false };
     const isListed = earlier?.key === key;
-    yield { key, sha256: checksumIn(key) ?? (isListed ? earlier?.sha256 : undefined), isStored: true };
+    yield {
+      key,
+      sha256: checksumIn(key) ?? (isListed && !earlier?.damaged ? earlier?.sha256 : undefined),
+      isStored: true,
+    };
     if (isListed) earlier = (await listed.next()).value;
   }
   for (; earlier; earlier = (await listed.next()).value) yield { ...earlier, isStored: false };
@@ -72,15 +77,17 @@ async function saveObjects(
   earlier: Manifest | null,
   report: BackupReport,
 ): Promise<string> {
-  const save = async ({ key, sha256: known, isStored }: Found): Promise<string> => {
+  const save = async ({ key, sha256: known, damaged: wasDamaged, isStored }: Found): Promise<string> => {
     const kept = known !== undefined && (await blobs.isWhole(known)) && known;
     if (!isStored) report.missing.push(key);
     if (!isStored && !kept) return '';
     const sha256 = kept || (await blobs.save(await store.getAsItIs(key)));
     report.objects++;
     report.copied += Number(!kept);
-    if (sha256 !== (checksumIn(key) ?? sha256)) report.damaged.push(key);
-    return `${JSON.stringify({ key, sha256 } satisfies ListedObject)}\n`;
+    // A copy that is kept was judged when it was made.
+    const damaged = kept ? wasDamaged : !(await fitsKey(key, blobs.fileOf(sha256), sha256)) || undefined;
+    if (damaged) report.damaged.push(key);
+    return `${JSON.stringify({ key, sha256, damaged } satisfies ListedObject)}\n`;
   };
   const listed =
     earlier && (await blobs.isWhole(earlier.objects)) ? blobs.listed(earlier.objects) : Readable.from([]);

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip, type Gunzip, type Gzip } from 'node:zlib';
-import { sha256OfFile } from '#libs/system';
+import { hashing, sha256OfFile } from '#libs/system';
 import type { ListedObject } from './manifest.js';
 
 export const AT_ONCE = { concurrency: 8 };
@@ -32,13 +32,7 @@ export class Blobs {
   /** Gives its checksum. */
   async save(content: AsyncIterable<Buffer>): Promise<string> {
     const [draft, hash] = [join(this.drafts, randomUUID()), createHash('sha256')];
-    async function* hashed(): AsyncIterable<Buffer> {
-      for await (const chunk of content) {
-        hash.update(chunk);
-        yield chunk;
-      }
-    }
-    await pipeline(hashed(), createWriteStream(draft, { mode: 0o600 }));
+    await pipeline(hashing(content, hash), createWriteStream(draft, { mode: 0o600 }));
     const sha256 = hash.digest('hex');
     await mkdir(dirname(this.fileOf(sha256)), { recursive: true });
     await rename(draft, this.fileOf(sha256));

@@ -34,6 +34,8 @@ const manifestSchema = z.object({
 export type Manifest = z.output<typeof manifestSchema>;
 
 export interface ListedObject {
+  /** It does not hold what its key says, so the next backup copies it again. */
+  damaged?: true;
   key: string;
   sha256: string;
 }

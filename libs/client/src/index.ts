@@ -1,4 +1,4 @@
-export { ApiError, type FarmAddress } from './connection.js';
+export { ApiError } from './connection.js';
 export * from './joining.js';
 export * from './node-client.js';
 export * from './user-client.js';

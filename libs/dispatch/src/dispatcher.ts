@@ -117,10 +117,6 @@ export class Dispatcher {
     return this.start('salvage', `${trialId}/superseded/${attemptId}`, input, { Node: node });
   }
 
-  close(): Promise<void> {
-    return this.connection.close();
-  }
-
   private async start(type: string, workflowId: string, input: object, values: SearchValues): Promise<void> {
     await this.inTime(() => this.client.workflow.start(type, startOptions(workflowId, input, values))).catch(
       (error: unknown) => {

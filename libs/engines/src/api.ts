@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { errorCode, messageOf, openRequest } from '#libs/system';
 
 /** How long a server may take to answer a question that loads nothing. */
-export const QUICK_ANSWER_MS = 3000;
+const QUICK_ANSWER_MS = 3000;
 
 export class ApiError extends Error {
   override readonly name = 'ApiError';

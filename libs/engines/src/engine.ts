@@ -46,6 +46,8 @@ export interface RunningEngine extends Upstream {
   deathShowsWithinMs?: number;
   /** It was serving the model already. */
   wasWarm?: boolean;
+  /** Where that depends on its build. */
+  ignoresThinkingBudget?(): Promise<boolean>;
   /**
    * Readies it for one attempt. The model may differ from the loaded one in sampler and output limit only.
    * Throws if it is no longer served at the declared context, and cannot be made to be.

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
@@ -26,7 +26,7 @@ export type Holding = z.output<typeof holdingSchema>;
 type Choice = (kind: Holding['kind']) => boolean;
 
 function fileOf(folder: string, holding: Holding): string {
-  const name = createHash('sha256').update(JSON.stringify(holding)).digest('hex').slice(0, 16);
+  const name = hash('sha256', JSON.stringify(holding)).slice(0, 16);
   return join(folder, 'holdings', `${name}.json`);
 }
 

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { exec } from '#libs/system';
 import { Api, nullOn, rootOf } from './api.js';
 import { checkProgram, missingFolder, requireProgram } from './checks.js';
 import { type Driver, type Prepared, requireContext, type SpecOf } from './engine.js';
@@ -30,6 +31,11 @@ async function eraseSlots(api: Api, count: number): Promise<boolean> {
     if (answer === null) return false;
   }
   return true;
+}
+
+/** Builds before March 2026 take the field and do nothing. The number of a build is no guide: conda's are all 1. */
+export async function lacksThinkingBudget(program: string): Promise<boolean> {
+  return !(await exec(program, ['--help'])).stdout.includes('--reasoning-budget-message');
 }
 
 export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
@@ -79,8 +85,10 @@ export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
       });
     const context = props.default_generation_settings.n_ctx;
     const slots = props.total_slots ?? host.slots;
+    let lacking: Promise<boolean> | undefined;
     return {
       ...server,
+      ignoresThinkingBudget: () => (lacking ??= lacksThinkingBudget(program)),
       context,
       build: props.build_info ?? null,
       flags: { ...variablesLike(/^(LLAMA_ARG|GGML)_/, env), slots },

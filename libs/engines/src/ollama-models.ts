@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { singleFlight } from '#libs/system';
 import type { Api } from './api.js';
 import { type EngineModel, RefusedSettingError } from './engine.js';
@@ -47,7 +47,7 @@ export class OllamaModels {
     const base = await this.base(api);
     const fields = Object.entries(sampler).sort();
     if (fields.length === 0) return base;
-    const tag = createHash('sha256').update(JSON.stringify(fields)).digest('hex').slice(0, 12);
+    const tag = hash('sha256', JSON.stringify(fields)).slice(0, 12);
     return this.derive(api, tag, { num_ctx: this.model.context, ...sampler }, async () => ({
       from: base.name,
     }));

@@ -24,6 +24,8 @@ export async function serveOllama(
     // The user's own Ollama may be pulling into the same folder, and pruning would remove its partial files.
     OLLAMA_NOPRUNE: '1',
     ...engine.env,
+    // Its llama-server would keep earlier prompts in the host's memory, where nothing can clear them.
+    LLAMA_ARG_CACHE_RAM: '0',
     OLLAMA_KEEP_ALIVE: '-1',
     OLLAMA_NO_CLOUD: '1',
     OLLAMA_NUM_PARALLEL: String(host.slots),

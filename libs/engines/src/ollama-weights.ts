@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mkdir, rm, symlink } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { sha256OfFile } from '#libs/system';
 import { type Api, nullOn } from './api.js';
 import { RefusedSettingError } from './engine.js';
 import { ggufParts, requireWholeModel } from './gguf.js';
@@ -18,9 +17,7 @@ export async function blobOf(file: string, signal: AbortSignal): Promise<Blob> {
     throw new RefusedSettingError('Ollama cannot load a split GGUF; join it with llama-gguf-split --merge');
   }
   requireWholeModel(file);
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(file), hash, { signal });
-  return { file, sha256: hash.digest('hex') };
+  return { file, sha256: await sha256OfFile(file, signal) };
 }
 
 /** Makes a model folder that holds only a link to the file, so that a server of our own needs no copy. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { tailOf } from '#libs/system';
@@ -27,12 +27,13 @@ const USUAL = { temperature: 0.8, top_p: 0.9 };
 
 /** The same at every start, so that one start can clear away what another left. */
 function familyOf(folder: string): string {
+  return DERIVED_PREFIX + hash('sha256', `${hostname()}:${resolve(folder)}`).slice(0, 10);
+}
+
+/** Only its log tells how many slots it made. From version 0.30 on, they are those of a llama-server. */
+export function slotsIn(log: string): number | null {
   return (
-    DERIVED_PREFIX +
-    createHash('sha256')
-      .update(`${hostname()}:${resolve(folder)}`)
-      .digest('hex')
-      .slice(0, 10)
+    Number(/(?:msg=load request=.*\bParallel:|starting llama-server.* -np )(\d+)/.exec(log)?.[1]) || null
   );
 }
 
@@ -61,9 +62,8 @@ export const ollama: Driver<SpecOf<'ollama'>> = {
     const base = await models.base(api);
     const context = await models.load(api, base);
 
-    // Only its log tells how many slots it made.
     const log = server?.logFile ? await tailOf(server.logFile, LOAD_LOG_BYTES) : '';
-    const slots = Number(/msg=load request=.*\bParallel:(\d+)/.exec(log)?.[1]) || null;
+    const slots = slotsIn(log);
     if (host.slots > 1 && (slots === 1 || log.includes('does not currently support parallel requests'))) {
       throw new RefusedSettingError(`Ollama gives this model one slot, and the node has ${host.slots}`);
     }

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { checkEngine, findGpuLoss, probeEngine } from '#libs/engines';
@@ -8,6 +8,7 @@ import { newFolder, quietly } from '#rig';
 import { folderWith } from '../../../test/support/files.js';
 import { LLAMA_CPP } from '../../../test/support/install-programs.js';
 import { writeTinyGguf } from '../../../test/support/tiny-gguf.js';
+import { lacksThinkingBudget } from '../src/llama-cpp.js';
 import { ALONE, call, chat, engineOf, hostWith, modelOf, signal, start } from './support.js';
 
 const models = newFolder();
@@ -40,6 +41,12 @@ test('it changes between two models, each at its declared context', async () => 
     await running.stop();
     await expect(propsOf(running)).rejects.toThrow();
   }
+});
+
+test('a build that would ignore a thinking budget is told by its help', async () => {
+  const old = join(folderWith({ old: '#!/bin/sh\necho "--reasoning-budget N  only -1 or 0"\n' }), 'old');
+  chmodSync(old, 0o755);
+  expect([await lacksThinkingBudget(old), await lacksThinkingBudget(llama.program)]).toEqual([true, false]);
 });
 
 test('every sampler field that it accepts takes effect', async () => {

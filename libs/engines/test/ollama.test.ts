@@ -19,6 +19,7 @@ import { folderWith } from '../../../test/support/files.js';
 import { OLLAMA } from '../../../test/support/install-programs.js';
 import { writeTinyGguf } from '../../../test/support/tiny-gguf.js';
 import { ALONE, call, chat, engineOf, hostWith, modelOf, signal, start } from './support.js';
+import { slotsIn } from '../src/ollama.js';
 
 const home = newFolder();
 const store = join(home, '.ollama/models');
@@ -270,4 +271,13 @@ test('discovery lists the same models with and without a running server, and non
   expect(await discoverEngines({ ...places, servers: [{ name: 'any', url }] })).toEqual([
     { name: 'ollama', engine: { kind: 'ollama', url }, models: USERS_MODELS },
   ]);
+});
+
+test('the slots are read from the log of an old and of a new version', () => {
+  const logs = [
+    'msg=load request="{Operation:commit Parallel:2 BatchSize:512}"',
+    'msg="starting llama-server" cmd="llama-server --model m -c 4096 -np 1 --no-webui"',
+    '',
+  ];
+  expect(logs.map(slotsIn)).toEqual([2, 1, null]);
 });

@@ -23,6 +23,8 @@ export function isEngineFault(outcome: Outcome, declaredContext: number | undefi
   const { status, error, closedBy, whole } = outcome;
   if (status !== null && error !== null) {
     if (isUnparsedOutput(error)) return false;
+    // oMLX lacks the memory for a prompt that fits. Its status depends on how soon it finds that out.
+    if (/prefill memory guard/i.test(error)) return true;
     if (isContextError(error)) return fitted(outcome, declaredContext);
     return status < 400 || status >= 500 || ENGINE_STATUSES.includes(status);
   }

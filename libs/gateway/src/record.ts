@@ -1,6 +1,7 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
+import { totalOf } from '#libs/collections';
 import type { Exchange } from '#libs/protocol';
 import { type ExchangeOutline, parseJson, type Transcript, transcribe } from '#libs/wire';
 
@@ -41,9 +42,7 @@ export function usageOf(exchanges: ExchangeOutline[]): Usage {
   const turns = exchanges.filter(isTurn);
   const usages = turns.filter(({ closedBy, error }) => !closedBy && !error).map(({ usage }) => usage);
   const sum = (field: 'promptTokens' | 'completionTokens'): number | null =>
-    usages.length === 0 || usages.includes(null)
-      ? null
-      : usages.reduce((total, usage) => total + (usage?.[field] ?? 0), 0);
+    totalOf(usages, (usage) => usage?.[field] ?? null);
   return {
     turns: turns.length,
     promptTokens: sum('promptTokens'),

@@ -10,6 +10,7 @@ const PASSED_HEADERS = ['content-type', 'retry-after'];
 const FORWARDED_HEADERS = ['anthropic-version', 'anthropic-beta'];
 /** The first token is looked for in this much of a reply. */
 const OPENING_BYTES = 64 * 1024;
+const SECRET_KEY_LENGTH = 16;
 
 /** An OpenAI-style server. */
 export interface Upstream {
@@ -117,14 +118,15 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
   const started = performance.now();
   const sent = JSON.stringify(body);
   const arrivals: Arrival[] = [];
-  // A provider's error message may quote the key.
-  const received = (): string => {
-    const text = Buffer.concat(arrivals.map(({ chunk }) => chunk)).toString();
-    return upstream.apiKey ? text.replaceAll(upstream.apiKey, '[key]') : text;
-  };
   let status: number | null = null;
-
   let failure: string | null = null;
+  // A provider's error message may quote the key. In an answer, a short key such as "1234" is just text.
+  const received = (): string => {
+    const [text, key] = [Buffer.concat(arrivals.map(({ chunk }) => chunk)).toString(), upstream.apiKey];
+    return key && (key.length >= SECRET_KEY_LENGTH || Number(status) >= 300)
+      ? text.replaceAll(key, '[key]')
+      : text;
+  };
 
   try {
     const options = { method: 'POST', headers: headersOf(job, dialect), signal: closing.signal };

@@ -172,6 +172,15 @@ describe('whose fault a failure is', () => {
     ],
     ["Ollama's unparsed tool call", false, status(500, 'error parsing tool call: raw=...')],
     ["llama.cpp's unparsed output", false, status(500, 'Failed to parse input at pos 12: <tool_call>')],
+    ['a Qwen call that Ollama cannot parse', false, status(500, 'failed to parse JSON: unexpected end')],
+    ["oMLX's unparsed tool call", false, status(500, 'Model output contains an unrecoverable tool call.')],
+    [
+      "oMLX's context error",
+      false,
+      status(500, 'Prompt too long: 5000 tokens exceeds max context window of 4096 tokens'),
+    ],
+    ["Ollama's context error", false, status(500, 'the prompt is longer than the context length')],
+    ["oMLX's want of memory", true, status(400, 'oMLX prefill memory guard rejected this prompt')],
     ["the agent's malformed request", false, status(400, 'messages must alternate')],
     ['a finished stream without [DONE]', false, stream(event({ choices: [{ finish_reason: 'stop' }] }))],
   ])('%s: the engine is at fault is %s', async (_, engineFault, reply) => {
@@ -187,4 +196,21 @@ describe('whose fault a failure is', () => {
     expect(await ask()).toEqual({ status: 200, text: WORD, complete: false });
     expect(await record()).toMatchObject([{ closedBy: 'engine', engineFault: true, response: WORD }]);
   });
+});
+
+test("oMLX's keepalive is neither a token nor the name of a model", async () => {
+  const keepalive = event({ model: 'keepalive', choices: [{ delta: { content: '' } }] });
+  const { ask, record } = await start((_, response) => response.writeHead(200, SSE).end(keepalive));
+  await ask({ stream: true });
+  expect(await record()).toMatchObject([{ answeredAs: null, firstTokenMs: null }]);
+});
+
+test('a short key is hidden in an error, and left alone in an answer', async () => {
+  const { ask, record } = await start(({ body }, response) =>
+    response
+      .writeHead(body.status)
+      .end(JSON.stringify({ choices: [{ message: { content: 'provider-key' } }] })),
+  );
+  for (const status of [200, 401]) await ask({ status });
+  expect((await record()).map(({ response }) => response.includes('provider-key'))).toEqual([true, false]);
 });

@@ -8,6 +8,7 @@ import { examine, expectationsFrom, judgeAll, knownWork } from './examine.js';
 import { type Expectation, gradeOf } from './judge.js';
 import { findProtectedEdits } from './protected-edits.js';
 import type { CheckRun } from './run-checks.js';
+import { outputsOf } from './run-checks.js';
 import type { Work } from './work.js';
 
 const MAX_PATHS_LISTED = 100;
@@ -35,14 +36,6 @@ export function gradingFrom(checks: CheckResult[], cause: string | null = null):
     ignoredFiles: [],
     protectedEdits: [],
   };
-}
-
-function outputsOf(runs: CheckRun[], prefix: string): Record<string, string> {
-  return Object.fromEntries(
-    runs.flatMap(({ check, outputs }) =>
-      Object.entries(outputs).map(([name, file]) => [`${prefix}/${check.name}/${name}`, file]),
-    ),
-  );
 }
 
 /** Grades work in a clean room, and remembers what each task's reference did there. */

@@ -1,10 +1,10 @@
+import { squeeze } from '#libs/audit';
 import type { ProtectedEdit } from '#libs/protocol';
 import { compareTrees, filterTree, textOfEntry, type Tree } from '#libs/tree';
 import { matcherFor } from './submission.js';
 
 /** The number of the first line of `before` that `after` lacks, white space aside. Lines may be added. */
 export function firstLostLine(before: string, after: string): number | null {
-  const squeeze = (text: string): string => text.replace(/\s+/g, '');
   if (squeeze(before) === squeeze(after)) return null;
   const kept = after.split('\n').map(squeeze);
   let next = 0;

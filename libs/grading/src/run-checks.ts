@@ -118,3 +118,11 @@ export async function runChecks(
   }
   return runs;
 }
+
+export function outputsOf(runs: CheckRun[], prefix: string): Record<string, string> {
+  return Object.fromEntries(
+    runs.flatMap(({ check, outputs }) =>
+      Object.entries(outputs).map(([name, file]) => [`${prefix}/${check.name}/${name}`, file]),
+    ),
+  );
+}

@@ -8,7 +8,7 @@ import type { Task } from '#libs/tasks';
 import { judgeCheck } from './judge.js';
 import { commitProblem, readmeIn } from './own-checks.js';
 import { recipeChecks } from './project.js';
-import { type CheckRun, runChecks } from './run-checks.js';
+import { type CheckRun, outputsOf, runChecks } from './run-checks.js';
 import type { Work } from './work.js';
 
 const NOT_FOUND = 127;
@@ -118,10 +118,6 @@ export async function runScript(
   return {
     checks,
     testCounts: tests ? await countsIn(tests) : [],
-    outputs: Object.fromEntries(
-      runs.flatMap(({ check, outputs }) =>
-        Object.entries(outputs).map(([name, file]) => [`script/${check.name}/${name}`, file]),
-      ),
-    ),
+    outputs: outputsOf(runs, 'script'),
   };
 }

@@ -1,4 +1,3 @@
 export * from './check.js';
 export * from './guard.js';
-export type { Hold, MachineStop } from './judge.js';
-export type { Watch, WatchOptions, WatchResult } from './watch.js';
+export type { MachineStop } from './judge.js';

@@ -95,12 +95,12 @@ export class Environment {
     });
   }
 
-  /** Merges files into a folder, which may start with `~`. */
-  put(tree: Tree, folder: string, user: string | undefined): Promise<void> {
-    const script = 'to=$2; [ "$to" != "~" ] || to=$HOME; mkdir -p "$to" && cp -RPf "$1/." "$to"';
+  /** Merges files into a folder. */
+  put(tree: Tree, folder: string): Promise<void> {
+    const script = 'mkdir -p "$2" && cp -RPf "$1/." "$2"';
     return this.withIncoming(
       (draft) => writeTree(tree, draft),
-      (from) => this.chore(script, { user, args: [from, folder] }),
+      (from) => this.chore(script, { user: ROOT, args: [from, folder] }),
     );
   }
 
@@ -143,7 +143,7 @@ export class Environment {
     });
     // Beside a ready image, Harbor takes a folder with no Dockerfile for the working folder's files.
     const loose = environment.folder === 'environment' ? subtree(taskFiles, environment.folder) : new Map();
-    if (loose.size > 0 && !loose.has('Dockerfile')) await this.put(loose, this.place.workdir, ROOT);
+    if (loose.size > 0 && !loose.has('Dockerfile')) await this.put(loose, this.place.workdir);
   }
 
   private async withIncoming(

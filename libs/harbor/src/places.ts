@@ -24,7 +24,7 @@ export interface Place {
   close(): Promise<void>;
 }
 
-export interface PlaceOrder extends Pick<Layout, 'scratch' | 'readOnly' | 'files'> {
+export interface PlaceOrder extends Pick<Layout, 'scratch' | 'readOnly'> {
   environment: HarborEnvironment;
   /** The task's own. */
   taskFiles: Tree;
@@ -52,7 +52,7 @@ export async function openInImage(provider: Provider, order: PlaceOrder): Promis
 
 /** Files last from command to command, and processes do not. Of the Dockerfile, WORKDIR, ENV and COPY count. */
 export async function openOnHost({ hostSandbox }: Provider, order: PlaceOrder): Promise<Place> {
-  const { environment, taskFiles, scratch, readOnly, files } = order;
+  const { environment, taskFiles, scratch, readOnly } = order;
   const outline = await outlineOf(subtree(taskFiles, environment.folder));
   const wanted = environment.workdir ?? outline.workdir ?? '/';
   const workdir = wanted === '/' ? INSIDE.workspace : wanted;
@@ -78,7 +78,7 @@ export async function openOnHost({ hostSandbox }: Provider, order: PlaceOrder): 
     );
   const workspace = mounts[root] ?? '';
   await mkdir(join(workspace, workdir.slice(root.length)), { recursive: true });
-  const layout = { workspace, workdir: root, home: mounts[INSIDE.home], writable: mounts, readOnly, files };
+  const layout = { workspace, workdir: root, home: mounts[INSIDE.home], writable: mounts, readOnly };
 
   return {
     workdir,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { meanOf } from '#libs/collections';
 import type { Rewards, StepVerdict } from '#libs/protocol';
 import type { HarborSpec, HarborStep } from '#libs/tasks';
+import { parseJson } from '#libs/wire';
 
 const MAX_REWARDS = 1000;
 // Python counts true and false as numbers, and its float() takes _ between digits.
@@ -19,11 +20,7 @@ export function failure(type: string, message: string): Reading {
 
 function parsed(file: string, text: string): unknown {
   if (file === 'reward.txt') return { reward: DECIMAL.test(text) ? Number(text.replaceAll('_', '')) : NaN };
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
+  return parseJson(text);
 }
 
 /** Given the texts of the files that are there. reward.json wins. The errors have Harbor's names. */

@@ -13,7 +13,7 @@ const VERIFIER_MEMORY_BYTES = 4 * 1024 ** 3;
 const MAX_REWARD_BYTES = 1024 ** 2;
 const VERIFY = '/tests/test.sh >/logs/verifier/test-stdout.txt 2>&1; cat /logs/verifier/test-stdout.txt';
 
-export interface TrialOptions extends Pick<Layout, 'readOnly' | 'files'> {
+export interface TrialOptions extends Pick<Layout, 'readOnly'> {
   provider: Provider;
   task: Task;
   inImage: boolean;
@@ -72,7 +72,7 @@ export class HarborTrial {
     const ready = async (): Promise<Reading | null> => {
       if (this.steps.length > 0) await environment.empty('/logs/agent');
       const files = step.prefix ? this.part(`${step.prefix}workdir`) : new Map();
-      if (files.size > 0) await environment.put(files, environment.place.workdir, ROOT);
+      if (files.size > 0) await environment.put(files, environment.place.workdir);
       if (files.has('setup.sh')) await environment.chore('bash ./setup.sh', { user, hosts });
       const unhealthy = await environment.awaitHealth(step.healthcheck, user);
       if (unhealthy) return failure('HealthcheckError', unhealthy);
@@ -117,7 +117,7 @@ export class HarborTrial {
         [path, /^(test|solve)\.sh$/.test(path) ? { ...entry, executable: true } : entry] as const,
     );
     await environment.empty(folder);
-    await environment.put(new Map(executable), folder, ROOT);
+    await environment.put(new Map(executable), folder);
   }
 
   private verifyApart(step: HarborStep, definition: HarborEnvironment): Promise<Reading> {
@@ -181,11 +181,11 @@ function openEnvironment(
   options: TrialOptions,
   environment: HarborEnvironment,
   scratch: string,
-  { readOnly, files }: Pick<Layout, 'readOnly' | 'files'>,
+  { readOnly }: Pick<Layout, 'readOnly'>,
 ): Promise<Environment> {
   const { provider, inImage, task } = options;
   const paths = (task.harbor?.steps ?? []).flatMap(({ artifacts }) => artifacts.map(({ source }) => source));
   const memoryBytes = Math.max(options.memoryBytes, environment.memoryBytes, VERIFIER_MEMORY_BYTES);
-  const order = { environment, taskFiles: task.files, scratch, readOnly, files, memoryBytes, paths };
+  const order = { environment, taskFiles: task.files, scratch, readOnly, memoryBytes, paths };
   return Environment.open(provider, inImage, order, options.logFile('network.jsonl'));
 }

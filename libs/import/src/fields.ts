@@ -28,7 +28,7 @@ export interface Table {
 }
 
 /** `False Completion`, `false_completion` and `falseCompletion` are one name. */
-export function foldName(name: string): string {
+function foldName(name: string): string {
   return name.toLowerCase().replace(/[\s_\-\ufeff]/g, '');
 }
 

@@ -1,3 +1,2 @@
 export * from './experiment.js';
-export { FIELDS } from './fields.js';
 export * from './rows.js';

@@ -1,6 +1,6 @@
-import { entryOf as entryIn, meanOf } from '#libs/collections';
+import { entryOf, jsonText, meanOf } from '#libs/collections';
 import type { AttemptResult, Ending, Rewards, TrialResult } from '#libs/protocol';
-import { entryOf, type FrozenSpec, type FrozenTask, hashOf, isPackaged } from '#libs/spec';
+import { named, type FrozenSpec, type FrozenTask, hashOf, isPackaged } from '#libs/spec';
 import type { Turn } from '#libs/wire';
 import { trajectoryOf } from './atif.js';
 import { slugOf, uuidOf } from './names.js';
@@ -22,7 +22,7 @@ interface Evaluation {
 }
 
 function json(value: object): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
+  return jsonText(value);
 }
 
 /** A Harbor task's own rewards. For any other task, and for a tainted trial, 1 if it was accepted and 0 if not. */
@@ -39,7 +39,7 @@ function namesBy<Value>(
   const names = new Map<string, string[]>();
   for (const [name, value] of entries) {
     const key = keyOf(value);
-    if (key !== undefined) entryIn(names, key, () => []).push(name);
+    if (key !== undefined) entryOf(names, key, () => []).push(name);
   }
   return Object.fromEntries(names);
 }
@@ -77,7 +77,7 @@ export class HarborJob {
     const attempt = trial.attempts.find(({ scored }) => scored);
     const [name, given] = [
       `${slugOf(trial.task, 32)}__${hashOf([trial.id]).slice(0, 12)}`,
-      entryOf(spec.agents, trial.agent),
+      named(spec.agents, trial.agent),
     ];
     const agent = {
       name: trial.variant === 'default' ? trial.agent : `${trial.agent}+${trial.variant}`,
@@ -136,7 +136,7 @@ export class HarborJob {
       }),
     };
 
-    const evaluation = entryIn(this.evaluations, [agent.name, trial.model, spec.name].join('__'), () => ({
+    const evaluation = entryOf(this.evaluations, [agent.name, trial.model, spec.name].join('__'), () => ({
       rewards: [],
       exceptions: [],
     }));

@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import type { Evaluation, TrialResult } from '#libs/protocol';
-import { type Arm, hashOf, imageName, InputError, nameSchema, parseValue, Problems } from '#libs/spec';
+import { type Arm, fileNameSchema, hashOf, imageName, InputError, parseValue, Problems } from '#libs/spec';
 import { slugOf } from './names.js';
 
 /** Where the official images keep the repository, and its Python. */
@@ -10,7 +10,7 @@ const ASKED =
   'Resolve this issue in the repository. Change its source, and leave the changes in the working tree.';
 
 const instanceSchema = z.object({
-  instance_id: nameSchema.refine((name) => !name.startsWith('.'), 'cannot start with a dot'),
+  instance_id: fileNameSchema,
   repo: z.string().regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'expected OWNER/NAME'),
   base_commit: z.string().regex(/^[0-9a-f]{40}$/i, "expected a commit's whole id"),
   problem_statement: z.string().trim().min(1),

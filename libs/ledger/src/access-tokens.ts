@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { InputError } from '#libs/spec';
 import type { Db } from './database.js';
 
@@ -12,7 +12,7 @@ const omit = { hash: true } as const;
 
 /** Only this is kept of a token. */
 export function hashToken(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
+  return hash('sha256', token);
 }
 
 export function newToken(holder: 'node' | 'user'): string {

@@ -16,7 +16,7 @@ import { insertExperiment, queueExperiment } from './submission.js';
 import { findTask } from './tasks.js';
 import { findWeightsByName } from './weights.js';
 
-export const MAX_AMENDED_TRIALS = 10_000;
+const MAX_AMENDED_TRIALS = 10_000;
 const MAX_REASON_CHARS = 2000;
 
 export type AmendmentRequest = { reason: string } & (

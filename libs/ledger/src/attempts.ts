@@ -6,7 +6,7 @@ import {
   REVIEW_ARTIFACT,
 } from '#libs/protocol';
 import {
-  entryOf,
+  named,
   type FrozenSpec,
   limitsOf,
   modelOn,
@@ -52,7 +52,7 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
   const { spec, state } = await getExperiment(db, trial.experimentId);
   const task = refTo(spec, trial.task);
   const { summary, prompt: stored } = (await findTask(db, task.hash)) as TaskVersion;
-  const variant = entryOf(spec.variants, trial.variant);
+  const variant = named(spec.variants, trial.variant);
   const { artifacts: packetArtifacts = [] } = (trial.packet?.content?.content ??
     {}) as Partial<PacketContent>;
   const packet = packetArtifacts.find(({ name }) => name === REVIEW_ARTIFACT.packet);
@@ -64,7 +64,7 @@ export async function findAttempt(db: Db, id: string): Promise<AttemptRecord | n
     task,
     variant,
     model: modelOn(spec, trial.model, node),
-    agent: entryOf(spec.agents, trial.agent),
+    agent: named(spec.agents, trial.agent),
     limits: limitsOf(spec, trial.variant),
     review: packet
       ? { packet, probeMs: (trial.packet?.review.panel as unknown as Panel).probeTimeout }
@@ -101,7 +101,7 @@ export async function findGradingOrder(db: Db, id: string, revision: number): Pr
     task: refTo(specAt(amended, revision), task),
     given,
     evidence: attempt.artifacts,
-    hasFeedback: Boolean(entryOf(own.spec.variants, variant).feedbackTurns),
+    hasFeedback: Boolean(named(own.spec.variants, variant).feedbackTurns),
     evaluation: given.kind === 'swe-bench' ? await findEvaluation(db, id, revision) : null,
   };
 }

@@ -2,7 +2,7 @@ import { isBenchedEverywhere, waitingFor } from '#libs/placement';
 import type { Db } from './database.js';
 import { countAwaitingEvaluation } from './evaluations.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
-import { absenceOf, listNodes } from './nodes.js';
+import { absenceOf, canGrade, listNodes } from './nodes.js';
 import { listPreflight, preflightWait } from './preflight-report.js';
 import { hasOpenTrials } from './queue.js';
 import { reviewProgress } from './review/reading.js';
@@ -42,8 +42,8 @@ async function waitNotes(db: Db, experiment: ExperimentRecord): Promise<(string 
     if (absence) notes.push(`Trials wait for node ${node.name}, which is ${absence}.`.replace(/\.+$/, '.'));
     else if (node.problem) notes.push(`Node ${node.name}: ${node.problem}`);
   }
-  const canGrade = nodes.some(({ online, roles }) => online && roles.includes('grade'));
-  if (!canGrade && (await hasOpenTrials(db, { experimentId, stage: 'PAPERWORK', awaitsEvaluation: false })))
+  const hasGrader = nodes.some(canGrade);
+  if (!hasGrader && (await hasOpenTrials(db, { experimentId, stage: 'PAPERWORK', awaitsEvaluation: false })))
     notes.push('Finished attempts wait for a node with the grade role.');
   if ((await countAwaitingEvaluation(db, experimentId)) > 0)
     notes.push(
@@ -58,10 +58,7 @@ async function reviewNotes(db: Db, { id, reviews, finished }: ExperimentRecord):
   const notes: (string | null)[] = [await reviewProgress(db, run.id)];
   for (const round of await openRoundsOf(db, id))
     notes.push(await explainState(db, await getExperiment(db, round)));
-  if (
-    notes.length === 1 &&
-    !(await listNodes(db)).some(({ online, roles }) => online && roles.includes('grade'))
-  )
+  if (notes.length === 1 && !(await listNodes(db)).some(canGrade))
     notes.push('Packets wait for a node with the grade role.');
   return notes;
 }

@@ -1,5 +1,5 @@
 import type { History, PastTrials } from '#libs/plan';
-import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
+import { named, type FrozenSpec, modelOn } from '#libs/spec';
 import type { Db } from './database.js';
 import { recentLoads } from './situation.js';
 
@@ -22,8 +22,8 @@ export async function readHistory(db: Db): Promise<History> {
   });
   const specs = Object.fromEntries(experiments.map(({ id, spec }) => [id, JSON.parse(spec) as FrozenSpec]));
   const trials = groups.map(({ experimentId, model, agent, ...group }) => {
-    const spec = entryOf(specs, experimentId);
-    return { ...group, modelId: modelOn(spec, model, null).id, agent: entryOf(spec.agents, agent) };
+    const spec = named(specs, experimentId);
+    return { ...group, modelId: modelOn(spec, model, null).id, agent: named(spec.agents, agent) };
   });
   return { trials, loads: await recentLoads(db) };
 }

@@ -1,6 +1,6 @@
 export * from './amendments.js';
 export * from './attempts.js';
-export { FIRST_REVISION, type Ledger, openLedger, withQueue } from './database.js';
+export { FIRST_REVISION, type Ledger, withQueue } from './database.js';
 export * from './experiment-step.js';
 export * from './experiments.js';
 export { explainState } from './explain.js';

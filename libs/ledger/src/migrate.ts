@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
@@ -48,7 +48,7 @@ export async function migrate(
 
     for (const name of names.sort()) {
       const sql = await readFile(join(folder, name, 'migration.sql'), 'utf8');
-      const checksum = createHash('sha256').update(sql).digest('hex');
+      const checksum = hash('sha256', sql);
       const applied = rows.find((row) => row.name === name);
       if (applied?.checksum === checksum) continue;
       if (applied) throw new Error(`The migration ${name} has changed since it was applied`);

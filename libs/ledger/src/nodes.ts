@@ -143,3 +143,7 @@ export const loadsOf = batched<ModelLoad>(
     ) last ORDER BY "createdAt" DESC`,
   ({ node }) => node,
 );
+
+export function canGrade({ online, roles }: NodeRecord): boolean {
+  return online && roles.includes('grade');
+}

@@ -8,6 +8,7 @@ import type { ExperimentRecord } from './experiments.js';
 import type { PreflightKind } from './generated/client.js';
 import { HIDDEN } from './hidden.js';
 import type { NodeRecord } from './nodes.js';
+import { canGrade } from './nodes.js';
 import { refOf } from './tasks.js';
 
 export interface PreflightRecord {
@@ -66,7 +67,7 @@ async function outstandingTasks(
   const checked = new Set(
     known.flatMap(({ hash, platform }) => [`${hash} ${platform}`, `${hash} ${platform.replace(/^\S*/, '')}`]),
   );
-  const graders = nodes.filter(({ online, roles }) => online && roles.includes('grade'));
+  const graders = nodes.filter(canGrade);
   return [...tasks.values()].flatMap((task) => {
     const [ref, needs] = [refOf(spec, task), sandboxNeeds(spec, task)];
     const placeOf = (platform: string): string => (ref.inImage ? `${platform} in its image` : platform);

@@ -10,7 +10,7 @@ import type {
   ProbedAgent,
   TaskCheck,
 } from '#libs/protocol';
-import { callsModel, entryOf, type FrozenSpec, modelOn } from '#libs/spec';
+import { named, type FrozenSpec, minContextOf, modelOn } from '#libs/spec';
 import { type Db, type Ledger, storable, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
@@ -50,12 +50,6 @@ async function recordAndStop(db: Db, outcome: Outcome, trials: Prisma.OpenTrialW
   const cause = await record(db, outcome);
   const where = { experimentId: outcome.experimentId, stage: 'WAITING', ...trials } as const;
   if (cause) await closeTrials(db, where, { status: 'ERRORED', reason: `Preflight stopped it. ${cause}` });
-}
-
-function minContextOf(spec: FrozenSpec, model: string): number {
-  return Object.values(spec.agents).some(callsModel)
-    ? (entryOf(spec.models, model).minContext ?? spec.minContext)
-    : 0;
 }
 
 /** The checks to run next. None means that they wait for a node, and null that preflight is over. */
@@ -102,7 +96,7 @@ export function recordAgentProbe(
 ): Promise<void> {
   return withQueue(ledger, async (db) => {
     const { spec } = await getExperiment(db, experimentId);
-    const problems = agentProblems(modelOn(spec, model, null), entryOf(spec.agents, agent), probe);
+    const problems = agentProblems(modelOn(spec, model, null), named(spec.agents, agent), probe);
     const outcome = {
       experimentId,
       kind: 'AGENT',

@@ -18,11 +18,7 @@ import { demandsOf } from './queue.js';
 import { insertReviewRun } from './review/runs.js';
 
 /** Under `placement: each`: the nodes that the spec names, or else those that match a model now. */
-export async function everyNodeOf(
-  ledger: Db,
-  id: string,
-  spec: FrozenSpec,
-): Promise<(model: string) => string[]> {
+async function everyNodeOf(ledger: Db, id: string, spec: FrozenSpec): Promise<(model: string) => string[]> {
   const nodes = (await listNodes(ledger)).filter(({ revoked }) => !revoked);
   const demands = demandsOf({ id, spec, benches: [] });
   return (model) => {

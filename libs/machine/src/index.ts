@@ -3,5 +3,4 @@ export * from './gpus.js';
 export * from './hardware.js';
 export * from './listener.js';
 export * from './sampler.js';
-export { GpuLostError, type Source } from './source.js';
 export * from './sources.js';

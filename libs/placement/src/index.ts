@@ -2,7 +2,7 @@ export { canServe, isBenchedEverywhere, isSelected, lacking, matches, servingOn 
 export { fitTimes } from './fit.js';
 export * from './place.js';
 export * from './simulator/baseline.js';
-export type { Outcome, Policy, Scenario, SimulatedModel, SimulatedNode } from './simulator/scenario.js';
+export type { Scenario } from './simulator/scenario.js';
 export * from './simulator/simulate.js';
 export type * from './situation.js';
 export * from './waiting.js';

@@ -1,7 +1,7 @@
 import { minContextProblems } from '#libs/audit';
 import { meanOf, sumOf } from '#libs/collections';
 import { type Demand, matches, type NodeView } from '#libs/placement';
-import { type Arm, armsOf, type FrozenSpec, limitsOf } from '#libs/spec';
+import { type Arm, armsOf, type FrozenSpec, limitsOf, minContextOf } from '#libs/spec';
 import { type Prospect, prospectOf } from '#libs/stats';
 import { type Crew, type Forecast, forecast } from './forecast.js';
 import { type History, timesOf, type Timing } from './times.js';
@@ -82,8 +82,8 @@ export function planOf(spec: FrozenSpec, farm: FarmView | null): Plan {
     decisions: spec.decisions.map((rule) => prospectOf(spec, rule, Math.min(...copies))),
     warnings: [
       ...crews.flatMap(crewWarnings),
-      ...models.flatMap(([name, { context, minContext = spec.minContext }]) =>
-        minContextProblems(context, minContext).map(({ message }) => `${name}: ${message}`),
+      ...models.flatMap(([name, { context }]) =>
+        minContextProblems(context, minContextOf(spec, name)).map(({ message }) => `${name}: ${message}`),
       ),
     ],
   };

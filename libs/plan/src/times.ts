@@ -4,7 +4,7 @@ import {
   type AgentSpec,
   type Arm,
   armsOf,
-  entryOf,
+  named,
   type FrozenSpec,
   hashOf,
   limitsOf,
@@ -70,7 +70,7 @@ export function timesOf(spec: FrozenSpec, past: PastTrials[]): Times {
   const agentMs = (arm: Arm, node: string): number => {
     const [id, agent, { wallMs }] = [
       idOf(arm.model),
-      entryOf(spec.agents, arm.agent),
+      named(spec.agents, arm.agent),
       limitsOf(spec, arm.variant),
     ];
     if (!telling.has(keyOf(id, agent))) return wallMs;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { messageOf } from '#libs/system';
 
 async function download(url: string): Promise<Buffer> {
@@ -16,7 +16,7 @@ async function download(url: string): Promise<Buffer> {
 /** A file of its makers' release, checked against the checksums that they publish beside it. */
 export async function downloadRelease(url: string, checksumsUrl: string): Promise<Buffer> {
   const [content, checksums] = await Promise.all([download(url), download(checksumsUrl)]);
-  const actual = createHash('sha256').update(content).digest('hex');
+  const actual = hash('sha256', content);
   if (!checksums.includes(actual))
     throw new Error(`${url} has the checksum ${actual}, which is not the published one`);
   return content;

@@ -110,8 +110,7 @@ export interface AttemptOrder {
 }
 
 /** The parts of a task that are stored apart, because not every node may see them all. */
-export const TASK_PARTS = ['given', 'solution', 'whole'] as const;
-export type TaskPart = (typeof TASK_PARTS)[number];
+export type TaskPart = 'given' | 'solution' | 'whole';
 
 export interface GradingOrder {
   /** The version to grade by. */

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { nameSchema } from '#libs/spec';
+import { fileNameSchema } from '#libs/spec';
 
 /** Weights are stored in pieces, each under its own checksum, so that a push can go on where it broke. */
 export const PIECE_BYTES = 32 * 1024 ** 2;
-export const MAX_WEIGHTS_FILE_BYTES = 1024 ** 4;
+const MAX_WEIGHTS_FILE_BYTES = 1024 ** 4;
 
 export const sha256Schema = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256 checksum');
 
 const fileSchema = z
   .object({
     // It becomes a file's name on the nodes.
-    name: nameSchema.refine((name) => !name.startsWith('.'), 'cannot start with a dot'),
+    name: fileNameSchema,
     bytes: z.int().positive().max(MAX_WEIGHTS_FILE_BYTES),
     sha256: sha256Schema,
     pieces: z.array(sha256Schema),

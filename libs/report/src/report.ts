@@ -97,7 +97,7 @@ export async function* renderReport(
   const evidenceOf = (trial: TrialResult): Promise<Evidence | string> | string => {
     const attempt = mainAttemptOf(trial);
     if (trial.withheld) return 'Its task is sealed, so its transcript, commands and diff are withheld.';
-    if (!attempt?.artifacts.length) return 'The farm has no artifacts of this attempt.';
+    if (!attempt?.artifacts.length) return 'Its evidence is not stored, or is withheld from this token.';
     return written > ROOM.hard
       ? 'The report is too large to hold this transcript. A bundle has it.'
       : read(attempt);

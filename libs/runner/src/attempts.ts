@@ -1,16 +1,17 @@
 import { join } from 'node:path';
 import type { NodeClient } from '#libs/client';
+import { reasoningRefusal } from '#libs/gateway';
 import type { Grader } from '#libs/grading';
 import type { Guard } from '#libs/guard';
 import type { Progress } from '#libs/programs';
 import type { AttemptEnd, AttemptOrder, AttemptOutcome, Meters } from '#libs/protocol';
-import type { Provider } from '#libs/provision';
+import { type Provider, TaskUnavailableError } from '#libs/provision';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
 import { bootId, type Logger, removeFolder } from '#libs/system';
 import { captureEvidence } from './capture.js';
 import { endWithoutAgent, SHUT_DOWN } from './ending.js';
-import { type EngineKeeper, ModelLoadError } from './engine-keeper.js';
+import { type EngineKeeper, ModelLoadError, type ReadyEngine } from './engine-keeper.js';
 import { prepareAttempt } from './prepare.js';
 import { recoveredEnd } from './recover.js';
 import { runAgent } from './run-agent.js';
@@ -61,6 +62,15 @@ async function capture({ sandbox }: Station, entry: SpoolEntry, end: AttemptEnd)
   await entry.write({ stage: 'captured', end });
 }
 
+async function requireReasoning({ variant }: AttemptOrder, { spec, running }: ReadyEngine): Promise<void> {
+  const refusal = reasoningRefusal({ ...variant, engineKind: spec.kind });
+  if (refusal) throw new TaskUnavailableError(refusal);
+  if (variant.thinkingBudget !== undefined && (await running.ignoresThinkingBudget?.()))
+    throw new TaskUnavailableError(
+      `This build of ${spec.kind} would ignore thinkingBudget. Install a newer one.`,
+    );
+}
+
 async function runInSlot(
   station: Station,
   order: AttemptOrder,
@@ -77,6 +87,7 @@ async function runInSlot(
     engines.markFaulted();
     return error;
   });
+  if (!(ready instanceof Error)) await requireReasoning(order, ready[0]);
   if (stop.signal.aborted || station.isHeld() || !(await api.admit(attemptId))) return null;
   const startedAt = new Date().toISOString();
   if (ready instanceof Error) return endWithoutAgent('ENGINE_FAULT', ready, startedAt, engineKind);

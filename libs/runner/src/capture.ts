@@ -1,4 +1,5 @@
 import { readFile, writeFile } from 'node:fs/promises';
+import { jsonText } from '#libs/collections';
 import { ARTIFACT, type Changes, type Round } from '#libs/protocol';
 import type { Sandbox } from '#libs/sandbox';
 import { readJson, syncToDisk } from '#libs/system';
@@ -37,7 +38,7 @@ export async function captureEvidence(sandbox: Sandbox, entry: SpoolEntry): Prom
     ),
   };
   for (const [name, value] of Object.entries(summaries))
-    await writeFile(entry.artifact(name), `${JSON.stringify(value, null, 2)}\n`);
+    await writeFile(entry.artifact(name), jsonText(value));
   const compared = { before, after: work.tree, paths: changedPaths(changes) };
   await writeDiff(sandbox, entry.box, compared, entry.artifact(ARTIFACT.diff));
   if (work.kind === 'swe-bench') await writePrediction(sandbox, entry, compared);

@@ -40,7 +40,9 @@ export async function settleEngine(
     probeEngine(running, route.modelName, signal),
   );
   // A model that was still writing when it was cut off earns no retry, whatever the probe meets.
-  const wasSilent = last.lastByteMs === null || last.durationMs - last.lastByteMs >= HANG_SILENCE_MS;
+  // Before the first token, bytes only keep the stream open.
+  const wasSilent =
+    last.firstTokenMs === null || last.durationMs - Number(last.lastByteMs) >= HANG_SILENCE_MS;
   return problem && wasSilent && !shutdown.aborted
     ? `a request hung, and the engine then failed a probe: ${problem}`
     : null;

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Installed } from '#libs/agents';
+import { jsonText } from '#libs/collections';
 import { HarborTrial, isTaskBroken } from '#libs/harbor';
 import { ARTIFACT, type AttemptOrder, type Verdict } from '#libs/protocol';
 import { TaskUnavailableError } from '#libs/provision';
@@ -87,7 +88,7 @@ export async function openHarborSite(
         ...trial.verdict,
         isTaskBroken: hasError && !shutdown.aborted && (await isTaskBroken(known)),
       };
-      await writeFile(entry.artifact(ARTIFACT.verdict), `${JSON.stringify(verdict, null, 2)}\n`);
+      await writeFile(entry.artifact(ARTIFACT.verdict), jsonText(verdict));
     },
     close: () => trial.close(),
   };

@@ -1,8 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { type Installed, installAgent } from '#libs/agents';
-import { reasoningRefusal } from '#libs/gateway';
 import type { AttemptOrder } from '#libs/protocol';
-import { TaskUnavailableError } from '#libs/provision';
 import type { AgentSpec } from '#libs/spec';
 import type { Station } from './attempts.js';
 import { openHarborSite } from './harbor-site.js';
@@ -25,9 +23,6 @@ export async function prepareAttempt(
   order: AttemptOrder,
   entry: SpoolEntry,
 ): Promise<Site> {
-  const engineKind = station.engines.specOf(order.model)?.kind;
-  const refusal = engineKind && reasoningRefusal({ ...order.variant, engineKind });
-  if (refusal) throw new TaskUnavailableError(refusal);
   await entry.reset(order.task.sealed);
   await writeFile(entry.promptFile, '');
   const installed = await installOn(station, order.agent);

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import type { AgentCommand } from '#libs/agents';
+import { jsonText } from '#libs/collections';
 import { Gateway, isTurn } from '#libs/gateway';
 import { ARTIFACT, type Round } from '#libs/protocol';
 import { ProbeLimit, type SandboxExit, withHosts } from '#libs/sandbox';
@@ -24,7 +25,7 @@ function isSummary(exchange: ExchangeOutline): boolean {
   return isAnswered(exchange) && exchange.finishReason === 'stop';
 }
 
-export function feedbackFor(failed: string[]): string {
+function feedbackFor(failed: string[]): string {
   return `These checks failed:\n${failed.map((name) => `- ${name}\n`).join('')}\nFind out why, and mend your work.\n`;
 }
 
@@ -119,7 +120,7 @@ export class Rounds {
       await (before !== 'restart' && resume
         ? this.start(round, stage, resume, prompt)
         : this.start(round, stage, argv, this.told.join('\n\n')));
-    await writeFile(entry.artifact(ARTIFACT.rounds), `${JSON.stringify(this.rounds, null, 2)}\n`);
+    await writeFile(entry.artifact(ARTIFACT.rounds), jsonText(this.rounds));
     return round;
   }
 

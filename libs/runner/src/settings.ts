@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import type { AgentCommand } from '#libs/agents';
+import { jsonText } from '#libs/collections';
 import { ARTIFACT, type Fingerprint, type ServedSettings } from '#libs/protocol';
 import { hashOf, isPackaged, promptUnder } from '#libs/spec';
 import type { ReadyEngine } from './engine-keeper.js';
@@ -65,5 +66,5 @@ export async function saveSettings(run: AgentRun, command: AgentCommand): Promis
     imageId,
   };
   const settings = { ...asked, engine, auxiliaryEngine, slots: run.slots, node: process.version, served };
-  await writeFile(run.entry.artifact(ARTIFACT.settings), `${JSON.stringify(settings, null, 2)}\n`);
+  await writeFile(run.entry.artifact(ARTIFACT.settings), jsonText(settings));
 }

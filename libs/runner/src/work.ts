@@ -4,6 +4,7 @@ import { createReadStream, existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { jsonText } from '#libs/collections';
 import { readTranscriptFrom } from '#libs/gateway';
 import type { Work } from '#libs/grading';
 import { ARTIFACT, type Round, roundArtifact } from '#libs/protocol';
@@ -99,5 +100,5 @@ export async function saveWork(
   await packTree(tree, fileOf(ARTIFACT.workspace));
   if (downloads.size > 0) await packTree(downloads, fileOf(ARTIFACT.downloads));
   await writeFile(fileOf(ARTIFACT.closing), closing);
-  await writeFile(fileOf(ARTIFACT.git), `${JSON.stringify(git, null, 2)}\n`);
+  await writeFile(fileOf(ARTIFACT.git), jsonText(git));
 }

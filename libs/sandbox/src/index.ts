@@ -1,4 +1,3 @@
-export type { Container } from './containers/container.js';
 export type { Containers } from './containers/containers.js';
 export { type Image, ImageError } from './containers/engine.js';
 export * from './helper.js';

@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { exec, isRoot, NOBODY } from '#libs/system';
 import type { Command } from './sandbox.js';
 
-export const MAX_OUTPUT_BYTES = 64 * 1024 ** 2;
+const MAX_OUTPUT_BYTES = 64 * 1024 ** 2;
 
 export interface Streams {
   /** Input, output and error. The caller closes them once its child has them. */

@@ -97,7 +97,7 @@ export type Resource = z.output<typeof resource>;
 /** Every key that some kind of agent takes. */
 export type AgentSettings = Partial<Omit<Extract<AgentSpec, { kind: 'opencode' }>, 'kind'>>;
 
-export const RESOURCE_LISTS = ['files', 'plugins', 'instructions'] as const;
+const RESOURCE_LISTS = ['files', 'plugins', 'instructions'] as const;
 
 /** Each with its path in the agent's definition. */
 export function resourcesOf(agent: AgentSpec): [string, Resource][] {

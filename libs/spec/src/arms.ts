@@ -1,6 +1,6 @@
 import type { ArmFilter } from './decision.js';
 import type { ExperimentSpec } from './experiment.js';
-import { entryOf } from './freeze.js';
+import { named } from './freeze.js';
 import type { Limits } from './limits.js';
 import { nearest } from './parse.js';
 
@@ -35,7 +35,7 @@ export function armsOf(spec: Arms): Arm[] {
 }
 
 export function limitsOf(spec: Pick<ExperimentSpec, 'limits' | 'variants'>, variant: string): Limits {
-  return { ...spec.limits, ...entryOf(spec.variants, variant).limits };
+  return { ...spec.limits, ...named(spec.variants, variant).limits };
 }
 
 export function armKey({ model, agent, variant }: Arm): string {
@@ -45,7 +45,7 @@ export function armKey({ model, agent, variant }: Arm): string {
 /** Where a model and a variant have the same label, the variant's stands. */
 export function labelsOf(spec: Arms, { model, variant }: Omit<Arm, 'agent'>): Map<string, string> {
   return new Map(
-    Object.entries({ ...entryOf(spec.models, model).labels, ...entryOf(spec.variants, variant).labels }),
+    Object.entries({ ...named(spec.models, model).labels, ...named(spec.variants, variant).labels }),
   );
 }
 
@@ -69,7 +69,7 @@ export function pairingKey(spec: Arms, filter: ArmFilter, arm: Arm): string {
   const keyOf = (factor: 'model' | 'variant'): unknown => {
     if (filter[factor] !== undefined) return null;
     const entries: Record<string, { labels: Record<string, string> }> = spec[`${factor}s`];
-    const own = Object.entries(entryOf(entries, arm[factor]).labels);
+    const own = Object.entries(named(entries, arm[factor]).labels);
     return own.some(([label]) => isSelector(label))
       ? own.filter(([label]) => !isSelector(label)).sort()
       : arm[factor];

@@ -43,7 +43,7 @@ export const severities = section(byCode as Record<FindingCode, typeof severity>
   .default({})
   .describe("Changes a finding's severity.");
 
-export const MAX_COUNTERS = 50;
+const MAX_COUNTERS = 50;
 
 function isPattern(source: string): boolean {
   try {

@@ -1,6 +1,6 @@
 import { ARM_FACTORS, armsOf, comparisonProblem, filterProblem } from './arms.js';
 import type { ExperimentSpec } from './experiment.js';
-import { entryOf, type FrozenSpec, type FrozenTask } from './freeze.js';
+import { named, type FrozenSpec, type FrozenTask } from './freeze.js';
 import { MAX_PLANNED_TRIALS } from './plan.js';
 import { InputError, Problems } from './problems.js';
 import { MAX_REVIEWED_TRIALS, panelOf, type ReviewSpec } from './review.js';
@@ -32,8 +32,8 @@ function checkArms(spec: ExperimentSpec, file: string, problems: Problems): void
       problems.add(file, `${factor}s.${name}`, 'is in no arm that `arms` leaves');
   }
   const shimmed = arms.find(({ model, agent }) => {
-    const given = entryOf(spec.agents, agent);
-    return given.kind === 'goose' && given.toolshim && !entryOf(spec.models, model).auxiliary;
+    const given = named(spec.agents, agent);
+    return given.kind === 'goose' && given.toolshim && !named(spec.models, model).auxiliary;
   });
   if (shimmed)
     problems.add(

@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { stringify } from 'safe-stable-stringify';
+import { callsModel } from './agent.js';
 import type { ExperimentSpec } from './experiment.js';
 
 import type { TaskKind } from './task.js';
@@ -33,11 +34,19 @@ export type FrozenSpec = Omit<ExperimentSpec, 'tasks'> & {
 
 /** SHA-256 of a value's JSON, whatever the order of its keys. */
 export function hashOf(value: object): string {
-  return createHash('sha256').update(stringify(value)).digest('hex');
+  return hash('sha256', stringify(value));
 }
 
 /** An entry that the spec is known to have, such as the model of a planned trial. */
-export function entryOf<Value>(entries: Record<string, Value>, name: string): Value {
+export function named<Value>(entries: Record<string, Value>, name: string): Value {
   if (!Object.hasOwn(entries, name)) throw new Error(`The spec has no entry named "${name}"`);
   return entries[name] as Value;
+}
+
+/** Agents that call no model need no context. */
+export function minContextOf(
+  { agents, models, minContext }: Pick<FrozenSpec, 'agents' | 'models' | 'minContext'>,
+  model: string,
+): number {
+  return Object.values(agents).some(callsModel) ? (named(models, model).minContext ?? minContext) : 0;
 }

@@ -21,6 +21,7 @@ export {
   BUILT_IN_FACTORS,
   factorLabels,
   positiveDuration,
+  fileName as fileNameSchema,
   name as nameSchema,
   nodeName,
   type Share,

@@ -70,7 +70,7 @@ export interface Panel extends Pick<ReviewSpec, 'limits' | 'probeTimeout' | 'nod
 }
 
 /** Each reviewer as it was written, with the path of its keys below `review`. */
-export function reviewersIn(review: ReviewSpec): [string, Given][] {
+function reviewersIn(review: ReviewSpec): [string, Given][] {
   return [
     ['review', review],
     ...review.others.map((other, index): [string, Given] => [`review.others[${index}]`, other]),

@@ -1,5 +1,5 @@
 import type { ExperimentSpec } from './experiment.js';
-import { entryOf, type FrozenSpec, hashOf, type Weights } from './freeze.js';
+import { named, type FrozenSpec, hashOf, type Weights } from './freeze.js';
 import type { ModelSpec } from './model.js';
 
 /** One set of weights, as one engine of a node serves it. */
@@ -17,13 +17,13 @@ export interface ArmModel extends ServedModel, Pick<ModelSpec, 'answersAs' | 're
 
 /** With no node, the model as nodes serve it that `perNode` does not name. */
 export function modelOn(spec: FrozenSpec, name: string, node: string | null): ArmModel {
-  const { perNode, labels: _labels, minContext: _minContext, ...usual } = entryOf(spec.models, name);
+  const { perNode, labels: _labels, minContext: _minContext, ...usual } = named(spec.models, name);
   const { auxiliary, ...own } = {
     ...usual,
     ...(node !== null && Object.hasOwn(perNode, node) && perNode[node]),
   };
   const weightsOf = (id: string): Weights | null =>
-    Object.hasOwn(spec.weights, id) ? entryOf(spec.weights, id) : null;
+    Object.hasOwn(spec.weights, id) ? named(spec.weights, id) : null;
   return {
     ...own,
     weights: weightsOf(own.id),

@@ -1,7 +1,17 @@
 import { z } from 'zod';
 import { section } from './parse.js';
 import { rubricSchema } from './review.js';
-import { choice, distinctNames, name, positiveDuration, size, text, variables, word } from './values.js';
+import {
+  choice,
+  distinctNames,
+  fileName,
+  name,
+  positiveDuration,
+  size,
+  text,
+  variables,
+  word,
+} from './values.js';
 
 export const MAX_STAGES = 20;
 
@@ -37,9 +47,7 @@ export const checkSchema = section({
 const checks = z.array(checkSchema).max(100).default([]);
 
 const stage = section({
-  name: name
-    .refine((given) => !given.startsWith('.'), 'cannot start with a dot')
-    .describe('Its files are in stages/NAME/.'),
+  name: fileName.describe('Its files are in stages/NAME/.'),
   before: choice(['continue', 'restart', 'compact'])
     .default('continue')
     .describe("What becomes of the agent's conversation."),

@@ -129,3 +129,5 @@ export const share = word
     error: 'expected a share from 0 to 1, such as 26/30, 0.8 or 80%',
     abort: true,
   });
+
+export const fileName = name.refine((given) => !given.startsWith('.'), 'cannot start with a dot');

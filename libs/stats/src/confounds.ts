@@ -1,5 +1,5 @@
 import { groupBy } from '#libs/collections';
-import { type Arm, armKey, entryOf, type FrozenSpec, hashOf, limitsOf, modelOn } from '#libs/spec';
+import { type Arm, armKey, named, type FrozenSpec, hashOf, limitsOf, modelOn } from '#libs/spec';
 import { differencesAmong, FIRST_REQUEST } from './drift.js';
 import type { Pair, Side } from './pairs.js';
 import type { Warning } from './warnings.js';
@@ -22,7 +22,7 @@ const EXPLAINED_BY: Record<string, string[]> = {
 function respectsOf(spec: FrozenSpec, arm: Arm): Record<string, unknown> {
   const model = modelOn(spec, arm.model, null);
   const { wallMs, turns, ...otherLimits } = limitsOf(spec, arm.variant);
-  const variant = entryOf(spec.variants, arm.variant);
+  const variant = named(spec.variants, arm.variant);
   return {
     weights: [model.id, model.weights?.hash],
     engine: model.engine,
@@ -31,7 +31,7 @@ function respectsOf(spec: FrozenSpec, arm: Arm): Record<string, unknown> {
     sampler: [model.sampler, model.enforce],
     'engine arguments': model.args,
     'auxiliary model': model.auxiliary,
-    agent: entryOf(spec.agents, arm.agent),
+    agent: named(spec.agents, arm.agent),
     prompt: [variant.promptPrefix, variant.promptSuffix, Object.values(variant.replacements ?? {})],
     'reasoning effort': variant.reasoningEffort,
     'thinking budget': variant.thinkingBudget,

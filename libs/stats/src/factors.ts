@@ -1,4 +1,4 @@
-import { BUILT_IN_FACTORS, entryOf, type FrozenSpec, InputError, nearest } from '#libs/spec';
+import { BUILT_IN_FACTORS, named, type FrozenSpec, InputError, nearest } from '#libs/spec';
 import type { TrialRow } from './rows.js';
 
 export const NO_LEVEL = '(none)';
@@ -22,7 +22,7 @@ function labelFactor(spec: FrozenSpec, label: string): Factor {
   return {
     declared,
     levelsOf: ({ model, variant }) => [
-      valueIn(entryOf(spec.variants, variant)) ?? valueIn(entryOf(spec.models, model)) ?? NO_LEVEL,
+      valueIn(named(spec.variants, variant)) ?? valueIn(named(spec.models, model)) ?? NO_LEVEL,
     ],
   };
 }

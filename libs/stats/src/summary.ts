@@ -20,7 +20,7 @@ export function points(difference: number): string {
   return `${rounded > 0 ? '+' : ''}${rounded}`;
 }
 
-export function nameOfSide(filter: ArmFilter): string {
+function nameOfSide(filter: ArmFilter): string {
   const labels = Object.entries(filter.labels).map(([label, value]) => `${label} ${value}`);
   return [...ARM_FACTORS.flatMap((factor) => filter[factor] ?? []), ...labels].join(' / ');
 }

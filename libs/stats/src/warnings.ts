@@ -1,5 +1,5 @@
 import { groupBy } from '#libs/collections';
-import { entryOf, type FrozenSpec, modelOn } from '#libs/spec';
+import { named, type FrozenSpec, modelOn } from '#libs/spec';
 import { driftIn } from './drift.js';
 import { byTask, isAccepted, isScored, type TrialRow } from './rows.js';
 
@@ -102,7 +102,7 @@ const RULES: Record<string, Rule> = {
     );
   },
   SCORER_GUIDED: (rows, { variants }) =>
-    rows.some(({ variant }) => entryOf(variants, variant).feedbackTurns) &&
+    rows.some(({ variant }) => named(variants, variant).feedbackTurns) &&
     'The agent was told which checks had failed, and tried again. This is not the rate of an agent that works alone.',
   HOST_ENVIRONMENT: (rows, { environment, tasks }) => {
     const imaged = new Set(

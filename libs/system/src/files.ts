@@ -1,17 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { createReadStream } from 'node:fs';
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message || (errorCode(error) ?? error.name) : String(error);
-}
+import { jsonText } from '#libs/collections';
+import { errorCode, messageOf } from './errors.js';
 
 export async function syncToDisk(path: string): Promise<void> {
   const handle = await open(path, 'r');
@@ -21,7 +13,7 @@ export async function syncToDisk(path: string): Promise<void> {
 /** After a power cut the file is whole, old or new. */
 export async function writeJsonDurably(path: string, value: unknown): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
-  await writeFile(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flush: true });
+  await writeFile(draft, jsonText(value), { mode: 0o600, flush: true });
   await rename(draft, path);
   await syncToDisk(dirname(path));
 }
@@ -34,12 +26,6 @@ export async function readJson<Value>(path: string): Promise<Value | null> {
     if (errorCode(error) === 'ENOENT') return null;
     throw new Error(`Cannot read ${path}: ${messageOf(error)}`, { cause: error });
   }
-}
-
-export async function sha256OfFile(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  await pipeline(createReadStream(path), hash);
-  return hash.digest('hex');
 }
 
 /** The end of a file as text, or nothing if there is no such file. */

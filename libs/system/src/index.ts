@@ -1,4 +1,7 @@
 export * from './addresses.js';
+export * from './async.js';
+export * from './checksums.js';
+export * from './errors.js';
 export * from './exec.js';
 export * from './files.js';
 export * from './http.js';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from './files.js';
+import { errorCode } from './errors.js';
 import { isMac } from './process-table.js';
 
 export type Unlock = () => void;

@@ -1,6 +1,7 @@
 import { readdirSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+import { groupBy } from '#libs/collections';
 import { type ProcessStat, processTable as table, readProc } from './process-table.js';
 
 /** Names one process for good. A pid alone is reused. */
@@ -19,14 +20,9 @@ function runningProcesses(): ProcessStat[] {
 }
 
 function withDescendants(roots: number[], all: ProcessStat[]): number[] {
-  const children = new Map<number, number[]>();
-  for (const { pid, parent } of all) {
-    const siblings = children.get(parent);
-    if (siblings) siblings.push(pid);
-    else children.set(parent, [pid]);
-  }
+  const children = groupBy(all, ({ parent }) => parent);
   const found = new Set(roots);
-  for (const pid of found) for (const child of children.get(pid) ?? []) found.add(child);
+  for (const pid of found) for (const child of children.get(pid) ?? []) found.add(child.pid);
   return [...found];
 }
 

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import pino, { type Logger } from 'pino';
 import { LOOPBACK } from './addresses.js';
-import { messageOf } from './files.js';
+import { pause } from './async.js';
+import { messageOf } from './errors.js';
 
 export type { Logger };
 
@@ -46,15 +45,6 @@ export function serveHealth(): void {
   if (port) createServer((_, response) => response.end('ok\n')).listen(Number(port), host || LOOPBACK);
 }
 
-export async function untilAborted(signal: AbortSignal): Promise<void> {
-  if (!signal.aborted) await once(signal, 'abort');
-}
-
-/** Waits for the time to pass or the signal to abort, whichever comes first. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => undefined);
-}
-
 /** Repeats a step that needs another service until it works, so that services can start in any order. */
 export async function untilAvailable<T>(
   what: string,
@@ -73,36 +63,4 @@ export async function untilAvailable<T>(
       await pause(250, signal);
     }
   }
-}
-
-/** Shares one run of a slow step among all who ask for the same key while it runs. */
-export function singleFlight<T>(): (key: string, step: () => Promise<T>) => Promise<T> {
-  const running = new Map<string, Promise<T>>();
-  return (key, step) => {
-    const run = running.get(key) ?? step().finally(() => running.delete(key));
-    running.set(key, run);
-    return run;
-  };
-}
-
-/** Runs a step with a signal that aborts after the time given, or with `outer`. */
-export async function withDeadline<T>(
-  ms: number,
-  outer: AbortSignal,
-  step: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  // AbortSignal.timeout can be garbage collected inside AbortSignal.any, and then never fires.
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), ms);
-  try {
-    return await step(AbortSignal.any([outer, deadline.signal]));
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-/** Makes each call of a step wait for the one before, whether that works or not. */
-export function inTurn(step: () => Promise<void>): () => Promise<void> {
-  let last: Promise<void> = Promise.resolve();
-  return () => (last = last.then(step, step));
 }

@@ -3,9 +3,8 @@ import type { Stats } from 'node:fs';
 import { chmod, lstat, opendir, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sha256OfFile } from '#libs/system';
-import type { Entry, Tree, TreeLimits } from './tree.js';
+import { type Entry, MAX_PATH_BYTES, type Tree, type TreeLimits } from './tree.js';
 
-const MAX_PATH_BYTES = 2048;
 const MAX_LEFT_OUT_LISTED = 1000;
 
 export interface ScanOptions extends TreeLimits {

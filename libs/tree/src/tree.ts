@@ -87,3 +87,5 @@ export function changedPaths({ added, modified, deleted }: TreeChanges): string[
 export function hashTree(tree: Tree): string {
   return hashOf(Object.fromEntries([...tree].map(([path, entry]) => [path, contentOf(entry)])));
 }
+
+export const MAX_PATH_BYTES = 2048;

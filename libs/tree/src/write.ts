@@ -2,7 +2,7 @@ import { constants, createWriteStream } from 'node:fs';
 import { chmod, copyFile, mkdir, symlink, utimes } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { ancestorsOf, type Tree } from './tree.js';
+import { ancestorsOf, MAX_PATH_BYTES, type Tree } from './tree.js';
 
 const LONG_AGO = new Date('2000-01-01');
 
@@ -55,7 +55,7 @@ export class TreeWriter {
     if (parts.some((part) => ['', '.', '..'].includes(part) || part.includes('\0'))) {
       throw new BadTreeError(`${shown} is not a relative path inside the folder`);
     }
-    if (Buffer.byteLength(path) > 2048 || parts.some((part) => Buffer.byteLength(part) > 255)) {
+    if (Buffer.byteLength(path) > MAX_PATH_BYTES || parts.some((part) => Buffer.byteLength(part) > 255)) {
       throw new BadTreeError(`${shown} is too long`);
     }
     const ancestors = ancestorsOf(path);

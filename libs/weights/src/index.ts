@@ -1,3 +1,3 @@
 export * from './cache.js';
-export { WeightsError, type WeightsSource } from './download.js';
+export { WeightsError } from './download.js';
 export * from './push.js';

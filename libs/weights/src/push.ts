@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
@@ -39,7 +39,7 @@ async function describe(path: string): Promise<WeightsPush['files'][number]> {
   while (pieces.length * PIECE_BYTES < bytes) {
     const piece = await readPiece(path, pieces.length);
     whole.update(piece);
-    pieces.push(createHash('sha256').update(piece).digest('hex'));
+    pieces.push(hash('sha256', piece));
   }
   return { name: basename(path), bytes, sha256: whole.digest('hex'), pieces };
 }

@@ -12,7 +12,7 @@ export interface TextSize {
   leastTokens: number;
 }
 
-export function sizeOfText(text: string): TextSize {
+function sizeOfText(text: string): TextSize {
   let words = 0;
   for (const [word, digits] of text.matchAll(/\p{L}+|(\d+)/gu))
     words += Math.max(1, Math.floor(word.length / (digits ? DIGITS_PER_TOKEN : LETTERS_PER_TOKEN)));

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Exchange } from '#libs/protocol';
 import { argumentsOf, type Dialect, type Message, type Reply, type Tool, type ToolCall } from './dialect.js';
 import { objectsOf, parseObject, textOf } from './json.js';
@@ -37,7 +37,7 @@ export function outlineOf({ request: _request, response: _response, ...outline }
 function interner(): <Value>(value: Value) => Value {
   const known = new Map<string, unknown>();
   return <Value>(value: Value): Value => {
-    const key = createHash('sha1').update(JSON.stringify(value)).digest('base64');
+    const key = hash('sha1', JSON.stringify(value), 'base64');
     if (!known.has(key)) known.set(key, value);
     return known.get(key) as Value;
   };

@@ -1,4 +1,4 @@
-import { UserClient } from '#libs/client';
+import { ApiError, UserClient } from '#libs/client';
 import { InputError } from '#libs/spec';
 import { addressesOf, requireSettings } from './stack/home.js';
 import { livingRecord } from './stack/records.js';
@@ -30,4 +30,10 @@ export async function requireExperiment(client: UserClient, id: string): Promise
   const { experiment } = await client.graphql<{ experiment: Standing | null }>(query, { id });
   if (!experiment) throw InputError.of(id, 'there is no such experiment');
   return experiment;
+}
+
+/** Lets a command that waits outlast a restart of the API. */
+export function nullIfPassing(error: unknown): null {
+  if (error instanceof ApiError && error.passing) return null;
+  throw error;
 }

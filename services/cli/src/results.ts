@@ -12,6 +12,7 @@ import {
   type StatedDecision,
   type Tie,
 } from '#libs/stats';
+import { percent } from '#libs/stats';
 import { table } from './terminal.js';
 
 const ARM = ['model', 'agent', 'variant'];
@@ -75,10 +76,6 @@ export interface Results {
 
 export async function fetchResults(client: UserClient, id: string): Promise<Results> {
   return (await client.graphql<{ experiment: Results }>(RESULTS, { id, arm: ARM })).experiment;
-}
-
-function percent(share: number): string {
-  return `${(share * 100).toFixed(1)}%`;
 }
 
 function armLabels({ cells }: Matrix): string[] {

@@ -6,18 +6,14 @@ import type { Block } from './workload.js';
  * The work and the fewest loads, over the total speed. Under `any` each model is loaded once. Under `like`
  * it is loaded once on each kind of hardware that takes part, and the best set of kinds counts.
  */
-export function lowerBoundMs(
-  { nodes, models, placement, overheadMs = 0 }: Scenario,
-  blocks: Block[],
-): number {
+export function lowerBoundMs({ nodes, models, placement }: Scenario, blocks: Block[]): number {
   const roundOfLoadsMs = sumOf(models, ({ loadMs }) => loadMs);
 
   const finishMs = (crews: SimulatedNode[][], work: Block[]): number => {
     const trials = sumOf(work, ({ trialsMs }) => trialsMs.length);
     if (trials === 0) return 0;
     const meanTrialMs = sumOf(work, ({ trialsMs }) => sumOf(trialsMs, (ms) => ms)) / trials;
-    const trialsPerMs = ({ speed, slots = 1 }: SimulatedNode): number =>
-      slots / (meanTrialMs / speed + overheadMs);
+    const trialsPerMs = ({ speed, slots = 1 }: SimulatedNode): number => (slots * speed) / meanTrialMs;
     const costs = crews.map((crew) => ({
       rate: sumOf(crew, trialsPerMs),
       loadsInTrials: Math.min(...crew.map((node) => (roundOfLoadsMs / node.speed) * trialsPerMs(node))),

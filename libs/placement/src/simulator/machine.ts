@@ -107,7 +107,7 @@ export function finishDue(
 }
 
 /** Loads the claimed model, or fills the free slots with its trials. */
-export function startClaimed(machine: Machine, nowMs: number, overheadMs: number): void {
+export function startClaimed(machine: Machine, nowMs: number): void {
   const { view, node, claimed, running } = machine;
   for (
     let block = claimed[0];
@@ -116,7 +116,7 @@ export function startClaimed(machine: Machine, nowMs: number, overheadMs: number
   ) {
     if (view.warmKey === block.demand.serving.warmKey) {
       const workMs = block.trialsMs.pop() ?? 0;
-      running.push({ block, workMs, startMs: nowMs, endMs: nowMs + workMs / node.speed + overheadMs });
+      running.push({ block, workMs, startMs: nowMs, endMs: nowMs + workMs / node.speed });
       if (block.trialsMs.length === 0) claimed.shift();
     } else {
       view.warmKey = null;

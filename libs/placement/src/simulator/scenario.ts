@@ -1,4 +1,4 @@
-import type { Choice, Demand, Load, Pace, Situation } from '../situation.js';
+import type { Choice, Demand, Pace, Situation } from '../situation.js';
 
 /** The id of the simulated experiment. */
 export const EXPERIMENT_ID = 'simulated';
@@ -35,23 +35,16 @@ export interface Scenario {
   models: SimulatedModel[];
   tasks: number;
   /** Default: 1. */
-  repetitions?: number;
-  /** Default: 1. */
   trialsPerBlock?: number;
   placement: Demand['spec']['placement'];
   /** How tasks differ in length, on every model alike: the standard deviation of the logarithm. Default: 0. */
   taskSpread?: number;
   /** How trials of one task differ, in the same measure. Default: 0. */
   trialSpread?: number;
-  /** Added to every trial, whatever the node's speed. Default: 0. */
-  overheadMs?: number;
-  /** Default: one hour. */
-  patienceMs?: number;
   /** How often a node with a free slot asks again. Default: 30 s. */
   pollMs?: number;
   /** What was measured before the start, in other experiments. */
   paces?: Pace[];
-  loads?: Load[];
   /** Default: `place`. */
   policy?: Policy;
 }

@@ -14,7 +14,7 @@ import {
 } from './machine.js';
 import { createQueue, type Queue } from './queue.js';
 import type { Outcome, Scenario } from './scenario.js';
-import { DEFAULT_PATIENCE_MS, drawWorkload } from './workload.js';
+import { drawWorkload, PATIENCE_MS } from './workload.js';
 
 const DEFAULT_POLL_MS = 30_000;
 
@@ -37,25 +37,25 @@ function situationAt({ machines, situation }: Farm, nowMs: number): Situation {
 
 /** What a lane does: it claims up to one trial more than the slots, and changes model only when empty. */
 function work(farm: Farm, machine: Machine, nowMs: number): void {
-  const { policy = place, overheadMs = 0 } = farm.scenario;
+  const { policy = place } = farm.scenario;
   const { view } = machine;
-  startClaimed(machine, nowMs, overheadMs);
+  startClaimed(machine, nowMs);
   while (machine.loadEndMs === null && heldTrials(machine) <= view.slots) {
     const choice = policy(view.name, situationAt(farm, nowMs));
     if (!choice || choice.demand.model !== (heldModel(machine) ?? choice.demand.model)) return;
     machine.claimed.push(farm.queue.claim(choice, view.hardware));
-    startClaimed(machine, nowMs, overheadMs);
+    startClaimed(machine, nowMs);
   }
 }
 
 /** Brings one machine up to the present, and returns when it must next be looked at. */
 function step(farm: Farm, machine: Machine, nowMs: number): number {
-  const { patienceMs = DEFAULT_PATIENCE_MS, pollMs = DEFAULT_POLL_MS } = farm.scenario;
+  const { pollMs = DEFAULT_POLL_MS } = farm.scenario;
   finishDue(machine, nowMs, farm.situation);
   const absence = machine.node.absences?.find(({ untilMs }) => untilMs > nowMs);
   if (absence && absence.fromMs <= nowMs) {
     if (machine.view.available) interrupt(machine, nowMs);
-    const givenUpMs = (machine.awaySinceMs ?? nowMs) + patienceMs;
+    const givenUpMs = (machine.awaySinceMs ?? nowMs) + PATIENCE_MS;
     if (nowMs < givenUpMs) return Math.min(givenUpMs, absence.untilMs);
     for (const block of machine.claimed.splice(0)) farm.queue.add(block);
     return absence.untilMs;
@@ -86,13 +86,13 @@ export function simulate(scenario: Scenario): Outcome {
   const boundMs = lowerBoundMs(scenario, blocks);
   const trials = sumOf(blocks, ({ trialsMs }) => trialsMs.length);
   const machines = scenario.nodes.map(createMachine);
-  const { paces = [], loads = [], pollMs = DEFAULT_POLL_MS } = scenario;
+  const { paces = [], pollMs = DEFAULT_POLL_MS } = scenario;
   const situation = {
     nodes: machines.map(({ view }) => view),
     demands,
     claims: [],
     paces: [...paces],
-    loads: [...loads],
+    loads: [],
   };
   const farm: Farm = { scenario, machines, queue: createQueue(), situation };
   for (const block of blocks) farm.queue.add(block);

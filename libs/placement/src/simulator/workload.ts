@@ -24,7 +24,7 @@ export interface Workload {
   rows: Row[];
 }
 
-export const DEFAULT_PATIENCE_MS = 3_600_000;
+export const PATIENCE_MS = 3_600_000;
 const STEPS = 2 ** 30;
 
 /** A log-normal factor with a mean of 1. */
@@ -36,7 +36,7 @@ function factor(spread: number, generator: RandomGenerator): number {
 }
 
 function demandOf({ name, warmKey = name, nodes }: SimulatedModel, scenario: Scenario): Demand {
-  const { trialsPerBlock = 1, placement, patienceMs = DEFAULT_PATIENCE_MS } = scenario;
+  const { trialsPerBlock = 1, placement } = scenario;
   return {
     experimentId: EXPERIMENT_ID,
     model: name,
@@ -45,13 +45,13 @@ function demandOf({ name, warmKey = name, nodes }: SimulatedModel, scenario: Sce
     benchedOn: scenario.nodes.flatMap((node) => ((nodes?.includes(node.name) ?? true) ? [] : node.name)),
     trialsPerBlock,
     pools: [],
-    spec: { nodes: { labels: {} }, placement, priority: 0, patienceMs },
+    spec: { nodes: { labels: {} }, placement, priority: 0, patienceMs: PATIENCE_MS },
   };
 }
 
 /** Draws every trial's length beforehand, so that all policies face the same work. */
 export function drawWorkload(scenario: Scenario): Workload {
-  const { tasks, repetitions = 1, taskSpread = 0, trialSpread = 0 } = scenario;
+  const { tasks, taskSpread = 0, trialSpread = 0 } = scenario;
   const generator = xoroshiro128plus(scenario.seed);
   // The first numbers from neighbouring seeds are alike.
   generator.unsafeJump?.();
@@ -68,8 +68,6 @@ export function drawWorkload(scenario: Scenario): Workload {
     });
     return row;
   };
-  const rows = Array.from({ length: repetitions }, () => taskFactors)
-    .flat()
-    .flatMap((taskFactor) => owners.map((node) => rowOf(taskFactor, node)));
+  const rows = taskFactors.flatMap((taskFactor) => owners.map((node) => rowOf(taskFactor, node)));
   return { demands: models.map(({ demand }) => demand), rows };
 }

@@ -27,6 +27,7 @@ const HEADINGS: Record<string, string> = {
   HOLDOUT_DEMOTED: 'Not from a holdout',
   REPEATED_SPEC: 'Not the only run',
   RERUN: 'Not a whole experiment',
+  REVIEWERS: 'Not trials of a task',
 };
 
 function sentence({ message, arms }: Limitation): Content {

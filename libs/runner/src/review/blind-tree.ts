@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Blinder, defused } from '#libs/review';
@@ -37,7 +37,7 @@ export async function blindTree(
         : Buffer.from(
             blinder.file(path, text, new Set((await textOfEntry(given.get(path)))?.split('\n')), sparesCode),
           );
-    const sha256 = createHash('sha256').update(content).digest('hex');
+    const sha256 = hash('sha256', content);
     if (sha256 === entry.sha256) return entry;
     await writeFile(join(folder, sha256), content);
     return { ...entry, sha256, source: join(folder, sha256), bytes: content.length };

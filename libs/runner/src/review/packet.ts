@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { jsonText } from '#libs/collections';
 import { hygieneChecks, readmeIn, runScript, type ScriptRun } from '#libs/grading';
 import {
   type GitState,
@@ -30,10 +31,6 @@ import { blindTree, defusedTree } from './blind-tree.js';
 import { type Material, materialOf } from './material.js';
 
 const MAX_TASK_TEXT_CHARS = 64 * 1024 ** 2;
-
-function json(value: unknown): string {
-  return `${JSON.stringify(value, null, 2)}\n`;
-}
 
 async function textOf(task: Task, given: Tree): Promise<string> {
   let text = [promptOf(task), ...given.keys()].join('\n');
@@ -109,11 +106,11 @@ async function assemble(
     {
       'prompt.md': promptOf(task),
       'closing.txt': texts.closing,
-      'git.json': json(blindGit(blinder, work.git)),
-      'commands.json': json(
+      'git.json': jsonText(blindGit(blinder, work.git)),
+      'commands.json': jsonText(
         commands.map(({ command, exitCode }) => ({ command: blinder.command(command), exitCode })),
       ),
-      'rubric.json': json(rubric),
+      'rubric.json': jsonText(rubric),
     },
     notes,
   );
@@ -124,7 +121,7 @@ async function assemble(
     new Map([...written, ...inFolder('tree', tree), ...inFolder('downloads', work.downloads)]),
     archive,
   );
-  await writeFile(keyFile, json(key));
+  await writeFile(keyFile, jsonText(key));
   const files = { ...script.outputs, [REVIEW_ARTIFACT.packet]: archive, [REVIEW_ARTIFACT.key]: keyFile };
   return {
     checks,

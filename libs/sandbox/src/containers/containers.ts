@@ -6,7 +6,7 @@ import { INSIDE, type Layout, type Sandbox, type SandboxExit } from '../sandbox.
 import { Container } from './container.js';
 import type { ContainerEngine, Image } from './engine.js';
 
-export interface LastingLayout extends Pick<Layout, 'scratch' | 'readOnly' | 'files'> {
+export interface LastingLayout extends Pick<Layout, 'scratch' | 'readOnly'> {
   workdir: string;
   memoryBytes: number;
   env: Record<string, string>;

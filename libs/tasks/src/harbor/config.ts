@@ -1,7 +1,7 @@
 // task.toml, as Harbor 0.26 reads it. Unknown keys are ignored, as they are there.
 
 import { z } from 'zod';
-import { hostPattern, imageName, MAX_STAGES, nameSchema } from '#libs/spec';
+import { fileNameSchema, hostPattern, imageName, MAX_STAGES } from '#libs/spec';
 
 const MAX_SECONDS = 7 * 86_400;
 const UNIT_MIB = { g: 1024, m: 1, k: 1 / 1024 };
@@ -110,7 +110,7 @@ const artifacts = z
   .default([]);
 
 const step = z.object({
-  name: nameSchema.refine((name) => !name.startsWith('.'), 'cannot start with a dot'),
+  name: fileNameSchema,
   agent: agent.prefault({}),
   verifier: verifier.prefault({}),
   min_reward: z

@@ -74,7 +74,8 @@ export const chat: Dialect = {
         }
       }
       reply.finishReason = textOf(choice.finish_reason) || reply.finishReason;
-      reply.model = textOf(event.model) || reply.model;
+      // oMLX gives that name in the chunks that keep a stream open.
+      if (event.model !== 'keepalive') reply.model = textOf(event.model) || reply.model;
       readCounts(reply, event);
     };
   },

@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
+import { hash, timingSafeEqual } from 'node:crypto';
 import { findAccessToken, findNodeByToken, type Ledger, type NodeRecord } from '#libs/ledger';
 
 /** `id` tells the tokens apart. */
@@ -11,7 +11,7 @@ export const PASSWORD_PROMPT = {
 };
 
 export function sameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+  const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
   return timingSafeEqual(digest(given), digest(expected));
 }
 

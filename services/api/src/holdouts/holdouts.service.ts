@@ -22,8 +22,8 @@ export class HoldoutsService {
     private readonly tasks: TasksService,
   ) {}
 
-  list(names?: string[]): Promise<HoldoutRecord[]> {
-    return listHoldouts(this.farm.ledger, names);
+  list(): Promise<HoldoutRecord[]> {
+    return listHoldouts(this.farm.ledger);
   }
 
   /** Seals the task folders in an archive as one set. Sealing the same set again changes nothing. */

@@ -1,4 +1,4 @@
-import { createHash, KeyObject, webcrypto, X509Certificate as Certificate } from 'node:crypto';
+import { hash, KeyObject, webcrypto, X509Certificate as Certificate } from 'node:crypto';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import * as x509 from '@peculiar/x509';
@@ -43,7 +43,7 @@ async function createRoot(): Promise<Identity> {
 
 /** Takes PEM or DER. */
 export function certificateHash(certificate: string | Buffer): string {
-  return createHash('sha256').update(new Certificate(certificate).raw).digest('hex');
+  return hash('sha256', new Certificate(certificate).raw);
 }
 
 /** Signs the certificates by which the farm and its joined nodes know each other. */

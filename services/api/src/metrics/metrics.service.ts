@@ -23,7 +23,6 @@ export class MetricsService {
       TRIALFARM_TEMPORAL_METRICS_URL: temporalUrl,
       TRIALFARM_PUBLIC_URL: api = '',
       TRIALFARM_PUBLIC_TEMPORAL_UI_URL: temporalUi = '',
-      TRIALFARM_TEMPORAL_NAMESPACE: namespace,
     } = process.env;
     const fromTemporal = temporalUrl ? temporalMetrics(temporalUrl) : undefined;
     const nodes = (await listNodes(ledger)).filter(({ revoked }) => !revoked);
@@ -35,7 +34,7 @@ export class MetricsService {
     );
 
     const sheet = new Sheet();
-    const links = { api, temporal_ui: `${temporalUi}/namespaces/${namespace || 'default'}` };
+    const links = { api, temporal_ui: `${temporalUi}/namespaces/${this.farm.dispatcher.settings.namespace}` };
     sheet.add('info', "Always 1. The board's links begin with its labels.", [[links, 1]]);
     addNodeMetrics(sheet, nodes, situation);
     addTotals(

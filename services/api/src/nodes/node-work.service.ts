@@ -24,7 +24,7 @@ import {
   type ProbeOrder,
   type TaskPart,
 } from '#libs/protocol';
-import { type ArmModel, entryOf, modelOn } from '#libs/spec';
+import { type ArmModel, named, modelOn } from '#libs/spec';
 import { Farm } from '../farm.js';
 import { OutputRelay } from '../live/output-relay.js';
 
@@ -88,7 +88,7 @@ export class NodeWorkService {
 
   async probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {
     const { spec } = await getExperiment(this.farm.ledger, experimentId);
-    return { model: modelOn(spec, model, null), agent: entryOf(spec.agents, agent), limits: spec.limits };
+    return { model: modelOn(spec, model, null), agent: named(spec.agents, agent), limits: spec.limits };
   }
 
   async gradingOrder(node: NodeRecord, attemptId: string, revision: number): Promise<GradingOrder> {

@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { stringify } from 'safe-stable-stringify';
 import { artifactKey, type ArtifactStore } from '#libs/artifacts';
+import { jsonText } from '#libs/collections';
 import type { ExperimentRecord, PreflightRecord } from '#libs/ledger';
 import type { ArtifactRef, TrialResult } from '#libs/protocol';
 import { csvOf, markdownOf, type Study } from '#libs/report';
 import { summaryOf } from '#libs/review';
+import { hashing } from '#libs/system';
 import { type AddFile, archiveOf } from './archive.js';
 
 const BUNDLE_FORMAT = 1;
@@ -30,13 +32,7 @@ async function fill(
     content: AsyncIterable<Buffer> | Buffer[],
   ): Promise<string> => {
     const hash = createHash('sha256');
-    async function* hashed(): AsyncIterable<Buffer> {
-      for await (const chunk of content) {
-        hash.update(chunk);
-        yield chunk;
-      }
-    }
-    await addFile(path, size, hashed());
+    await addFile(path, size, hashing(content, hash));
     const sum = hash.digest('hex');
     sums.set(path, sum);
     return sum;
@@ -56,20 +52,17 @@ async function fill(
 
   const amendments = experiment.amendments.filter((amendment) => amendment.revision <= revision);
   const about = { format: BUNDLE_FORMAT, id, name, state, createdAt, importedFrom, revision, specHash };
-  await addText(
-    'manifest.json',
-    `${JSON.stringify({ ...about, tasks: study.spec.tasks, amendments, preflight }, null, 2)}\n`,
-  );
+  await addText('manifest.json', jsonText({ ...about, tasks: study.spec.tasks, amendments, preflight }));
   // These are the bytes that `specHash` is the hash of.
   await addText('spec.json', stringify(experiment.spec));
   await addText('results.csv', csvOf(study));
   await addText('results.md', markdownOf(study));
   const review = summaryOf(study);
-  if (review) await addText('review.json', `${JSON.stringify(review, null, 2)}\n`);
+  if (review) await addText('review.json', jsonText(review));
   await addArtifacts(preflight.flatMap(({ artifacts }) => artifacts));
   let number = 0;
   for await (const trial of trials) {
-    await addText(`trials/${++number}.json`, `${JSON.stringify(trial, null, 2)}\n`);
+    await addText(`trials/${++number}.json`, jsonText(trial));
     const parts = trial.attempts.flatMap((attempt) =>
       [attempt, attempt.packet ?? [], attempt.reviews].flat(),
     );

@@ -22,7 +22,6 @@ export async function readEvidence(
   store: ArtifactStore,
   { artifacts }: AttemptResult,
 ): Promise<Evidence | string> {
-  if (artifacts.length === 0) return 'Its evidence is not stored, or is withheld from this token.';
   try {
     return {
       turns: (await readTranscript(await store.open(artifacts, ARTIFACT.wire))).turns,

@@ -1,4 +1,5 @@
 import type { AmendmentRecord, ExperimentRecord, HoldoutRecord, PreflightRecord } from '#libs/ledger';
+import { plural } from '#libs/report';
 import type { Caveat, TrialRow } from '#libs/stats';
 
 const AMENDED_AS: Record<AmendmentRecord['kind'], string> = {
@@ -14,10 +15,7 @@ const everyTrial = (): boolean => true;
 
 function ofAmendment({ revision, kind, reason, trialIds, details, finished }: AmendmentRecord): Caveat {
   const [trials, tasks] = [new Set(trialIds), details.tasks?.map(({ name }) => name)];
-  const what =
-    trials.size > 0
-      ? `${trials.size} trial${trials.size === 1 ? '' : 's'}`
-      : (tasks?.join(', ') ?? 'every task');
+  const what = trials.size > 0 ? plural(trials.size, 'trial') : (tasks?.join(', ') ?? 'every task');
   const more = [
     ...(details.notes ?? []),
     details.changes ? `Changed: ${JSON.stringify(details.changes)}.` : '',

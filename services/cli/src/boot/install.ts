@@ -1,6 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { InputError } from '#libs/spec';
+import { shellWord } from '../terminal.js';
 import { launchd } from './launchd.js';
 import { systemd } from './systemd.js';
 import type { ServiceManager, Unit } from './unit.js';
@@ -17,10 +18,6 @@ export interface InstalledUnit {
   file: string;
   /** The shell commands with which the user switches it on. */
   next: string[];
-}
-
-function shellWord(word: string): string {
-  return /^[\w/.-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 function problemOf({ name, argv, stopArgv, env }: Unit): string | null {

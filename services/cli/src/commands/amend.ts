@@ -1,7 +1,8 @@
-import { ApiError, type UserClient } from '#libs/client';
+import { type UserClient } from '#libs/client';
+import { plural } from '#libs/report';
 import { InputError, parseYaml } from '#libs/spec';
 import { pause } from '#libs/system';
-import { connect, requireExperiment } from '../connect.js';
+import { connect, nullIfPassing, requireExperiment } from '../connect.js';
 import type { Output } from '../menu/command.js';
 import { fetchResults, renderResults } from '../results.js';
 import { readTaskFolders } from '../task-folders.js';
@@ -65,10 +66,7 @@ async function untilFinished(client: UserClient, id: string, revision: number): 
   for (; ; await pause(POLL_MS)) {
     const answer = await client
       .graphql<{ experiment: { amendments: Amendment[] } }>(query, { id })
-      .catch((error: unknown) => {
-        if (error instanceof ApiError && error.passing) return null;
-        throw error;
-      });
+      .catch(nullIfPassing);
     const amendment = answer?.experiment.amendments.find((candidate) => candidate.revision === revision);
     if (amendment?.finished) return amendment;
   }
@@ -92,7 +90,7 @@ async function showRevision(
     ]);
   const lines = [
     renderResults(await fetchResults(client, id)),
-    `\nRevision ${revision} moved ${moved.length} trial${moved.length === 1 ? '' : 's'}.`,
+    `\nRevision ${revision} moved ${plural(moved.length, 'trial')}.`,
     ...(rows.length > 0 ? [table(['trial', 'before', 'now'], rows)] : []),
   ];
   printResult(options, { id, revision, moved }, lines.join('\n'));

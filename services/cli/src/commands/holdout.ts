@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { UserClient } from '#libs/client';
 import { isSearchableName, type Leak, scanForLeaks } from '#libs/holdout';
 import { SEALED_PREFIX } from '#libs/protocol';
+import { plural } from '#libs/report';
 import { InputError } from '#libs/spec';
 import { userPath, withTemporaryFolder } from '#libs/system';
 import { packTree } from '#libs/tree';
@@ -44,7 +45,7 @@ export async function seal(folder: string, options: { name?: string } & Output):
   printResult(
     options,
     { name, hash, tasks: count, reference },
-    `Sealed ${count} task${count === 1 ? '' : 's'}. An experiment lists them as "${reference}".`,
+    `Sealed ${plural(count, 'task')}. An experiment lists them as "${reference}".`,
   );
 }
 

@@ -3,11 +3,7 @@ import { packageRoot } from '#libs/system';
 import type { Output } from '../menu/command.js';
 import { addressesOf, requireSettings } from '../stack/home.js';
 import { writeMonitoring } from '../stack/monitoring.js';
-import { printResult } from '../terminal.js';
-
-function shellWord(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
+import { printResult, shellWord } from '../terminal.js';
 
 export async function monitoring(options: Output): Promise<void> {
   const settings = await requireSettings();

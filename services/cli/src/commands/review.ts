@@ -1,9 +1,9 @@
-import { ApiError, type UserClient } from '#libs/client';
+import { type UserClient } from '#libs/client';
 import { InputError, parseValue, Problems, reviewSchema } from '#libs/spec';
 import { pause, userPath, withTemporaryFolder } from '#libs/system';
 import { readYamlFile } from '#libs/tasks';
 import { withAgentFiles } from '../agent-files.js';
-import { connect, requireExperiment } from '../connect.js';
+import { connect, nullIfPassing, requireExperiment } from '../connect.js';
 import type { Output } from '../menu/command.js';
 import { fetchResults, renderResults } from '../results.js';
 import { note, printResult } from '../terminal.js';
@@ -52,12 +52,7 @@ async function readReview(client: UserClient, file: string): Promise<unknown> {
 /** It outlasts a restart of the API. False if the review was cancelled. */
 async function followReview(client: UserClient, id: string, reviewId: string): Promise<boolean> {
   for (let shown = null; ; await pause(POLL_MS)) {
-    const answer = await client
-      .graphql<{ experiment: Progress }>(PROGRESS, { id })
-      .catch((error: unknown) => {
-        if (error instanceof ApiError && error.passing) return null;
-        throw error;
-      });
+    const answer = await client.graphql<{ experiment: Progress }>(PROGRESS, { id }).catch(nullIfPassing);
     if (!answer) continue;
     const { finished, stateReason, reviews, amendments } = answer.experiment;
     const run = reviews.find((one) => one.id === reviewId);

@@ -9,6 +9,7 @@ import {
   readSummary,
   taskFilesOf,
 } from '#libs/interop';
+import { plural } from '#libs/report';
 import { InputError, nearest } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readJsonFile, readTextFile } from '#libs/tasks';
@@ -59,7 +60,7 @@ export async function convertInstances(file: string, options: ConvertOptions): P
   printResult(
     options,
     { tasks: tasks.map(({ folder }) => userPath(folder)) },
-    `Wrote ${tasks.length} task${tasks.length === 1 ? '' : 's'} in ${options.out}.`,
+    `Wrote ${plural(tasks.length, 'task')} in ${options.out}.`,
   );
 }
 
