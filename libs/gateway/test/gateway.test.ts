@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Agent, getGlobalDispatcher, setGlobalDispatcher } from 'undici';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { usageOf } from '#libs/gateway';
+import { dialectAt, readReply } from '#libs/wire';
 import { until } from '#rig';
 import { answer, event, sendJson } from '../../../test/support/mock-engine.js';
 import { start } from './support.js';
@@ -202,7 +203,11 @@ test("oMLX's keepalive is neither a token nor the name of a model", async () => 
   const keepalive = event({ model: 'keepalive', choices: [{ delta: { content: '' } }] });
   const { ask, record } = await start((_, response) => response.writeHead(200, SSE).end(keepalive));
   await ask({ stream: true });
-  expect(await record()).toMatchObject([{ answeredAs: null, firstTokenMs: null }]);
+  const [{ response, firstTokenMs }] = await record();
+  expect([readReply(dialectAt('/v1/chat/completions'), 200, response).model, firstTokenMs]).toEqual([
+    null,
+    null,
+  ]);
 });
 
 test('a short key is hidden in an error, and left alone in an answer', async () => {

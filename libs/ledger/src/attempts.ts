@@ -107,10 +107,10 @@ export async function findGradingOrder(db: Db, id: string, revision: number): Pr
 }
 
 /** The last look at the ledger, just before the agent starts. True if it may. */
-export function admitAttempt(ledger: Ledger, attemptId: string): Promise<boolean> {
+export function admitAttempt(ledger: Ledger, attemptId: string, node: string): Promise<boolean> {
   return withQueue(ledger, async (db) => {
     const attempt = await findAttempt(db, attemptId);
-    if (!attempt?.order.wanted || (await findNode(db, attempt.node))?.drained) return false;
+    if (attempt?.node !== node || !attempt.order.wanted || (await findNode(db, node))?.drained) return false;
     return recordBegun(db, attemptId);
   });
 }

@@ -1,6 +1,14 @@
 import { join } from 'node:path';
 import type { InstallContext } from '#libs/programs';
-import { type Containers, type Image, ImageError, type Sandbox } from '#libs/sandbox';
+import {
+  type Command,
+  type Containers,
+  type Image,
+  ImageError,
+  type Layout,
+  type Parked,
+  type Sandbox,
+} from '#libs/sandbox';
 import { hashOf } from '#libs/spec';
 import { inRoom, singleFlight, withTemporaryFolder } from '#libs/system';
 import type { Needs } from '#libs/tasks';
@@ -37,21 +45,28 @@ function furnished(
   toolchain: Toolchain | null,
   workdir: string | undefined,
 ): Sandbox {
+  const laid = <Given extends Layout>(layout: Given): Given => ({
+    ...layout,
+    workdir,
+    readOnly: { ...(toolchain && { [toolchain.folder]: toolchain.folder }), ...layout.readOnly },
+  });
+  const equipped = <Given extends Command>(command: Given): Given => ({
+    ...command,
+    path: [...(command.path ?? []), ...(PATH?.split(':') ?? []), ...(toolchain?.path ?? [])],
+    env: {
+      ...toolchain?.env,
+      GOTOOLCHAIN: 'local',
+      ...(!command.onProxyConnection && OFFLINE),
+      ...env,
+      ...command.env,
+    },
+  });
   return {
-    run: (job) =>
-      sandbox.run({
-        ...job,
-        workdir,
-        readOnly: { ...(toolchain && { [toolchain.folder]: toolchain.folder }), ...job.readOnly },
-        path: [...(job.path ?? []), ...(PATH?.split(':') ?? []), ...(toolchain?.path ?? [])],
-        env: {
-          ...toolchain?.env,
-          GOTOOLCHAIN: 'local',
-          ...(!job.onProxyConnection && OFFLINE),
-          ...env,
-          ...job.env,
-        },
-      }),
+    run: (job) => sandbox.run(laid(equipped(job))),
+    async park(berth): Promise<Parked | null> {
+      const parked = await sandbox.park?.(laid(berth));
+      return parked ? { ...parked, run: (command) => parked.run(equipped(command)) } : null;
+    },
   };
 }
 

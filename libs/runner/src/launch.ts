@@ -1,7 +1,7 @@
 import { type AgentCommand, type AgentModel, commandOf, type Installed } from '#libs/agents';
 import type { Gateway } from '#libs/gateway';
 import { ARTIFACT } from '#libs/protocol';
-import { type Command, INSIDE } from '#libs/sandbox';
+import { type Command, INSIDE, type StreamFiles } from '#libs/sandbox';
 import type { AgentSpec, ArmModel, Limits, TaskKind } from '#libs/spec';
 import type { SpoolEntry } from './spool.js';
 
@@ -50,6 +50,15 @@ export function agentMounts({ readOnly }: Installed, entry: SpoolEntry): Record<
   return { ...readOnly, [PROMPT_FILE]: entry.promptFile };
 }
 
+export function agentStreams(entry: SpoolEntry): StreamFiles {
+  return {
+    stdinFile: entry.promptFile,
+    stdoutFile: entry.artifact(ARTIFACT.stdout),
+    stderrFile: entry.artifact(ARTIFACT.stderr),
+    append: true,
+  };
+}
+
 /** How an agent starts in its sandbox, in an attempt and in a probe alike. */
 export function agentStart(
   { argv, env, path, files = {} }: AgentCommand,
@@ -61,10 +70,7 @@ export function agentStart(
     argv: written.length > 0 ? ['sh', '-c', WRITE_FILES, 'agent', ...written, '--', ...argv] : argv,
     env: { ...env, TRIALFARM_PROMPT_FILE: PROMPT_FILE },
     path,
-    stdinFile: entry.promptFile,
-    stdoutFile: entry.artifact(ARTIFACT.stdout),
-    stderrFile: entry.artifact(ARTIFACT.stderr),
-    append: true,
+    ...agentStreams(entry),
     onConnection: (socket) => gateway.accept(socket),
     onStop: () => gateway.cutOff(),
   };

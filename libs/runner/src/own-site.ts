@@ -4,12 +4,12 @@ import { type Installed, PLACES } from '#libs/agents';
 import { failedNamesOf } from '#libs/grading';
 import type { AttemptOrder, Round, TaskPart } from '#libs/protocol';
 import { writeHome } from '#libs/provision';
-import type { SandboxExit } from '#libs/sandbox';
+import { INSIDE, type Layout, type SandboxExit } from '#libs/sandbox';
 import { inRoom, removeFolder } from '#libs/system';
 import { type Brief, BRIEF_FILE, stageOf, TASK_LIMITS } from '#libs/tasks';
 import { filterTree, overlay, scanTree, subtree, type Tree, writeTree } from '#libs/tree';
 import type { Station } from './attempts.js';
-import { agentMounts } from './launch.js';
+import { agentMounts, agentStreams } from './launch.js';
 import { commitWorkspace, layChange } from './repository.js';
 import type { Site } from './site.js';
 import type { SpoolEntry } from './spool.js';
@@ -63,19 +63,26 @@ export async function openOwnSite(
     Promise.all([entry.workspace, entry.home].map((folder) => chmod(folder, 0o755)));
   const keep = async (round: Round): Promise<void> =>
     saveWork(entry, await readWork(sandbox, entry, round), round.number);
+  const layoutFor = async (stage: number): Promise<Layout> => {
+    const readOnly = {
+      ...agentMounts(installed, entry),
+      ...(isReference && { [PLACES.solution]: await folderOf(stage, 'solution') }),
+    };
+    await Promise.all([removeFolder(inBox('scratch')), unlock()]);
+    return { workspace: entry.workspace, home: entry.home, scratch: inBox('scratch'), readOnly };
+  };
+  const ports = [INSIDE.gatewayPort, ...(needs.allowHosts.length > 0 ? [INSIDE.proxyPort] : [])];
+  let parked = await provision.sandbox.park?.({ ...(await layoutFor(0)), ...agentStreams(entry), ports });
 
   return {
     ...{ agent: order.agent, installed, imageId: provision.imageId, packages: provision.packages, keep },
     stages: stages.map((stage) => ({ ...stage, hosts: needs.allowHosts, wallMs: null })),
     async run(stage, command): Promise<SandboxExit> {
-      const readOnly = {
-        ...agentMounts(installed, entry),
-        ...(isReference && { [PLACES.solution]: await folderOf(stage, 'solution') }),
-      };
-      const layout = { workspace: entry.workspace, home: entry.home, scratch: inBox('scratch'), readOnly };
-      await Promise.all([removeFolder(layout.scratch), unlock()]);
-      return provision.sandbox.run({ ...command, ...layout });
+      const first = parked;
+      parked = null;
+      return first ? first.run(command) : provision.sandbox.run({ ...command, ...(await layoutFor(stage)) });
     },
+    close: async () => parked?.discard(),
     failedChecks: async (round) =>
       whole
         ? inRoom(entry.box, async (room) =>

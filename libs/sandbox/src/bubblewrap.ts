@@ -1,9 +1,9 @@
 import { type ChildProcess, spawn, type StdioOptions } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
-import { Server } from 'node:net';
+import { Server, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable, type Writable } from 'node:stream';
 import {
   endProcess,
   identify,
@@ -14,43 +14,41 @@ import {
   type Usage,
   usageUnder,
 } from '#libs/system';
+import { launcher, SCRIPT_DESCRIPTOR, scriptOf } from './launcher.js';
 import { LimitWatch } from './limits.js';
 import { openStreams, type Streams } from './output.js';
-import { portsOf, type Sandbox, SandboxError, type SandboxExit, type SandboxJob } from './sandbox.js';
+import {
+  type Accept,
+  type Berth,
+  type Command,
+  INSIDE,
+  type Parked,
+  portsOf,
+  type Sandbox,
+  SandboxError,
+  type SandboxExit,
+} from './sandbox.js';
 import { createViews, type ViewOptions } from './view.js';
 
-export const MAX_PROCESSES = 4096;
+const DISCARD_MS = 10_000;
 
 const ISOLATION = [
   ...['--unshare-all', '--unshare-user', '--die-with-parent', '--new-session'],
   ...['--uid', '1000', '--gid', '1000', '--hostname', 'sandbox', '--json-status-fd', '3'],
 ];
 
-// Opens ports inside the sandbox's network, hands each listening socket to us, and exits.
-// No relay stays behind for the agent's `pkill node` to hit.
-const LISTEN = `(function open([port, ...rest]) {
-  if (!port) process.exit();
-  const server = require("net").createServer().listen(port, "127.0.0.1", () => process.send(Number(port), server, () => open(rest)));
-})(process.argv.slice(1))`;
-
-function launcher(job: SandboxJob): string[] {
-  const ports = portsOf(job)
-    .map(([port]) => port)
-    .join(' ');
-  const script = [
-    `ulimit -c 0; prlimit --pid $$ --nproc=${MAX_PROCESSES} 2>/dev/null`,
-    ports &&
-      `NODE_OPTIONS= NODE_CHANNEL_FD=4 /opt/node/bin/node --input-type=commonjs -e '${LISTEN}' ${ports} </dev/null || exit`,
-    'exec "$@" 4>&-',
-  ];
-  return ['/bin/sh', '-c', script.join('\n'), 'sandbox', ...job.argv];
+interface Started {
+  bwrap: ChildProcess;
+  /** With an error if it could not be started. */
+  ended: Promise<Error | null>;
+  status: Readable;
+  streams: Streams;
 }
 
-/** Enforces the job's limits, and returns once nothing is left alive. Null if the command never ran. */
+/** Gives the launcher its command, enforces the limits, and returns once nothing is left alive. Null if the command never ran. */
 async function supervise(
-  bwrap: ChildProcess,
-  job: SandboxJob,
-  streams: Streams,
+  { bwrap, ended, status, streams }: Started,
+  job: Command,
 ): Promise<SandboxExit | null> {
   const [ports, listeners] = [new Map(portsOf(job)), [] as Server[]];
   let init: ProcessIdentity | null = null;
@@ -59,23 +57,26 @@ async function supervise(
   const usage = (): Usage | null => init && usageUnder([init.pid]);
   const watch = new LimitWatch(job, { ...streams, kill, usage });
 
+  const launch = (): void => {
+    watch.restartClock();
+    (bwrap.stdio.at(SCRIPT_DESCRIPTOR) as Writable).on('error', () => undefined).end(scriptOf(job));
+  };
+  // Node keeps the messages that came before this listener.
   const onListener = (port: unknown, listener: unknown): void => {
     const accept = ports.get(Number(port));
     if (!(listener instanceof Server) || !accept) return;
     if (listeners.push(listener.on('connection', accept)) < ports.size) return;
     bwrap.off('message', onListener);
-    watch.restartClock();
+    launch();
   };
-  bwrap.on('message', onListener);
-  const ended = new Promise<Error | null>((resolve) =>
-    bwrap.on('error', resolve).on('exit', () => resolve(null)),
-  );
+  if (ports.size > 0) bwrap.on('message', onListener);
+  else launch();
 
-  for await (const line of createInterface({ input: bwrap.stdio[3] as Readable })) {
-    const status = JSON.parse(line) as { 'child-pid'?: number; 'exit-code'?: number };
-    if (status['child-pid']) init = identify(status['child-pid']);
+  for await (const line of createInterface({ input: status })) {
+    const told = JSON.parse(line) as { 'child-pid'?: number; 'exit-code'?: number };
+    if (told['child-pid']) init = identify(told['child-pid']);
     if (watch.exit.stoppedBy) await kill();
-    if (status['exit-code'] !== undefined) watch.exited(status['exit-code']);
+    if (told['exit-code'] !== undefined) watch.exited(told['exit-code']);
   }
   const exit = watch.finish();
 
@@ -90,7 +91,7 @@ async function supervise(
 /** Starts bubblewrap with these standard streams, and closes our copies of them. */
 function start([file = '', ...args]: string[], streams: number[], inherited: number[]): ChildProcess {
   const nothing = openSync('/dev/null', 'r');
-  const stdio: StdioOptions = [...streams, 'pipe', 'ipc'];
+  const stdio: StdioOptions = [...streams, 'pipe', 'ipc', 'pipe'];
   // Whatever started the node may have left it a descriptor, which would be a way out.
   const highest = Math.max(...inherited);
   while (stdio.length <= highest) stdio.push(inherited.includes(stdio.length) ? nothing : 'ignore');
@@ -102,25 +103,48 @@ function start([file = '', ...args]: string[], streams: number[], inherited: num
   }
 }
 
+/** It takes the listeners, which would otherwise stay open. */
+function idleCommand(berth: Berth): Command {
+  const refuse = (port: number): Accept | undefined =>
+    berth.ports.includes(port) ? (socket): Socket => socket.destroy() : undefined;
+  const ways = { onConnection: refuse(INSIDE.gatewayPort), onProxyConnection: refuse(INSIDE.proxyPort) };
+  return { ...berth, ...ways, argv: ['true'], wallMs: DISCARD_MS, memoryBytes: Infinity };
+}
+
 export function createBubblewrap(program: string, options: ViewOptions): Sandbox {
   const viewOf = createViews(options);
   const inherited = inheritableDescriptors();
+  const park = async (berth: Berth): Promise<Parked> => {
+    await mkdir(berth.scratch);
+    const view = await viewOf(berth);
+    const argv = unprivileged(
+      [program, ...ISOLATION, ...view.args, '--', ...launcher(berth.ports)],
+      [program, ...view.sources],
+    );
+    const streams = await openStreams(berth, berth.scratch);
+    const bwrap = start(argv, streams.descriptors, inherited);
+    const ended = new Promise<Error | null>((resolve) =>
+      bwrap.on('error', resolve).on('exit', () => resolve(null)),
+    );
+    // Node would drop what is unread when the process ends.
+    const status = (bwrap.stdio[3] as Readable).pipe(new PassThrough());
+    const oversee = (command: Command): Promise<SandboxExit | null> =>
+      streams.whenLogged(supervise({ bwrap, ended, status, streams }, command));
+    return {
+      async run(command): Promise<SandboxExit> {
+        const exit = await oversee(command);
+        if (exit) return exit;
+        throw new SandboxError(
+          `The sandbox failed: ${(await tailOf(berth.stderrFile, 500)) || 'bubblewrap was killed'}`,
+        );
+      },
+      async discard(): Promise<void> {
+        await oversee(idleCommand(berth)).catch(() => null);
+      },
+    };
+  };
   return {
-    async run(job): Promise<SandboxExit> {
-      await mkdir(job.scratch);
-      const view = await viewOf(job);
-      const argv = unprivileged(
-        [program, ...ISOLATION, ...view.args, '--', ...launcher(job)],
-        [program, ...view.sources],
-      );
-      const streams = await openStreams(job, job.scratch);
-      const exit = await streams.whenLogged(
-        supervise(start(argv, streams.descriptors, inherited), job, streams),
-      );
-      if (exit) return exit;
-      throw new SandboxError(
-        `The sandbox failed: ${(await tailOf(job.stderrFile, 500)) || 'bubblewrap was killed'}`,
-      );
-    },
+    park,
+    run: async (job) => (await park({ ...job, ports: portsOf(job).map(([port]) => port) })).run(job),
   };
 }

@@ -1,4 +1,4 @@
-import { mkdtemp } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { removeFolder, tailOf } from '#libs/system';
 import { type Sandbox, SandboxError, type SandboxJob } from './sandbox.js';
@@ -30,6 +30,6 @@ export async function runHelper(
     const outcome = stoppedBy ? `reached its ${stoppedBy} limit` : `exited with code ${exitCode}`;
     throw new SandboxError(`In the sandbox, \`${script}\` ${outcome}: ${await tailOf(stderrFile, 500)}`);
   } finally {
-    await Promise.all([removeFolder(logs), removeFolder(scratch)]);
+    await Promise.all([rm(logs, { recursive: true }), removeFolder(scratch)]);
   }
 }

@@ -3,7 +3,7 @@ import { Socket } from 'node:net';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { exec, isRoot, NOBODY } from '#libs/system';
-import type { Command } from './sandbox.js';
+import type { StreamFiles } from './sandbox.js';
 
 const MAX_OUTPUT_BYTES = 64 * 1024 ** 2;
 
@@ -29,7 +29,7 @@ async function* firstBytes(
 }
 
 /** Output goes through named pipes in `folder`. Node's own pipes are sockets, on which `echo >/dev/stderr` fails. */
-export async function openStreams(command: Command, folder: string): Promise<Streams> {
+export async function openStreams(command: StreamFiles, folder: string): Promise<Streams> {
   const pipes = [join(folder, 'stdout'), join(folder, 'stderr')] as const;
   await exec('mkfifo', ['-m', '600', '--', ...pipes]);
   // Opening /dev/stderr opens the pipe anew, as the sandbox's user.
@@ -44,6 +44,8 @@ export async function openStreams(command: Command, folder: string): Promise<Str
     return pipeline(firstBytes(source, heard), createWriteStream(log, { flags: command.append ? 'a' : 'w' }));
   };
   const copies = [copy(pipes[0], command.stdoutFile), copy(pipes[1], command.stderrFile)];
+  // A parked sandbox hears of a failure only when it runs.
+  void Promise.allSettled(copies);
   return {
     descriptors,
     lastOutputMs: () => lastOutputMs,

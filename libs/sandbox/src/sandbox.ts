@@ -10,6 +10,8 @@ export const INSIDE = {
   proxyPort: 22081,
 } as const;
 
+export const MAX_PROCESSES = 4096;
+
 export type Accept = (socket: Socket) => void;
 
 /** What a sandbox holds. */
@@ -65,9 +67,25 @@ export interface SandboxExit {
   wallMs: number;
 }
 
+export type StreamFiles = Pick<Command, 'stdinFile' | 'stdoutFile' | 'stderrFile' | 'append'>;
+
+/** What must be known of a job before its sandbox can start. */
+export interface Berth extends Layout, StreamFiles {
+  /** Those that its command will take connections on. */
+  ports: number[];
+}
+
+/** A sandbox that has started, and waits for its one command. */
+export interface Parked {
+  run(command: Command): Promise<SandboxExit>;
+  discard(): Promise<void>;
+}
+
 export interface Sandbox {
   /** Returns only when every process inside is dead. Throws a SandboxError if it could not start. */
   run(job: SandboxJob): Promise<SandboxExit>;
+  /** Takes a sandbox's start off the clock of the slot. Null if this kind cannot. */
+  park?(berth: Berth): Promise<Parked | null>;
 }
 
 export class SandboxError extends Error {

@@ -1,14 +1,13 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import {
   accountFiles,
-  hostVariablesOf,
   isSystemPath,
   readOnlyMounts,
   SYSTEM_FOLDERS,
   type Tools,
   writableMounts,
 } from './contents.js';
-import { INSIDE, type SandboxJob } from './sandbox.js';
+import { INSIDE, type Layout } from './sandbox.js';
 
 /** What a sandbox sees, as bubblewrap's arguments. */
 export interface View {
@@ -24,6 +23,7 @@ export interface ViewOptions extends Tools {
 
 /** What programs under /usr, a browser and Java among them, cannot start without. */
 const SYSTEM_SETTINGS = /^(alternatives|ld\.so\.cache|fonts|chromium\.d|java-\d+-openjdk)$/;
+export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin';
 const SHARED_MEMORY_BYTES = 256 * 1024 ** 2;
 
 const ETC_FILES = {
@@ -44,7 +44,7 @@ function systemArgs(covered: string[]): string[] {
 }
 
 /** Gives a function that fills a job's scratch folder and describes the job's view. */
-export function createViews(options: ViewOptions): (job: SandboxJob) => Promise<View> {
+export function createViews(options: ViewOptions): (job: Layout) => Promise<View> {
   const hidden = options.hidden
     .filter((path) => existsSync(path))
     .map((path) => realpathSync(path))
@@ -69,10 +69,7 @@ export function createViews(options: ViewOptions): (job: SandboxJob) => Promise<
         ...mounts.flat(),
         ...[...covered, '/dev', '/'].flatMap((path) => ['--remount-ro', path]),
         ...['--chdir', job.workdir ?? INSIDE.workspace, '--clearenv'],
-        ...Object.entries(hostVariablesOf(job, '/usr/local/bin:/usr/bin:/bin')).flatMap((entry) => [
-          '--setenv',
-          ...entry,
-        ]),
+        ...['--setenv', 'PATH', SYSTEM_PATH],
       ],
       sources: [job.scratch, ...Object.values(readOnly), ...Object.values(writable)],
     };

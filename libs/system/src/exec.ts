@@ -20,3 +20,8 @@ export async function removeFolder(path: string): Promise<void> {
 export async function syncFileSystem(path: string): Promise<void> {
   await exec('sync', process.platform === 'darwin' ? [] : ['--file-system', path]);
 }
+
+/** A shell reads it as this one word. */
+export function shellWord(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -36,8 +36,3 @@ export const progress: Progress = async (title, step) => {
   const timer = setInterval(() => note(`  still at it, ${seconds(started)}`), STILL_GOING_MS);
   return step().finally(() => clearInterval(timer));
 };
-
-/** For a command that the user will paste. */
-export function shellWord(word: string): string {
-  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

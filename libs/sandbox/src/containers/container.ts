@@ -3,10 +3,9 @@ import { realpathSync } from 'node:fs';
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pause, processesBeside, usageUnder } from '#libs/system';
-import { MAX_PROCESSES } from '../bubblewrap.js';
 import { runChild } from '../child.js';
 import { type Mounts, TOOL_FOLDERS, variablesOf } from '../contents.js';
-import { type Command, portsOf, SandboxError, type SandboxExit } from '../sandbox.js';
+import { type Command, portsOf, SandboxError, type SandboxExit, MAX_PROCESSES } from '../sandbox.js';
 import type { ContainerEngine } from './engine.js';
 import { Relay } from './relay.js';
 

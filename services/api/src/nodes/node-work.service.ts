@@ -82,8 +82,10 @@ export class NodeWorkService {
   }
 
   async admit(node: NodeRecord, attemptId: string): Promise<{ admitted: boolean }> {
-    await this.order(node, attemptId);
-    return { admitted: await admitAttempt(this.farm.ledger, attemptId) };
+    const admitted = await admitAttempt(this.farm.ledger, attemptId, node.name);
+    // Says why, if the attempt is not this node's.
+    if (!admitted) await this.order(node, attemptId);
+    return { admitted };
   }
 
   async probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
-import { packageRoot } from '#libs/system';
+import { packageRoot, shellWord } from '#libs/system';
 import type { Output } from '../menu/command.js';
 import { addressesOf, requireSettings } from '../stack/home.js';
 import { writeMonitoring } from '../stack/monitoring.js';
-import { printResult, shellWord } from '../terminal.js';
+import { printResult } from '../terminal.js';
 
 export async function monitoring(options: Output): Promise<void> {
   const settings = await requireSettings();
