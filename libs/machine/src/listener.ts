@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { outputOf } from './host.js';
 
 const LISTENING = '0A';
@@ -17,17 +17,36 @@ function addressesFor(host: string): string[] {
   return [address, `${'0'.repeat(16)}FFFF0000${address}`, ANY_V4, ANY_V6];
 }
 
-async function socketInodes(addresses: string[], port: number): Promise<string[]> {
-  const inodes: string[] = [];
-  for (const table of ['/proc/net/tcp', '/proc/net/tcp6']) {
-    for (const line of (await readFile(table, 'latin1').catch(() => '')).split('\n')) {
-      const [, local = '', , state, , , , , , inode] = line.trim().split(/\s+/);
-      const [address = '', hexPort = ''] = local.split(':');
-      if (inode && state === LISTENING && parseInt(hexPort, 16) === port && addresses.includes(address))
-        inodes.push(inode);
+/** A table lists its listeners first. Small reads spare the kernel the rest, which takes it 10 ms. */
+function listenersIn(table: string): string[][] {
+  if (!existsSync(table)) return [];
+  const [descriptor, chunk] = [openSync(table, 'r'), Buffer.alloc(128)];
+  const rows: string[][] = [];
+  try {
+    for (let rest = '', bytes; (bytes = readSync(descriptor, chunk)) > 0; ) {
+      const lines = (rest + chunk.toString('latin1', 0, bytes)).split('\n');
+      rest = lines.pop() ?? '';
+      for (const fields of lines.map((line) => line.trim().split(/\s+/))) {
+        if (fields[3] === LISTENING) rows.push(fields);
+        else if (fields[0] !== 'sl') return rows;
+      }
     }
+    return rows;
+  } finally {
+    closeSync(descriptor);
   }
-  return inodes;
+}
+
+function socketInodes(host: string, port: number): string[] {
+  const addresses = addressesFor(host);
+  const inodesIn = (table: string): string[] =>
+    listenersIn(table).flatMap(([, local = '', , , , , , , , inode = '']) => {
+      const [address = '', hexPort = ''] = local.split(':');
+      return parseInt(hexPort, 16) === port && addresses.includes(address) ? inode : [];
+    });
+  const overV4 = inodesIn('/proc/net/tcp');
+  // Only a name can lead to either.
+  return overV4.length > 0 && host !== 'localhost' ? overV4 : [...overV4, ...inodesIn('/proc/net/tcp6')];
 }
 
 async function listeningPids(port: number): Promise<string[]> {
@@ -39,11 +58,10 @@ async function listeningPids(port: number): Promise<string[]> {
 export async function listenerOf(url: string): Promise<string | null> {
   if (!URL.canParse(url)) return null;
   const { hostname, port, protocol } = new URL(url);
-  const addresses = addressesFor(hostname);
-  if (addresses.length === 0) return null;
+  if (addressesFor(hostname).length === 0) return null;
   const number = Number(port || (protocol === 'https:' ? 443 : 80));
   const ids =
-    process.platform === 'darwin' ? await listeningPids(number) : await socketInodes(addresses, number);
+    process.platform === 'darwin' ? await listeningPids(number) : socketInodes(hostname, number);
   return ids.sort().join() || null;
 }
 

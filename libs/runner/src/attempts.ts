@@ -8,7 +8,7 @@ import type { AttemptEnd, AttemptOrder, AttemptOutcome, Meters } from '#libs/pro
 import { type Provider, TaskUnavailableError } from '#libs/provision';
 import { type Sandbox, SandboxError } from '#libs/sandbox';
 import type { NodeSpec } from '#libs/spec';
-import { bootId, type Logger, removeFolder } from '#libs/system';
+import { bootId, type Logger, pause, removeFolder } from '#libs/system';
 import { captureEvidence } from './capture.js';
 import { endWithoutAgent, SHUT_DOWN } from './ending.js';
 import { type EngineKeeper, ModelLoadError, type ReadyEngine } from './engine-keeper.js';
@@ -47,6 +47,8 @@ export interface Station {
 
 /** Before every attempt that waits. */
 const FIRST_IN_LINE = -1;
+/** The next agent's start has the processor to itself for this long. */
+const HANDOVER_MS = 40;
 
 export function spoolEntryOf({ folder }: Pick<Station, 'folder'>, attemptId: string): SpoolEntry {
   return new SpoolEntry(join(folder, 'spool', attemptId));
@@ -171,6 +173,7 @@ export async function conductAttempt(
   const entry = spoolEntryOf(station, attemptId);
   const state = await entry.read();
   const end = state ? await recoveredEnd(entry, state) : await runFresh(station, attemptId, stop);
+  if (station.slots.busy > 0) await pause(HANDOVER_MS);
   if (end && (await entry.read())?.stage !== 'captured')
     await paperwork(station, () => capture(station, entry, end));
   await removeFolder(end ? entry.box : entry.folder);

@@ -7,7 +7,7 @@ import { describePreflight, type PreflightCheck } from '../preflight.js';
 import { fetchResults, renderResults } from '../results.js';
 import { note, printResult, seconds } from '../terminal.js';
 
-const POLL_MS = 1000;
+const POLL_MS = { usual: 1000, lastTrial: 200 };
 
 const PROGRESS = `query ($id: ID!) {
   experiment(id: $id) {
@@ -44,7 +44,7 @@ function describe(snapshot: Snapshot): string {
 export async function followToEnd(client: UserClient, id: string): Promise<boolean> {
   const started = performance.now();
   const shown = { line: '', reason: null as string | null, checks: new Set<string>() };
-  for (; ; await pause(POLL_MS)) {
+  for (let pollMs = POLL_MS.usual; ; await pause(pollMs)) {
     const answer = await client
       .graphql<{ experiment: Snapshot | null }>(PROGRESS, { id })
       .catch((error: unknown) => {
@@ -61,6 +61,7 @@ export async function followToEnd(client: UserClient, id: string): Promise<boole
     if (line !== shown.line) note(`${seconds(started).padStart(7)}  ${line}`);
     if (snapshot?.stateReason && snapshot.stateReason !== shown.reason) note(snapshot.stateReason);
     Object.assign(shown, { line, reason: snapshot?.stateReason ?? null });
+    if (snapshot && snapshot.counts.planned - doneOf(snapshot) <= 1) pollMs = POLL_MS.lastTrial;
     if (snapshot?.finished) return true;
     if (snapshot?.awaitingEvaluation && doneOf(snapshot) === snapshot.counts.planned) return false;
   }
