@@ -23,7 +23,7 @@ function listenersIn(table: string): string[][] {
   const [descriptor, chunk] = [openSync(table, 'r'), Buffer.alloc(128)];
   const rows: string[][] = [];
   try {
-    for (let rest = '', bytes; (bytes = readSync(descriptor, chunk)) > 0; ) {
+    for (let rest = '', bytes; (bytes = readSync(descriptor, chunk)) > 0;) {
       const lines = (rest + chunk.toString('latin1', 0, bytes)).split('\n');
       rest = lines.pop() ?? '';
       for (const fields of lines.map((line) => line.trim().split(/\s+/))) {
@@ -60,8 +60,7 @@ export async function listenerOf(url: string): Promise<string | null> {
   const { hostname, port, protocol } = new URL(url);
   if (addressesFor(hostname).length === 0) return null;
   const number = Number(port || (protocol === 'https:' ? 443 : 80));
-  const ids =
-    process.platform === 'darwin' ? await listeningPids(number) : socketInodes(hostname, number);
+  const ids = process.platform === 'darwin' ? await listeningPids(number) : socketInodes(hostname, number);
   return ids.sort().join() || null;
 }
 
