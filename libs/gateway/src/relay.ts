@@ -166,7 +166,8 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
     error: status === null && closedBy === 'engine' ? failure : reply.error,
   };
   const outputLimit = readSettings(dialect, body).outputLimit ?? 0;
-  const isStreamed = (body.stream ?? dialect.streamsLines) === true;
+  // A server may stream unasked.
+  const isStreamed = (body.stream ?? dialect.streamsLines) === true || /^data:/m.test(response);
   return {
     ...outcome,
     firstByteMs: arrivals[0]?.atMs ?? null,
