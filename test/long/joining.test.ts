@@ -114,7 +114,16 @@ test('without the join file, no port gives Temporal or an artifact', async () =>
     'api 401',
     'gate closed',
     'sharedUi 401',
-    ...['temporal', 'temporalUi', 'postgres', 'minio', 'controller'].map((name) => `${name} closed`),
+    ...[
+      'temporal',
+      'temporalUi',
+      'temporalMetrics',
+      'postgres',
+      'minio',
+      'controller',
+      'prometheus',
+      'grafana',
+    ].map((name) => `${name} closed`),
   ]);
 
   const withoutCertificate = { ...joinFile(), tls: { ca: joinFile().tls.ca } };
