@@ -1,7 +1,7 @@
 tags: [zig, money]
 toolchain: [zig=0.15.2]
-# It fills the compiler's cache. The test that it runs fails.
-setup: zig build test; zig test visible_test.zig || true
+# It fills the compiler's cache. The tests that it runs fail.
+setup: zig build test || true; zig test visible_test.zig || true
 submit: [ledger.zig]
 protected: [visible_test.zig]
 checks:
