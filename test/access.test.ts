@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { request as httpRequest } from 'node:http';
@@ -251,10 +252,17 @@ test('a page takes as many queries with many rows as with few', async () => {
   const log = () => readFileSync(join(farm.home, 'logs/postgres.log'), 'utf8');
   await farm.sql("ALTER SYSTEM SET log_statement = 'all'");
   await farm.sql('SELECT pg_reload_conf()');
+  // The setting takes hold, and the log is written, a moment later.
+  const endOfLog = async () => {
+    const mark = randomUUID();
+    await until('the log has caught up', () => farm.sql(`SELECT '${mark}'`).then(() => log().includes(mark)));
+    return log().length;
+  };
   const queriesFor = async (query) => {
-    const from = log().length;
+    const from = await endOfLog();
     await farm.graphql(query);
-    const lines = log().slice(from).split('\n');
+    const to = await endOfLog();
+    const lines = log().slice(from, to).split('\n');
     return lines.filter((line) =>
       /LOG:.*FROM "public"."(Score|Preflight|Trial|Artifact)"|"awaitsEvaluation" = /.test(line),
     ).length;
@@ -264,8 +272,11 @@ test('a page takes as many queries with many rows as with few', async () => {
   const trials = (first) =>
     `{ experiment(id: "${id}") { trials(first: ${first}) { nodes { attempts { artifacts { url } findings { code } } } } } }`;
   for (const page of [experiments, trials]) {
-    const few = await until('queries are logged', () => queriesFor(page(1)));
-    expect(await queriesFor(page(8))).toBeLessThanOrEqual(few);
+    const few = await queriesFor(page(1));
+    expect(few).toBeGreaterThan(0);
+    // The controller's own queries can add to one count.
+    const many = Math.min(await queriesFor(page(8)), await queriesFor(page(8)));
+    expect(many).toBeLessThanOrEqual(few);
   }
 });
 

@@ -117,7 +117,8 @@ test('a viewer sees output while the attempt runs, and one that stalls holds not
 });
 
 test('Prometheus scrapes the working farm, and every query of the board and the alerts finds its metrics', async () => {
-  await until('it has scraped', async () => (await ask('trialfarm_info')).length);
+  // The queue has no estimate while a pace is unknown, as in the test before and in what follows.
+  await until('it has scraped the idle farm', async () => (await ask('trialfarm_queue_left_seconds')).length);
   const agents = {
     a: shell(`${ASK.replace('messages })', 'messages, stream: true })')} && ${SOLVE}`),
     mute: shell('true'),
