@@ -7,7 +7,6 @@ import { subtree, type Tree } from '#libs/tree';
 import { examine, expectationsFrom, judgeAll, knownWork } from './examine.js';
 import { type Expectation, gradeOf } from './judge.js';
 import { findProtectedEdits } from './protected-edits.js';
-import type { CheckRun } from './run-checks.js';
 import { outputsOf } from './run-checks.js';
 import type { Work } from './work.js';
 

@@ -10,7 +10,7 @@ import type {
   ProbedAgent,
   TaskCheck,
 } from '#libs/protocol';
-import { named, type FrozenSpec, minContextOf, modelOn } from '#libs/spec';
+import { named, minContextOf, modelOn } from '#libs/spec';
 import { type Db, type Ledger, storable, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
