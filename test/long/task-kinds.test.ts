@@ -5,9 +5,9 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { until } from '#rig';
-import { byKey, download, Farm, outline, outlines, wireOf } from './support/farm.js';
-import { harborTask } from './support/harbor-tasks.js';
-import { ASK, experiment, shell, SOLVE, task } from './support/specs.js';
+import { byKey, download, Farm, outline, outlines, wireOf } from '../support/farm.js';
+import { harborTask } from '../support/harbor-tasks.js';
+import { ASK, experiment, shell, SOLVE, task } from '../support/specs.js';
 
 const farm = new Farm();
 /** Stands in for a package registry. */
