@@ -1,6 +1,7 @@
 // What most rows share: a farm, a scripted model, and light trials.
 
 import { spawn } from 'node:child_process';
+import { chmod } from 'node:fs/promises';
 import getPort from 'get-port';
 import { builtFile } from '#libs/system';
 import { type Files, LocalFarm, until } from '#rig';
@@ -53,6 +54,8 @@ export function scriptOf(reply: object): string {
 
 export async function withFarm<T>(use: (farm: LocalFarm) => Promise<T>): Promise<T> {
   const farm = new LocalFarm();
+  // Under root, a closed folder costs each sandbox some mounts, which other users do not pay.
+  await chmod(farm.folder, 0o711);
   return use(farm).finally(() => farm.destroy());
 }
 

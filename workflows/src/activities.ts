@@ -4,6 +4,7 @@ import {
   type ActivityOptions,
   ApplicationFailure,
   proxyActivities,
+  proxyLocalActivities,
 } from '@temporalio/workflow';
 import type { ControlActivities } from '#activities/control';
 import type { NodeActivities } from '#activities/node';
@@ -18,8 +19,19 @@ function persistent({ heartbeatMs }: Timeouts): ActivityOptions {
   };
 }
 
+/** Every trial needs these, and they take milliseconds. A round trip through Temporal costs more than they do. */
+const BRIEF = new Set(['nextLaneStep', 'nextTrialStep', 'recordAttemptEnd', 'recordDelivery']);
+const ONE_TRY = { startToCloseTimeout: '5 s', retry: { maximumAttempts: 1 } } as const;
+
+/** A brief one is first tried inside the worker. Retried there, it would add to the history throughout an outage. */
 export function controlActivities(timeouts: Timeouts): ControlActivities {
-  return proxyActivities<ControlActivities>(persistent(timeouts));
+  const [local, queued] = [proxyLocalActivities(ONE_TRY), proxyActivities(persistent(timeouts))];
+  return new Proxy({} as ControlActivities, {
+    get: (_, name: string) =>
+      BRIEF.has(name)
+        ? (...args: unknown[]): unknown => local[name]?.(...args).catch(() => queued[name]?.(...args))
+        : queued[name],
+  });
 }
 
 /** `summary` labels the call in the Temporal UI. */

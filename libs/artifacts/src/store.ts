@@ -3,7 +3,13 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { type BrotliDecompress, constants, createBrotliCompress, createBrotliDecompress } from 'node:zlib';
+import {
+  type BrotliDecompress,
+  brotliCompressSync,
+  constants,
+  createBrotliCompress,
+  createBrotliDecompress,
+} from 'node:zlib';
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/protocol';
 import { errorCode, requiredSetting, sha256Of, withTemporaryFolder } from '#libs/system';
@@ -108,6 +114,13 @@ export class ArtifactStore {
       await pipeline(createReadStream(file), createBrotliCompress(BROTLI), createWriteStream(packed));
       await this.putSealing(key, packed);
     });
+  }
+
+  /** For what is small. */
+  async putBytes(key: string, bytes: Buffer): Promise<void> {
+    const packed = key.endsWith(PACKED) ? brotliCompressSync(bytes, BROTLI) : bytes;
+    const stored = key.startsWith(SEALED) ? this.vault.encrypt(packed) : packed;
+    await this.inTime(this.client.putObject(this.settings.bucket, key, stored, stored.length));
   }
 
   /** Null if there is no such object. */

@@ -29,11 +29,15 @@ export class Vault {
     return Readable.from(this.plainChunks(stored), { objectMode: false });
   }
 
-  conceal(text: string): string {
+  encrypt(plain: Buffer): Buffer {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv(CIPHER, this.key, nonce);
-    const content = [cipher.update(text), cipher.final()];
-    return Buffer.concat([nonce, cipher.getAuthTag(), ...content]).toString('base64');
+    const content = [cipher.update(plain), cipher.final()];
+    return Buffer.concat([nonce, cipher.getAuthTag(), ...content]);
+  }
+
+  conceal(text: string): string {
+    return this.encrypt(Buffer.from(text)).toString('base64');
   }
 
   reveal(concealed: string): string {

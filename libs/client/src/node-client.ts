@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { extname } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type {
@@ -132,13 +133,14 @@ export class NodeClient {
   /** Stores finished files, given by artifact name. */
   async upload(files: Record<string, string>, sealed: boolean): Promise<ArtifactRef[]> {
     const artifacts: ArtifactRef[] = [];
+    const sent = new Set<string>();
     for (const [name, file] of Object.entries(files)) {
       const sha256 = await sha256OfFile(file);
-      await callForJson(this.farm, {
-        method: 'PUT',
-        path: `/node/artifacts/${sha256}?sealed=${sealed}&name=${encodeURIComponent(name)}`,
-        file,
-      });
+      const path = `/node/artifacts/${sha256}?sealed=${sealed}&name=${encodeURIComponent(name)}`;
+      // Its ending decides how it is stored.
+      const content = sha256 + extname(name);
+      if (!sent.has(content)) await callForJson(this.farm, { method: 'PUT', path, file });
+      sent.add(content);
       artifacts.push({ name, sha256, sealed, bytes: (await stat(file)).size });
     }
     return artifacts;

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { ExperimentState } from '#libs/protocol';
 import type { FrozenSpec, FrozenTask, Panel } from '#libs/spec';
 import { batched } from './batched.js';
@@ -69,6 +70,24 @@ function stateOf(events: ExperimentEventKind[]): ExperimentState {
   return events.includes('RELEASED') ? 'RUNNING' : 'PREFLIGHT';
 }
 
+const SPEC_CHARS_KEPT = 32 * 1024 ** 2;
+
+/** A frozen spec never changes, may take megabytes, and is needed a dozen times for each trial. */
+const specs = new LRUCache<string, FrozenSpec>({ maxSize: SPEC_CHARS_KEPT });
+
+/** In the order of the rows. They are shared, and must not be changed. */
+async function specsOf(db: Db, rows: Pick<ExperimentRecord, 'id' | 'specHash'>[]): Promise<FrozenSpec[]> {
+  const known = new Map(rows.map(({ id, specHash }) => [id, specs.get(`${id} ${specHash}`)]));
+  const where = { id: { in: rows.map(({ id }) => id).filter((id) => !known.get(id)) } };
+  for (const { id, specHash, spec } of where.id.in.length > 0
+    ? await db.experiment.findMany({ where })
+    : []) {
+    known.set(id, JSON.parse(spec) as FrozenSpec);
+    specs.set(`${id} ${specHash}`, known.get(id), { size: spec.length });
+  }
+  return [...known.values()] as FrozenSpec[];
+}
+
 async function findExperiments(
   db: Db,
   query: Pick<Prisma.ExperimentFindManyArgs, 'where' | 'orderBy' | 'take'>,
@@ -80,10 +99,11 @@ async function findExperiments(
     reviews: { orderBy: { sequence: 'asc' }, include: { events: true } },
     amendments: { orderBy: { revision: 'asc' }, include: { end: true } },
   } as const;
-  const rows = await db.experiment.findMany({ ...query, include });
-  return rows.map(({ events, open, spec, amendments, reviews, ...row }) => ({
+  const rows = await db.experiment.findMany({ ...query, include, omit: { spec: true } });
+  const ownSpecs = await specsOf(db, rows);
+  return rows.map(({ events, open, amendments, reviews, ...row }, index) => ({
     ...row,
-    spec: JSON.parse(spec) as FrozenSpec,
+    spec: ownSpecs[index] as FrozenSpec,
     state: stateOf(events.map(({ kind }) => kind)),
     finished: !open,
     revision: amendments.findLast(({ end }) => end)?.revision ?? FIRST_REVISION,

@@ -96,7 +96,7 @@ export async function writableMounts(layout: Layout): Promise<Mounts['writable']
   };
   for (const folder of Object.values(mounts)) await mkdir(folder, { recursive: true });
   const outside = Object.values(mounts).filter((folder) => !folder.startsWith(`${scratch}/`));
-  await Promise.all([scratch, ...outside].map(handOver));
+  await handOver(scratch, ...outside);
   return mounts;
 }
 

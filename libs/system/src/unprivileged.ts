@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { realpathSync, statSync } from 'node:fs';
-import { mkdir, stat } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { exec, removeFolder } from './exec.js';
 
@@ -22,10 +22,10 @@ export async function inRoom<T>(folder: string, use: (room: string) => Promise<T
   return use(room).finally(() => removeFolder(room));
 }
 
-/** Under root, gives a tree to the user that `unprivileged` commands run as. */
-export async function handOver(path: string): Promise<void> {
-  if (isRoot() && (await stat(path)).uid !== NOBODY)
-    await exec('chown', ['-hR', `${NOBODY}:${NOBODY}`, '--', path]);
+/** Under root, gives trees to the user that `unprivileged` commands run as. */
+export async function handOver(...paths: string[]): Promise<void> {
+  const ours = isRoot() ? paths.filter((path) => statSync(path).uid !== NOBODY) : [];
+  if (ours.length > 0) await exec('chown', ['-hR', `${NOBODY}:${NOBODY}`, '--', ...ours]);
 }
 
 /** The outermost folder above `path` that other users cannot pass through. */

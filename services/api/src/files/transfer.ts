@@ -1,10 +1,15 @@
+import { hash } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { BadRequestException, NotFoundException, PayloadTooLargeException } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import type { ArtifactStore } from '#libs/artifacts';
 import { errorCode, sha256OfFile, withTemporaryFolder } from '#libs/system';
+
+/** Most artifacts are smaller, and a file for each would cost more than storing it. */
+const IN_MEMORY_BYTES = 256 * 1024;
 
 export interface Content {
   bytes?: number;
@@ -21,16 +26,24 @@ export async function receiveFile(request: Request, file: string, maxBytes: numb
 }
 
 /** Stores a request's body under a key, if it has the checksum. */
-export function storeUpload(
+export async function storeUpload(
   store: ArtifactStore,
   request: Request,
   { key, sha256, maxBytes }: { key: string; sha256: string; maxBytes: number },
 ): Promise<object> {
+  const requireMatch = (found: string): void => {
+    if (found !== sha256) throw new BadRequestException('The upload does not match its checksum');
+  };
+  if (Number(request.headers['content-length']) <= IN_MEMORY_BYTES) {
+    const bytes = await buffer(request);
+    requireMatch(hash('sha256', bytes));
+    await store.putBytes(key, bytes);
+    return {};
+  }
   return withTemporaryFolder(async (folder) => {
     const file = join(folder, 'upload');
     await receiveFile(request, file, maxBytes);
-    if ((await sha256OfFile(file)) !== sha256)
-      throw new BadRequestException('The upload does not match its checksum');
+    requireMatch(await sha256OfFile(file));
     await store.put(key, file);
     return {};
   });

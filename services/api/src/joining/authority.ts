@@ -1,10 +1,8 @@
 import { hash, KeyObject, webcrypto, X509Certificate as Certificate } from 'node:crypto';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import * as x509 from '@peculiar/x509';
 import { type ArtifactStore, AUTHORITY_KEY } from '#libs/artifacts';
 import { FARM_SERVER_NAME, type JoinFile } from '#libs/protocol';
-import { withTemporaryFolder, writeJsonDurably } from '#libs/system';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const AUTHORITY_NAME = 'CN=Trialfarm authority';
@@ -50,12 +48,8 @@ export function certificateHash(certificate: string | Buffer): string {
 export class Authority {
   /** Makes it on first use. It lies in the store, encrypted, so that the API needs no disk and a backup has it. */
   static async open(store: ArtifactStore): Promise<Authority> {
-    if (!(await store.has(AUTHORITY_KEY))) {
-      await withTemporaryFolder(async (folder) => {
-        await writeJsonDurably(join(folder, 'root'), await createRoot());
-        await store.put(AUTHORITY_KEY, join(folder, 'root'));
-      });
-    }
+    if (!(await store.has(AUTHORITY_KEY)))
+      await store.putBytes(AUTHORITY_KEY, Buffer.from(JSON.stringify(await createRoot())));
     const root = await json(await store.get(AUTHORITY_KEY)).catch((error: unknown) => {
       throw new Error(
         `Cannot decrypt ${AUTHORITY_KEY}. Is TRIALFARM_SEAL_KEY the one that this farm began with?`,
