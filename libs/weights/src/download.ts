@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { type FileHandle, open, rename, rm } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
+import { finished, pipeline } from 'node:stream/promises';
 import type { NodeClient } from '#libs/client';
 import type { Weights } from '#libs/spec';
+import { hashing, pause } from '#libs/system';
 
 export type WeightsSource = Pick<NodeClient, 'readWeights'>;
 
@@ -13,6 +15,8 @@ export class WeightsError extends Error {
 }
 
 const READ_BYTES = 1024 ** 2;
+const WRITE_BYTES = 4 * 1024 ** 2;
+const SYNC_PAUSE_MS = 500;
 
 export interface Download {
   source: WeightsSource;
@@ -22,6 +26,20 @@ export interface Download {
   /** The file gets this name only once it is whole and verified. */
   path: string;
   signal: AbortSignal;
+}
+
+/** The disk works while more arrives, so that little is left to sync at the end. */
+async function appendTo(path: string, output: FileHandle, chunks: AsyncIterable<Buffer>): Promise<void> {
+  const writing = createWriteStream(path, { flags: 'a', highWaterMark: WRITE_BYTES });
+  const done = new AbortController();
+  const keepSyncing = async (): Promise<void> => {
+    for (; !done.signal.aborted; await pause(SYNC_PAUSE_MS, done.signal)) await output.datasync();
+  };
+  // What has arrived is written even if the link breaks, and before the next try reads the file.
+  const written = pipeline(chunks, writing, { end: false })
+    .finally(() => done.abort())
+    .finally(() => finished(writing.end()));
+  await Promise.all([written, keepSyncing()]).finally(() => written);
 }
 
 /** Goes on from what an earlier try left. The checksum is taken as the bytes pass, in constant memory. */
@@ -38,13 +56,8 @@ export async function download({ source, hash, index, file, path, signal }: Down
       checksum.update(chunk);
       fromByte += chunk.length;
     }
-    const append = async (content: Readable): Promise<void> => {
-      for await (const chunk of content as AsyncIterable<Buffer>) {
-        const written = output.appendFile(chunk);
-        checksum.update(chunk);
-        await written;
-      }
-    };
+    const append = (content: Readable): Promise<void> =>
+      appendTo(partial, output, hashing(content, checksum));
     if (fromByte < file.bytes) await source.readWeights({ hash, index, fromByte }, signal, append);
     await output.sync();
   } finally {
