@@ -1,6 +1,9 @@
 export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
-  for (const item of items) entryOf(groups, keyOf(item), () => []).push(item);
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
   return groups;
 }
 
@@ -28,9 +31,13 @@ export function totalOf<Item>(
   items: Item[],
   valueOf: (item: Item) => number | boolean | null,
 ): number | null {
-  return items.length === 0 || items.some((item) => valueOf(item) === null)
-    ? null
-    : sumOf(items, (item) => Number(valueOf(item)));
+  let total = items.length === 0 ? null : 0;
+  for (const item of items) {
+    const value = valueOf(item);
+    if (value === null) return null;
+    total = (total ?? 0) + Number(value);
+  }
+  return total;
 }
 
 export function median(values: number[]): number | null {

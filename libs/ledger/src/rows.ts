@@ -1,11 +1,10 @@
-import { entryOf } from '#libs/collections';
+import { entryOf, groupBy } from '#libs/collections';
+import { TRIAL_STATUSES } from '#libs/protocol';
 import { type Counts, countsOf, type TrialRow } from '#libs/stats';
 import { batched } from './batched.js';
 import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import { Prisma } from './generated/client.js';
-
-const JSON_COLUMNS = ['checks', 'traits', 'findings'] as const;
 
 const scoresOf = batched(
   async (db, ids) =>
@@ -40,6 +39,52 @@ export async function stampOfRows(db: Db, experimentId: string, revision: number
   return stamp;
 }
 
+type Read = Omit<TrialRow, 'checks' | 'traits' | 'findings' | 'retried'> &
+  Record<'checks' | 'traits', string | null> & { ordinal: number };
+type Found = TrialRow['findings'][number] & { trialId: string };
+
+/** Most trials say the same as others. Sharing one value saves memory, and makes every pass over the rows faster. */
+function compacted(read: Read[], found: Found[], retried: Set<string>): TrialRow[] {
+  const [texts, objects] = [new Map<unknown, unknown>(), new Map<string | null, unknown>([[null, null]])];
+  const shared = <Text>(text: Text): Text => entryOf(texts, text, () => text) as Text;
+  const parsed = <Value>(json: string | null): Value =>
+    entryOf(objects, json, () => JSON.parse(json as string)) as Value;
+  const [findingsOf, none] = [groupBy(found, ({ trialId }) => trialId), [] as Found[]];
+  return read.map((row) => {
+    const findings =
+      (row.attemptId && findingsOf.get(row.id)?.map(({ code, severity }) => ({ code, severity }))) || none;
+    return {
+      id: row.id,
+      attemptId: row.attemptId,
+      model: shared(row.model),
+      agent: shared(row.agent),
+      variant: shared(row.variant),
+      task: shared(row.task),
+      repetition: row.repetition,
+      plannedNode: shared(row.plannedNode),
+      node: shared(row.node),
+      hardware: shared(row.hardware),
+      // The very literals that the statistics compare it with.
+      status: TRIAL_STATUSES.find((status) => status === row.status) ?? 'PENDING',
+      ending: shared(row.ending),
+      grade: shared(row.grade),
+      checks: parsed(row.checks),
+      traits: parsed(row.traits),
+      findings,
+      wallMs: row.wallMs,
+      promptTokens: row.promptTokens,
+      completionTokens: row.completionTokens,
+      falseCompletion: row.grade
+        ? findings.some(({ code }) => code === 'FALSE_COMPLETION')
+        : row.falseCompletion,
+      scripted: row.scripted,
+      sharedEngine: row.sharedEngine,
+      rerun: row.rerun,
+      retried: row.attemptId !== null && retried.has(row.id),
+    };
+  });
+}
+
 /**
  * Every trial of an experiment in one revision, or the scored among some, with what statistics need of its scored
  * attempt. In running order.
@@ -51,19 +96,14 @@ export async function trialRows(
   scoredAmong?: string[],
 ): Promise<TrialRow[]> {
   const only = scoredAmong ? Prisma.sql`AND s."trialId" = ANY(${scoredAmong})` : Prisma.empty;
-  const rows: Record<(typeof JSON_COLUMNS)[number], unknown>[] = await db.$queryRaw`
-    SELECT t.id, s."attemptId", t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
-      COALESCE(a.node, t.node) AS node, a.hardware, COALESCE(s.status::text, 'PENDING') AS status,
-      e.ending::text, g.grade::text, g.checks::text, n.traits::text, f.findings::text,
-      COALESCE(e."wallMs", i."wallMs") AS "wallMs", e."promptTokens", e."completionTokens",
-      CASE WHEN g.grade IS NULL THEN i."falseCompletion" ELSE f.claimed END AS "falseCompletion",
+  const read: Read[] = await db.$queryRaw`
+    SELECT t.id, t.ordinal, s."attemptId", t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",
+      COALESCE(a.node, t.node) AS node, a.hardware, s.status::text,
+      e.ending::text, g.grade::text, g.checks::text, n.traits::text,
+      COALESCE(e."wallMs", i."wallMs") AS "wallMs", e."promptTokens", e."completionTokens", i."falseCompletion",
       COALESCE(e."engineKind" = 'scripted', false) AS scripted,
       COALESCE(e."sharedEngine", false) AS "sharedEngine",
-      COALESCE(a."trialId" <> t.id, false) AS rerun,
-      EXISTS (
-        SELECT 1 FROM "Attempt" other JOIN "AttemptStart" begun ON begun."attemptId" = other.id
-        WHERE other."trialId" = a."trialId" AND other.id <> a.id
-      ) AS retried
+      COALESCE(a."trialId" <> t.id, false) AS rerun
     FROM "Trial" t
     LEFT JOIN "Score" s ON s."trialId" = t.id AND s.revision = ${revision}
     LEFT JOIN "ImportedResult" i ON i."trialId" = t.id
@@ -71,17 +111,20 @@ export async function trialRows(
     LEFT JOIN "AttemptEnd" e ON e."attemptId" = a.id
     LEFT JOIN "Grading" g ON g."attemptId" = a.id AND g.revision = s."gradedIn"
     LEFT JOIN "Analysis" n ON n."attemptId" = a.id AND n.revision = s."auditedIn"
-    CROSS JOIN LATERAL (
-      SELECT COALESCE(json_agg(json_build_object('code', code, 'severity', severity) ORDER BY code), '[]') AS findings,
-        COALESCE(bool_or(code = 'FALSE_COMPLETION'), false) AS claimed
-      FROM "Finding" WHERE "attemptId" = a.id AND revision = s."auditedIn"
-    ) f
-    WHERE t."experimentId" = ${experimentId} ${only}
-    ORDER BY t.ordinal`;
-  // Most trials say the same as others, and sharing one object saves both time and memory.
-  const parsed = new Map<unknown, unknown>([[null, null]]);
-  for (const row of rows)
-    for (const column of JSON_COLUMNS)
-      row[column] = entryOf(parsed, row[column], () => JSON.parse(row[column] as string));
-  return rows as TrialRow[];
+    WHERE t."experimentId" = ${experimentId} ${only}`;
+
+  // As subqueries these would run once for each trial. They come second, so they cover every score that was read.
+  const scores = Prisma.sql`s."experimentId" = ${experimentId} AND s.revision = ${revision} ${only}`;
+  const found: Found[] = await db.$queryRaw`
+    SELECT s."trialId", f.code, f.severity::text
+    FROM "Score" s JOIN "Finding" f ON f."attemptId" = s."attemptId" AND f.revision = s."auditedIn"
+    WHERE ${scores} ORDER BY f.code`;
+  const retried: { trialId: string }[] = await db.$queryRaw`
+    SELECT s."trialId" FROM "Score" s
+    JOIN "Attempt" a ON a.id = s."attemptId"
+    JOIN "Attempt" other ON other."trialId" = a."trialId" AND other.id <> a.id
+    JOIN "AttemptStart" begun ON begun."attemptId" = other.id
+    WHERE ${scores}`;
+  read.sort((a, b) => a.ordinal - b.ordinal);
+  return compacted(read, found, new Set(retried.map(({ trialId }) => trialId)));
 }

@@ -28,7 +28,8 @@ export class Cell {
     readonly trials: TrialRow[],
     private readonly context: Context & { mixesDiffer: boolean },
   ) {
-    this.counts = countsOf(trials.map(({ status }) => ({ status, trials: 1 })));
+    const byStatus = [...groupBy(trials, ({ status }) => status)];
+    this.counts = countsOf(byStatus.map(([status, { length }]) => ({ status, trials: length })));
     this.scored = trials.filter(isScored);
   }
 

@@ -1,6 +1,6 @@
 import { confoundWarnings } from './confounds.js';
 import { Estimate } from './estimate.js';
-import { type InvalidPair, keyedTrials, type Leeway, type Pair, pairUp, type Side } from './pairs.js';
+import { type InvalidPair, type Leeway, type Pair, pairUp, type Side, trialsOf } from './pairs.js';
 import { type Measure, type TrialRow, underMeasure } from './rows.js';
 import { hardwareMixOf, sampleWarnings, trialWarnings, type Warning } from './warnings.js';
 
@@ -33,7 +33,7 @@ export class Comparison extends Estimate {
   }
 
   get warnings(): Warning[] {
-    const [baseline = [], candidate = []] = this.sides.map((side) => [...keyedTrials(side).values()]);
+    const [baseline = [], candidate = []] = this.sides.map(trialsOf);
     const differences = this.byTask.map(({ difference }) => difference);
     return [
       ...this.sideWarnings(baseline, candidate),
@@ -68,7 +68,7 @@ function hardwareWarnings(baseline: TrialRow[], candidate: TrialRow[]): Warning[
 
 export function compare(baseline: Side, candidate: Side, options: CompareOptions): Comparison {
   const measured = (side: Side): Side => {
-    const own = [...keyedTrials(side).values()];
+    const own = trialsOf(side);
     const rows = underMeasure(own, options);
     return rows === own ? side : { ...side, rows };
   };

@@ -2,6 +2,7 @@ import { groupBy } from '#libs/collections';
 import { type Arm, armKey, named, type FrozenSpec, hashOf, limitsOf, modelOn } from '#libs/spec';
 import { differencesAmong, FIRST_REQUEST } from './drift.js';
 import type { Pair, Side } from './pairs.js';
+import { onceForEachArm } from './rows.js';
 import type { Warning } from './warnings.js';
 
 const SERVING = ['weights', 'engine', 'context', 'engine arguments'];
@@ -52,10 +53,10 @@ function declaredDifferences([left, right]: [Side, Side], { baseline, candidate 
 /** The sides differ in more than one declared respect, or in one that nobody declared. */
 export function confoundWarnings(sides: [Side, Side], pairs: Pair[]): Warning[] {
   const [confounded, drifted] = [new Set<string>(), new Map<string, string>()];
-  for (const alike of groupBy(
-    pairs,
-    ({ baseline, candidate }) => `${armKey(baseline)}/${armKey(candidate)}`,
-  ).values()) {
+  const keyAfter = onceForEachArm((baseline) =>
+    onceForEachArm((candidate) => `${armKey(baseline)}/${armKey(candidate)}`),
+  );
+  for (const alike of groupBy(pairs, ({ baseline, candidate }) => keyAfter(baseline)(candidate)).values()) {
     const declared = declaredDifferences(sides, alike[0] as Pair);
     if (declared.length > 1) for (const respect of declared) confounded.add(respect);
     for (const { baseline, candidate } of alike.filter(

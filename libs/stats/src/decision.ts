@@ -4,7 +4,7 @@ import { compare, Comparison } from './comparison.js';
 import { Estimate } from './estimate.js';
 import { type Gate, gatesOf } from './gates.js';
 import { holm } from './intervals.js';
-import { keyedTrials, type Pair, type Side } from './pairs.js';
+import { type Pair, type Side, trialsOf } from './pairs.js';
 import { isScored, type TrialRow } from './rows.js';
 import { type Context, percent } from './warnings.js';
 
@@ -86,9 +86,8 @@ function decide(rule: DecisionRule, results: Results): Decision {
     { ...results, filter: rule.baseline },
     { ...results, filter: rule.candidate },
   ];
-  const statuses = new Set(
-    sides.flatMap((side) => [...keyedTrials(side).values()].map(({ status }) => status)),
-  );
+  const has = (status: TrialRow['status']): boolean =>
+    sides.some((side) => trialsOf(side).some((row) => row.status === status));
   let [comparison, verdict] = [new Comparison(sides, [], []), null as Verdict | null];
   try {
     comparison = compare(...sides, {
@@ -101,9 +100,9 @@ function decide(rule: DecisionRule, results: Results): Decision {
     verdict = insufficient(`${error.message}.`);
   }
   // So that nobody can stop while ahead.
-  if (results.cancelled && (statuses.has('PENDING') || statuses.has('SKIPPED')))
+  if (results.cancelled && (has('PENDING') || has('SKIPPED')))
     verdict = insufficient('The experiment was cancelled before these trials were done.');
-  else if (statuses.has('PENDING')) verdict = { outcome: 'PENDING', reason: 'Its trials are not all done.' };
+  else if (has('PENDING')) verdict = { outcome: 'PENDING', reason: 'Its trials are not all done.' };
 
   const gates = gatesOf(rule, comparison, comparison.pairs);
   verdict ??= verdictOf(rule, comparison, gates);

@@ -25,6 +25,7 @@ export class Estimate {
   private readonly scaled: number[];
   private readonly scale: number;
   private resampled?: Interval;
+  private flipped?: number;
 
   constructor(
     pairs: Pair[],
@@ -97,7 +98,7 @@ export class Estimate {
   }
 
   get pValue(): number | null {
-    return this.tasks === 0 ? null : signFlipP(this.scaled, this.seed);
+    return this.tasks === 0 ? null : (this.flipped ??= signFlipP(this.scaled, this.seed));
   }
 
   /** Tasks on which the candidate did better. */

@@ -1,5 +1,6 @@
 import type { FrozenSpec } from '#libs/spec';
-import { percentileInterval, seededDraw } from './resample.js';
+import { seededDraw } from './dice.js';
+import { percentileInterval } from './resample.js';
 import { byTask, isAccepted, type TrialRow } from './rows.js';
 
 const FEWEST_TASKS = 4;

@@ -1,5 +1,6 @@
+import { entryOf } from '#libs/collections';
 import { armKey, type ArmFilter, hashOf, pairingKey, selectArms } from '#libs/spec';
-import { isScored, type TrialRow } from './rows.js';
+import { byTask, isScored, onceForEachArm, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
 /** One side of a comparison. */
@@ -24,21 +25,50 @@ export interface InvalidPair extends Pick<Pair, 'task' | 'repetition'> {
 
 export type Leeway = ('hardware' | 'tools')[];
 
-const keyedOnce = new WeakMap<Side, Map<string, TrialRow>>();
+/** A side's trials, with all that each shares with its partner besides task and repetition. */
+interface Selection {
+  trials: TrialRow[];
+  keyOf(row: TrialRow): string | null;
+}
 
-/** The side's trials, by all that a trial shares with its partner. */
-export function keyedTrials(side: Side): Map<string, TrialRow> {
-  const known = keyedOnce.get(side);
-  if (known) return known;
-  const { spec, rows, filter } = side;
-  const keys = new Map(selectArms(spec, filter).map((arm) => [armKey(arm), pairingKey(spec, filter, arm)]));
-  const keyed = new Map<string, TrialRow>();
-  for (const row of rows) {
-    const key = keys.get(armKey(row));
-    if (key) keyed.set(`${row.task}/${String(row.repetition).padStart(9)}/${row.plannedNode}/${key}`, row);
+const selections = new WeakMap<Side, Selection>();
+
+function selectionOf(side: Side): Selection {
+  return entryOf(selections, side, () => {
+    const { spec, rows, filter } = side;
+    const keys = new Map(selectArms(spec, filter).map((arm) => [armKey(arm), pairingKey(spec, filter, arm)]));
+    const keyOf = onceForEachArm((row) => keys.get(armKey(row)) ?? null);
+    return { trials: rows.filter(keyOf), keyOf };
+  });
+}
+
+export function trialsOf(side: Side): TrialRow[] {
+  return selectionOf(side).trials;
+}
+
+function compareTexts(a: string | null, b: string | null): number {
+  return a === b ? 0 : String(a) < String(b) ? -1 : 1;
+}
+
+/** Each trial with its partner, or with null. */
+function partnersIn(sides: [Side, Side]): [TrialRow | null, TrialRow | null][] {
+  const entries = sides.flatMap((side, index) => {
+    const { trials, keyOf } = selectionOf(side);
+    return trials.map((row) => ({ task: row.task, row, key: keyOf(row), index }));
+  });
+  type Entry = (typeof entries)[number];
+  const order = (a: Entry, b: Entry): number =>
+    a.row.repetition - b.row.repetition ||
+    compareTexts(a.row.plannedNode, b.row.plannedNode) ||
+    compareTexts(a.key, b.key);
+  const partners: [TrialRow | null, TrialRow | null][] = [];
+  for (const [, own] of byTask(entries)) {
+    own.sort(order).forEach((entry, place) => {
+      if (place === 0 || order(own[place - 1] as Entry, entry) !== 0) partners.push([null, null]);
+      (partners.at(-1) as unknown[])[entry.index] = entry.row;
+    });
   }
-  keyedOnce.set(side, keyed);
-  return keyed;
+  return partners;
 }
 
 function unscored(name: string, row: TrialRow | null): string[] {
@@ -83,23 +113,21 @@ function unlike(
 
 /** Every planned pair, in an order that the rows' own does not change. */
 export function pairUp(sides: [Side, Side], mayDiffer: Leeway): { valid: Pair[]; invalid: InvalidPair[] } {
-  const [left, right] = [keyedTrials(sides[0]), keyedTrials(sides[1])];
   const [hashes, otherHashes] = sides.map(
     ({ spec }) => new Map(spec.tasks.map(({ name, hash }) => [name, hash])),
   );
   const tools: [DeclaredTools, DeclaredTools] = [declaredTools(sides[0]), declaredTools(sides[1])];
   const [valid, invalid]: [Pair[], InvalidPair[]] = [[], []];
-  for (const key of [...new Set([...left.keys(), ...right.keys()])].sort()) {
-    const [baseline = null, candidate = null] = [left.get(key), right.get(key)];
+  for (const [baseline, candidate] of partnersIn(sides)) {
     const { task, repetition } = (baseline ?? candidate) as TrialRow;
     const pair = { task, repetition, baseline, candidate };
     // An imported task has no hash.
     const [hash, otherHash] = [hashes?.get(task), otherHashes?.get(task)];
-    const reason =
-      [...unscored('baseline', baseline), ...unscored('candidate', candidate)].join(', and ') ||
-      (hash && otherHash && hash !== otherHash
+    const reason = !(baseline && candidate && isScored(baseline) && isScored(candidate))
+      ? [...unscored('baseline', baseline), ...unscored('candidate', candidate)].join(', and ')
+      : hash && otherHash && hash !== otherHash
         ? 'they are graded by different versions of the task'
-        : unlike(pair as Pair, tools, mayDiffer));
+        : unlike(pair as Pair, tools, mayDiffer);
     if (reason) invalid.push({ ...pair, reason });
     else valid.push(pair as Pair);
   }

@@ -1,4 +1,4 @@
-import { groupBy } from '#libs/collections';
+import { entryOf, groupBy } from '#libs/collections';
 import type { CheckResult, Ending, Finding, Grade, ReviewVerdict, Traits, TrialStatus } from '#libs/protocol';
 import { type Arm, InputError, measureSchema, parseValue } from '#libs/spec';
 
@@ -50,6 +50,16 @@ export function isAccepted({ status }: Pick<TrialRow, 'status'>): boolean {
 /** By code unit, so that neither the order of the rows nor a locale changes a result. */
 export function byTask<Item extends { task: string }>(items: Item[]): [string, Item[]][] {
   return [...groupBy(items, ({ task }) => task)].sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+/** Remembers what depends on the arm alone. A key of text for each row would take ten times as long. */
+export function onceForEachArm<Value>(valueOf: (arm: Arm) => Value): (arm: Arm) => Value {
+  const models = new Map<string, Map<string, Map<string, Value>>>();
+  return (arm) => {
+    const agents = entryOf(models, arm.model, () => new Map());
+    const variants = entryOf(agents, arm.agent, () => new Map());
+    return entryOf(variants, arm.variant, () => valueOf(arm));
+  };
 }
 
 export function checksUnder(measure: string, { checks }: TrialRow): CheckResult[] {

@@ -60,7 +60,7 @@ const retried: Rule = (rows) => {
 
 const selfGraded: Rule = (rows, spec) => {
   const own = new Set(spec.tasks.filter((task) => task.selfGraded).map(({ name }) => name));
-  const count = byTask(rows.filter(({ task }) => own.has(task))).length;
+  const count = own.size && byTask(rows.filter(({ task }) => own.has(task))).length;
   return (
     count > 0 &&
     `Only the agent's own tests graded ${count} of the tasks. Passing them says little about the work.`
@@ -102,6 +102,7 @@ const RULES: Record<string, Rule> = {
     );
   },
   SCORER_GUIDED: (rows, { variants }) =>
+    Object.values(variants).some(({ feedbackTurns }) => feedbackTurns) &&
     rows.some(({ variant }) => named(variants, variant).feedbackTurns) &&
     'The agent was told which checks had failed, and tried again. This is not the rate of an agent that works alone.',
   HOST_ENVIRONMENT: (rows, { environment, tasks }) => {
@@ -109,6 +110,7 @@ const RULES: Record<string, Rule> = {
       environment === 'host' ? tasks.filter(({ hasImage }) => hasImage).map(({ name }) => name) : [],
     );
     return (
+      imaged.size > 0 &&
       rows.some(({ task }) => imaged.has(task)) &&
       "Tasks that have an image ran on the nodes' own programs instead. Their results are not the benchmark's own."
     );
