@@ -52,9 +52,10 @@ export async function lane(input: LaneInput): Promise<void> {
       typedSearchAttributes: searchAttributes(searchValuesOf(ref)),
     });
     children.add(ref.trialId);
-    void Promise.allSettled([child.result()]).then(() => {
+    void Promise.allSettled([child.result()]).then(([end]) => {
       children.delete(ref.trialId);
-      alarm.ring();
+      // A graded trial gave its slot back long before.
+      if (end.status === 'rejected' || !['ACCEPTED', 'REJECTED'].includes(end.value)) alarm.ring();
     });
   };
 
