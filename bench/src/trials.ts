@@ -13,7 +13,7 @@ const REQUEST = JSON.stringify({ model: 'm', messages: [{ role: 'user', content:
 export const AGENT = `curl -sSf "$OPENAI_BASE_URL/chat/completions" -d '${REQUEST}' >/dev/null && echo 42 >answer.txt`;
 
 export const NO_PREFLIGHT = { agents: 'skip', tasks: 'skip' };
-const POLL_MS = 1000;
+const POLL_MS = 5000;
 
 export interface Span {
   node: string;
@@ -94,7 +94,7 @@ export async function spansOf(farm: LocalFarm, id: string): Promise<Span[]> {
   throw new Error(`${spans.length} attempts gave ${JSON.stringify(counts)}`);
 }
 
-/** `look` is called about once a second meanwhile. */
+/** It seldom asks, since that takes the processor from the farm. `look` is called each time. */
 export async function finish(farm: LocalFarm, id: string, look?: () => void): Promise<void> {
   const isFinished = async (): Promise<boolean> => {
     look?.();

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { sumOf } from '#libs/collections';
 import { usageUnder } from '#libs/system';
 import type { LocalFarm } from '#rig';
@@ -22,4 +23,9 @@ export function megabytesOf(pids: number[]): number {
 export function usageOf(farm: LocalFarm, services: string[]): { megabytes: number; cpuMs: number } {
   const { pids, cpuMs } = usageUnder(services.map((name) => farm.pidOf(name)));
   return { megabytes: megabytesOf(pids), cpuMs };
+}
+
+/** Of all programs, and of the kernel, which does much of a sandbox's work. */
+export function machineCpuMs(): number {
+  return sumOf(cpus(), ({ times: { user, nice, sys, irq } }) => user + nice + sys + irq);
 }

@@ -3,7 +3,7 @@ import { median } from '#libs/collections';
 import type { LocalFarm } from '#rig';
 import { counted, quotients, type Row, stretchesOf } from '../figure.js';
 import { finish, NO_PREFLIGHT, spansOf, specOf, withModel } from '../trials.js';
-import { FARM_SERVICES, usageOf } from '../usage.js';
+import { FARM_SERVICES, machineCpuMs, usageOf } from '../usage.js';
 
 const REPETITIONS = 10;
 const TENTHS = 10;
@@ -14,7 +14,7 @@ interface Run {
   tenthsMs: number[];
   tenthsMegabytes: number[];
   farmCpuMs: number;
-  nodeCpuMs: number;
+  allCpuMs: number;
   longestHistory: number;
 }
 
@@ -38,21 +38,21 @@ async function longestHistory(farm: LocalFarm): Promise<number> {
 function measure(tasks: number, repetitions: number): Promise<Run> {
   return withModel({ text: 'OK' }, 100_000, async (farm) => {
     const id = await farm.submit(specOf(tasks, { repetitions, preflight: NO_PREFLIGHT }));
-    const cpuMs = (): number[] => [FARM_SERVICES, ['node']].map((services) => usageOf(farm, services).cpuMs);
+    const cpuMs = (): number[] => [usageOf(farm, FARM_SERVICES).cpuMs, machineCpuMs()];
     const [submittedMs, before, megabytes] = [Date.now(), cpuMs(), [] as number[]];
     await finish(farm, id, () => megabytes.push(usageOf(farm, ['controller']).megabytes));
-    const [trials, elapsedMs] = [tasks * repetitions, Date.now() - submittedMs];
-    const [farmCpuMs = NaN, nodeCpuMs = NaN] = cpuMs().map(
+    const [trials, endsMs] = [tasks * repetitions, (await spansOf(farm, id)).map(({ endMs }) => endMs)];
+    const [farmCpuMs = NaN, allCpuMs = NaN] = cpuMs().map(
       (ms, index) => (ms - (before[index] ?? NaN)) / trials,
     );
     const size = Math.ceil(megabytes.length / TENTHS);
     return {
-      trialMs: elapsedMs / trials,
-      tenthsMs: stretchesOf([submittedMs, ...(await spansOf(farm, id)).map(({ endMs }) => endMs)], TENTHS),
+      trialMs: ((endsMs.at(-1) ?? NaN) - submittedMs) / trials,
+      tenthsMs: stretchesOf([submittedMs, ...endsMs], TENTHS),
       tenthsMegabytes: Array.from({ length: TENTHS }, (_, tenth) =>
         megabytes.slice(tenth * size, (tenth + 1) * size),
       ).flatMap((samples) => median(samples) ?? []),
-      ...{ farmCpuMs, nodeCpuMs, longestHistory: await longestHistory(farm) },
+      ...{ farmCpuMs, allCpuMs, longestHistory: await longestHistory(farm) },
     };
   });
 }
@@ -78,6 +78,10 @@ export const endurance: Row = async (sized) => {
     { what: 'The longest history', value: large.longestHistory, unit: 'events', atMost: 5000 },
     { what: 'Time for each instant trial', value: large.trialMs, spread: large.tenthsMs, unit: 'ms' },
     { what: "Processor time for each, in the farm's services", value: large.farmCpuMs, unit: 'ms' },
-    { what: 'Processor time for each, on the node', value: large.nodeCpuMs, unit: 'ms' },
+    {
+      what: 'Processor time for each, on the node and elsewhere',
+      value: large.allCpuMs - large.farmCpuMs,
+      unit: 'ms',
+    },
   ];
 };
