@@ -53,7 +53,7 @@ for (const [name, row] of Object.entries(ROWS)) {
   try {
     const figures = await row((full, least = 1) => Math.max(least, Math.round(full * share)));
     for (const cells of figures.map(cellsOf)) {
-      console.error(`  ${cells.slice(0, 2).join(': ')}`);
+      console.error(`  ${cells.filter(Boolean).join('; ')}`);
       table.push([name, ...cells]);
     }
   } catch (error) {

@@ -5,8 +5,8 @@ import type { Figure, Row } from '../figure.js';
 import { NO_PREFLIGHT, scriptOf, spansOf, specOf, finish, withFarm } from '../trials.js';
 
 const TASKS = 60;
-/** At speed 1. Shorter ones would need more of the processor than four nodes on one small machine have. */
-const TRIAL_MS = 12_000;
+/** At speed 1, so that the fastest node's take 5 s. With shorter ones, four nodes saturate a machine of two cores. */
+const TRIAL_MS = 20_000;
 const REPLY_TOKENS = 6000;
 
 export function fleetOf(placement: 'any' | 'like', tasks: number, trialMs: number): Scenario {
@@ -46,8 +46,13 @@ function measure(scenario: Scenario): Promise<Figure[]> {
       value: Math.max(...endsMs) / ms,
       spread: endsMs.map((endMs) => endMs / ms),
     });
+    const shares = nodes.map(({ name }) => byNode.get(name)?.length ?? 0).join(':');
     return [
-      { what: `${what} the lower bound`, ...over(lowerBoundMs), atMost: 1.1 },
+      {
+        what: `${what} the lower bound, with the trials shared ${shares}`,
+        ...over(lowerBoundMs),
+        atMost: 1.1,
+      },
       { what: `${what} first come, first served (simulated)`, ...over(makespanMs) },
     ];
   });

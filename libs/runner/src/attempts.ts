@@ -154,8 +154,8 @@ async function runFresh(station: Station, attemptId: string, stop: AbortControll
       const site = await ready;
       const outcome = await runInSlot(station, order, site, stop);
       const end = outcome && conclude(site, outcome);
-      // A verifier needs no model, so the slot does not wait for it.
-      if (!site.conclude || !node.gradeAlongside) await end;
+      // Neither a verifier nor the disk needs the model, so the slot does not wait for them.
+      if (!node.gradeAlongside) await end;
       return { end };
     });
     return (await concluding?.end) ?? null;

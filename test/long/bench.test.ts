@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { builtFile, exec } from '#libs/system';
+
+const bench = (...args) => exec(process.execPath, [builtFile('bench/src/main.js'), ...args]);
+
+test.each([
+  ...['idle', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
+  ...['weights', 'queries', 'bootstrap', 'simulation', 'endurance'],
+])(
+  'the benchmark gives figures for a small share of its row %s',
+  async (row) => {
+    const { stdout } = await bench(row, '--share', '0.01');
+    expect(stdout).toMatch(new RegExp(`${row} +│[^│]+│ -?[\\d.,]+ \\w+ `));
+    expect(stdout).not.toMatch(/NaN|∞/);
+  },
+  600_000,
+);
+
+test('the benchmark refuses a row that it does not have', () =>
+  expect(bench('slots')).rejects.toThrow(/Allowed choices are idle, slot/));
