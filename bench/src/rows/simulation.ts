@@ -5,6 +5,8 @@ import { fleetOf } from './fleet.js';
 const TRIAL_MS = 12 * 60_000;
 const VARIED = { taskSpread: 0.4, trialSpread: 0.2 };
 const [MODELS, TRIALS_PER_BLOCK] = [10, 20];
+/** A block takes hours. At the farm's own 30 s, idle nodes that ask again would be most of the computation. */
+const POLL_MS = 10 * 60_000;
 
 function ratiosOf(scenario: Scenario, seeds: number): number[] {
   return Array.from({ length: seeds }, (_, seed) => {
@@ -31,6 +33,7 @@ export const simulation: Row = async (sized) => {
     tasks,
     trialsPerBlock: TRIALS_PER_BLOCK,
     placement: 'any',
+    pollMs: POLL_MS,
   };
   const trials = counted(tasks * MODELS * TRIALS_PER_BLOCK);
   return [

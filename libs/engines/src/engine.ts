@@ -94,6 +94,9 @@ export function notOurProcess(): Pick<RunningEngine, 'argv' | 'logFile' | 'died'
 
 export function requireContext(model: EngineModel, served: number | null): void {
   if (served !== null && model.context !== undefined && served < model.context) {
-    throw new Error(`it gives each slot a context of ${served} tokens, not the declared ${model.context}`);
+    throw new Error(
+      `it gives each slot a context of ${served} tokens, not the declared ${model.context}. ` +
+        'If the model allows no more, declare that `context`, and lower `minContext` if it is higher',
+    );
   }
 }

@@ -28,7 +28,7 @@ export type Leeway = ('hardware' | 'tools')[];
 /** A side's trials, with all that each shares with its partner besides task and repetition. */
 interface Selection {
   trials: TrialRow[];
-  keyOf(row: TrialRow): string | null;
+  keyOf: (row: TrialRow) => string | null;
 }
 
 const selections = new WeakMap<Side, Selection>();
