@@ -1,9 +1,22 @@
 import { pause } from '#libs/system';
+import { type LocalFarm, NodeProcess } from '#rig';
 import { middleOf, msOf, repeated, type Row } from '../figure.js';
 import { withFarm } from '../trials.js';
 import { FARM_SERVICES, megabytesOf, usageOf } from '../usage.js';
 
 const SETTLE_MS = 60_000;
+const SAMPLE_MS = 20_000;
+const MORE_NODES = 10;
+const engines = { scripted: { kind: 'scripted' } };
+
+/** The services' processor time in a second, in each of three stretches. */
+function cpuRates(farm: LocalFarm, sampleMs: number): Promise<number[]> {
+  return repeated(3, async () => {
+    const before = usageOf(farm, FARM_SERVICES).cpuMs;
+    const ms = await msOf(() => pause(sampleMs));
+    return ((usageOf(farm, FARM_SERVICES).cpuMs - before) * 1000) / ms;
+  });
+}
 
 export const idle: Row = (sized) =>
   withFarm(async (farm) => {
@@ -11,7 +24,7 @@ export const idle: Row = (sized) =>
       (await msOf(() => farm.succeed(...args))) / 1000;
     const help = await repeated(sized(10), () => secondsOf('--help'));
     // The first start also makes the ledger, and may install programs.
-    await farm.up({ engines: { scripted: { kind: 'scripted' } } });
+    await farm.up({ engines });
     const up = await repeated(sized(3), async () => {
       await farm.succeed('down');
       return secondsOf('up');
@@ -22,6 +35,11 @@ export const idle: Row = (sized) =>
       const services = usageOf(farm, FARM_SERVICES).megabytes + megabytesOf([farm.pidOf('supervisor')]);
       return { services, node: usageOf(farm, ['node']).megabytes };
     });
+    const [alone, more] = [await cpuRates(farm, sized(SAMPLE_MS)), sized(MORE_NODES)];
+    for (let index = 0; index < more; index++)
+      await new NodeProcess(farm, { name: `n${index}`, engines }).start().online();
+    await pause(sized(SETTLE_MS));
+    const crowded = await cpuRates(farm, sized(SAMPLE_MS));
     return [
       { what: '`trialfarm --help`', ...middleOf(help), unit: 's' },
       { what: '`trialfarm up`, of a farm that exists', ...middleOf(up), unit: 's' },
@@ -30,6 +48,16 @@ export const idle: Row = (sized) =>
         what: 'Memory of an idle embedded farm, without its node',
         ...middleOf(samples.map(({ services }) => services)),
         unit: 'MB',
+      },
+      {
+        what: 'Processor time of an idle embedded farm with one node',
+        ...middleOf(alone),
+        unit: 'ms a second',
+      },
+      {
+        what: 'Processor time that each further idle node costs the farm',
+        ...middleOf(crowded.map((rate, index) => (rate - (alone[index] ?? NaN)) / more)),
+        unit: 'ms a second',
       },
     ];
   });
