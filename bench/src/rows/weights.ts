@@ -1,24 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { appendFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { NodeClient, UserClient } from '#libs/client';
+import { UserClient } from '#libs/client';
 import { PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/protocol';
-import { exec, removeFolder, sha256OfFile, syncFileSystem, syncToDisk } from '#libs/system';
-import { pushWeights, WeightsCache } from '#libs/weights';
+import { builtFile, exec, removeFolder, sha256OfFile, syncFileSystem, syncToDisk } from '#libs/system';
+import { pushWeights } from '#libs/weights';
 import { quietly } from '#rig';
-import { middleOf, msOf, quotients, repeated, type Row } from '../figure.js';
+import type { Fetch, Fetched } from '../fetch-weights-main.js';
+import { middleOf, msOf, repeated, type Row } from '../figure.js';
 import { withFarm } from '../trials.js';
 
 const MEBIBYTES = 2048;
-
-/** How far this process's resident memory rises during the work. */
-async function addedMegabytes(work: () => Promise<unknown>): Promise<number> {
-  const before = process.memoryUsage.rss();
-  let most = before;
-  const sampler = setInterval(() => (most = Math.max(most, process.memoryUsage.rss())), 20);
-  await work().finally(() => clearInterval(sampler));
-  return (most - before) / 1e6;
-}
 
 export const weights: Row = (sized) =>
   withFarm(async (farm) => {
@@ -33,10 +25,6 @@ export const weights: Row = (sized) =>
     const user = new UserClient({ url, token: farm.settings.token });
     const pushed = await pushWeights(user, file, 'm', quietly);
     const token = await user.enrol({ name: 'n', roles: ['run'] });
-    const cache = new WeightsCache(
-      { folder, maxBytes: Infinity, spareBytes: 0 },
-      new NodeClient({ url, token }),
-    );
 
     const plainly = async (): Promise<void> => {
       const headers = [
@@ -50,25 +38,25 @@ export const weights: Row = (sized) =>
         throw new Error('The plain GET gave other bytes');
       await syncToDisk(file);
     };
-    const [ours, theirs, memory]: [number[], number[], number[]] = [[], [], []];
-    const fetchIntoCache = async (): Promise<void> => {
-      const leasing = async (): Promise<void> =>
-        (await cache.lease(pushed, null, new AbortController().signal)).release();
-      memory.push(await addedMegabytes(leasing));
+    const intoCache = async (): Promise<Fetched> => {
+      const job = JSON.stringify({ url, token, folder, pushed } satisfies Fetch);
+      const { stdout } = await exec(process.execPath, [builtFile('bench/src/fetch-weights-main.js'), job]);
+      return JSON.parse(stdout) as Fetched;
     };
-    const afresh = async (work: () => Promise<void>): Promise<number> => {
+    const afresh = async <T>(measure: () => Promise<T>): Promise<T> => {
       await Promise.all([rm(file, { force: true }), removeFolder(folder)]);
       await syncFileSystem(farm.folder);
-      return msOf(work);
+      return measure();
     };
-    await repeated(sized(3), async () => {
-      ours.push(await afresh(fetchIntoCache));
-      theirs.push(await afresh(plainly));
-    });
+    const runs = await repeated(sized(3), async () => ({
+      ...(await afresh(intoCache)),
+      plainMs: await afresh(() => msOf(plainly)),
+    }));
+    const memory = runs.map(({ addedMegabytes }) => addedMegabytes);
     return [
       {
         what: `${mebibytes} MiB of weights to a node's cache, verified, against a plain GET and then a checksum`,
-        ...middleOf(quotients(ours, theirs)),
+        ...middleOf(runs.map(({ ms, plainMs }) => ms / plainMs)),
         atMost: 1,
       },
       {
