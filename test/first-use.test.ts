@@ -18,6 +18,9 @@ afterAll(() => removeFolder(farm.folder));
 const read = (path) => readFileSync(join(farm.folder, path), 'utf8');
 
 test('`init` finds an engine and its models, writes files that are valid, and keeps edits', async () => {
+  const withoutModels = await farm.succeed('init', '--config', 'none.yaml', '--out', 'scripted.yaml');
+  expect(withoutModels).toContain(`looked for in ${join(farm.folder, 'models')}, `);
+
   mkdirSync(join(farm.folder, 'models'));
   writeTinyGguf(join(farm.folder, 'models/Tiny Q4.gguf'));
   await farm.succeed('init', '--name', 'box');

@@ -100,7 +100,7 @@ export async function leakScan(path: string, options: { dryRun?: boolean } & Out
   for (const set of demoted) await demoteSet(client, set, 'A leak scan found its material outside the farm.');
   const lines = [
     ...leaks.slice(0, LEAKS_SHOWN).map(describe),
-    `${leaks.length === 0 ? 'No' : leaks.length} leak${leaks.length === 1 ? '' : 's'} in ${files} files and ${gitObjects} git objects.`,
+    `${leaks.length === 0 ? 'No' : leaks.length} leak${leaks.length === 1 ? '' : 's'} in ${plural(files, 'file')} and ${plural(gitObjects, 'git object')}.`,
     ...demoted.map((set) => `The set "${set}" is demoted: it now counts as development tasks.`),
   ];
   printResult(options, { ...scan, demoted }, lines.join('\n'));

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { importedSpec, MAX_IMPORT_BYTES, readResults } from '#libs/import';
+import { plural } from '#libs/report';
 import { InputError } from '#libs/spec';
 import { userPath } from '#libs/system';
 import { readTextFile, readYamlFile } from '#libs/tasks';
@@ -44,7 +45,7 @@ export async function importResults(file: string, options: ImportOptions): Promi
   ).graphql<{ importResults: { id: string } }>(IMPORT, { file: name, content, map, spec });
   const errored = rows.filter(({ accepted }) => accepted === null).length;
   note(
-    `Imported ${rows.length} trials, ${errored} of them errored. Tasks: ${tasks.length}, models: ${Object.keys(models).length}, agents: ${Object.keys(agents).length}.`,
+    `Imported ${plural(rows.length, 'trial')}, ${errored} of them errored. Tasks: ${tasks.length}, models: ${Object.keys(models).length}, agents: ${Object.keys(agents).length}.`,
   );
   printResult(options, { id }, id);
 }

@@ -29,10 +29,8 @@ function describe({ name, engine, models }: FoundEngine): string {
 
 export async function init(options: InitOptions): Promise<void> {
   const name = parseValue(nodeName, options.name ?? machineName(), '--name');
-  const [hardware, engines] = await Promise.all([
-    detectHardware(),
-    discoverEngines(usualPlaces(process.env)),
-  ]);
+  const places = usualPlaces(process.env);
+  const [hardware, engines] = await Promise.all([detectHardware(), discoverEngines(places)]);
   const nodeFile = options.config === undefined ? inHome('node.yaml') : userPath(options.config);
   const experimentFile = userPath(options.out);
   if (nodeFile === experimentFile) throw InputError.of('--out', 'is also the node file');
@@ -56,6 +54,12 @@ export async function init(options: InitOptions): Promise<void> {
   const lines = [
     `Hardware    ${hardware}`,
     ...engines.map(describe),
+    ...(engines.some(({ engine, models }) => engine.kind === 'llama.cpp' && models.length === 0)
+      ? [
+          `GGUF files were looked for in ${places.ggufFolders.join(', ')}.`,
+          'To look elsewhere, set LLAMA_CACHE to that folder, and run `trialfarm init --force`.',
+        ]
+      : []),
     ...(engines.some(({ models }) => models.length > 0)
       ? []
       : ['No model was found, so the experiment uses a scripted one.']),
