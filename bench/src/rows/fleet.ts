@@ -6,7 +6,7 @@ import { NO_PREFLIGHT, scriptOf, spansOf, specOf, finish, withFarm } from '../tr
 
 const TASKS = 60;
 /** At speed 1, so that the fastest node's take 5 s. With shorter ones, four nodes saturate a machine of two cores. */
-const TRIAL_MS = 20_000;
+const TRIAL_SECONDS = 20;
 const REPLY_TOKENS = 6000;
 
 export function fleetOf(placement: 'any' | 'like', tasks: number, trialMs: number): Scenario {
@@ -20,16 +20,17 @@ export function fleetOf(placement: 'any' | 'like', tasks: number, trialMs: numbe
 }
 
 /** On a new farm, which knows no speed and has nothing warm. */
-function measure(scenario: Scenario): Promise<Figure[]> {
-  const { nodes, models, tasks, placement } = scenario;
+function measure(placement: 'any' | 'like', tasks: number, trialMs: number): Promise<Figure[]> {
+  const scenario = fleetOf(placement, tasks, trialMs);
+  const { nodes, models } = scenario;
   return withFarm(async (farm) => {
     const script = scriptOf({ text: 'word'.repeat(REPLY_TOKENS) });
     farm.write(Object.fromEntries(models.map(({ name }) => [`scripts/${name}.yaml`, script])));
     await farm.succeed('up', '--no-node');
     for (const { name, speed } of nodes) {
       const pace = {
-        tokensPerSecond: (speed * REPLY_TOKENS * 1000) / TRIAL_MS,
-        loadTime: `${(3 * TRIAL_MS) / speed}ms`,
+        tokensPerSecond: (speed * REPLY_TOKENS * 1000) / trialMs,
+        loadTime: `${(3 * trialMs) / speed}ms`,
       };
       const engines = { scripted: { kind: 'scripted', scripts: 'scripts', ...pace } };
       await new NodeProcess(farm, { name, engines }).start().online();
@@ -58,7 +59,7 @@ function measure(scenario: Scenario): Promise<Figure[]> {
   });
 }
 
-export const fleet: Row = async (sized) => [
-  ...(await measure(fleetOf('any', sized(TASKS), TRIAL_MS))),
-  ...(await measure(fleetOf('like', sized(TASKS), TRIAL_MS))),
-];
+export const fleet: Row = async (sized) => {
+  const [tasks, trialMs] = [sized(TASKS), 1000 * sized(TRIAL_SECONDS)];
+  return [...(await measure('any', tasks, trialMs)), ...(await measure('like', tasks, trialMs))];
+};
