@@ -19,6 +19,14 @@ function setupMs(node: NodeView, demand: Demand, key: string | null, forecast: F
 }
 
 /**
+ * By how many of its own lengths a block may overrun. The longest of many last blocks ends an experiment, so in a
+ * large farm a slow node must stop early: by 1 among 100 nodes, and by 2 among 1,000.
+ */
+function overrunAmong(peers: NodeView[]): number {
+  return Math.max(0, Math.log10(peers.length / 10));
+}
+
+/**
  * Whether the other nodes would finish all of the offer before this node finished one block of it. In a
  * dry run they do their other work first, so that one fast node is not counted on for everything at once.
  *
@@ -33,14 +41,17 @@ export function othersFinishSooner(
 ): boolean {
   const peers = peersOn(offer, node);
   if (peers.length === 1) return false;
+  const overrun = overrunAmong(peers);
+  const cautiousMs = (peer: NodeView): number =>
+    forecast.busyMs(peer) + overrun * forecast.blockMs(peer, offer.demand);
   const deadlineMs =
-    forecast.busyMs(node) +
+    cautiousMs(node) +
     setupMs(node, offer.demand, forecast.keyOf(node), forecast) +
     forecast.blockMs(node, offer.demand);
 
   const progress = new Map<NodeView, Progress>();
   for (const peer of peers) {
-    const freeMs = forecast.busyMs(peer);
+    const freeMs = cautiousMs(peer);
     if (peer !== node && freeMs < deadlineMs) progress.set(peer, { key: forecast.keyOf(peer), freeMs });
   }
   const asked = { demand: offer.demand, takers: peers, blocks: offer.pool.blocks };

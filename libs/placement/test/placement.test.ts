@@ -81,6 +81,15 @@ test('a slow node leaves the last block to a fast one, but only while that is th
   expect(taken([slow, node('fast', { warmKey: 'm', available: false })], last, measured)).toBe('m');
 });
 
+test('in a large farm a slow node stops earlier, since one of many last blocks will be long', () => {
+  const slowTakes = (count, blocksEach) => {
+    const nodes = Array.from({ length: count }, (_, index) => node(`n${index}`, { warmKey: 'm' }));
+    const paces = nodes.map(({ name }, index) => pace(name, index === 0 ? 40 : 10));
+    return taken(nodes, [demand('m', { pools: [pool(blocksEach * (count - 1))] })], { paces });
+  };
+  expect([slowTakes(10, 5), slowTakes(100, 5), slowTakes(100, 8)]).toEqual(['m', null, 'm']);
+});
+
 test('a model is not loaded where a warm node would finish first', () => {
   const nodes = [node('cold'), node('warm', { warmKey: 'm' })];
   const measured = {

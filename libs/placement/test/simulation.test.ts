@@ -4,7 +4,7 @@ import { firstComeFirstServed, simulate } from '#libs/placement';
 
 const MINUTE = 60_000;
 
-// The figures in docs/placement.md come from this farm, over these seeds.
+// The figures in docs/performance.md come from this farm, over these seeds.
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed);
 const FARM = {
   nodes: [1, 2, 3, 4].map((speed) => ({ name: `n${speed}`, speed })),
@@ -51,6 +51,16 @@ test('under `like`, no task is split, and each node loads each model about once'
   expect(like).toMatchObject({ allWork: true, split: 0 });
   expect(like.mostLoads).toBeLessThanOrEqual(30);
   expect(like.ratio).toBeLessThan(1.25);
+});
+
+test.each(['any', 'like'])('under `%s`, the caution of many nodes leaves no block untaken', (placement) => {
+  const nodes = Array.from({ length: 24 }, (_, index) => ({
+    name: `n${index}`,
+    speed: 1 + (index % 4),
+    hardware: `kind${index % 2}`,
+  }));
+  const outcome = simulate({ ...FARM, nodes, placement, seed: 0, pollMs: 5 * MINUTE });
+  expect(outcome.unfinished).toBe(0);
 });
 
 test('on any farm whose nodes come back, every trial is run', () => {
