@@ -41,7 +41,8 @@ test('the Go, Rust, Java and Zig examples accept the reference, and reject no wo
 
 const BROWSE = `node -e 'http.createServer((_, page) => page.setHeader("content-type", "text/html").end(fs.readFileSync("index.html"))).listen(8080)' &
   node -e 'http.createServer((_, done) => (done.end(), fs.writeFileSync("seen", ""))).listen(8081)' &
-  sleep 2; mkdir /tmp/profile; firefox --headless --profile /tmp/profile http://127.0.0.1:8080/ &
+  sleep 2; mkdir /tmp/profile
+  LD_LIBRARY_PATH="$CONDA_PREFIX/lib" firefox --headless --profile /tmp/profile http://127.0.0.1:8080/ &
   for _ in $(seq 30); do [ -e seen ] && exit; sleep 1; done; exit 1`;
 
 const FETCHING = {
@@ -74,7 +75,8 @@ const FETCHING = {
       'package main\nimport ("fmt"; "github.com/google/uuid")\nfunc main() { fmt.Println(uuid.Nil) }\n',
   },
   browser: {
-    spec: { toolchain: ['firefox'], checks: [{ name: 'c', run: BROWSE }] },
+    // Firefox's package does not bring these libraries, and a server may lack them.
+    spec: { toolchain: ['firefox', 'gtk3', 'alsa-lib'], checks: [{ name: 'c', run: BROWSE }] },
     'repo/index.html': 'No script.',
     'solution/index.html': '<script>fetch("http://127.0.0.1:8081/")</script>',
   },
