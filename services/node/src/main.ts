@@ -67,7 +67,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
     await runner.findDevices();
     runner.resumeEngines();
 
-    const { labels, roles, slots } = node;
+    const { labels, roles, slots, overlap } = node;
     const hardware = node.hardware ?? (await detectHardware());
     const about = {
       instance: await readInstance(folder),
@@ -76,6 +76,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       labels,
       roles,
       slots,
+      overlap,
       engines: Object.keys(node.engines),
       sizedEngines: Object.entries(node.engines).flatMap(([name, engine]) => (isSized(engine) ? name : [])),
       hostedEngines: Object.entries(node.engines).flatMap(([name, { kind }]) =>

@@ -15,6 +15,12 @@ const amount = z.number().nullable().default(null);
 export const attemptFactsSchema = z.object({
   exitCode: amount,
   wallMs: amount,
+  /** Waiting for its turn at the engine. It is no part of `wallMs`. */
+  queuedMs: amount,
+  /** The part of `wallMs` in which an engine had one of its requests. */
+  engineMs: amount,
+  /** The most attempts that took turns at its slot, itself included. */
+  overlap: amount,
   /** Getting its agent, its task's setup and its workspace ready. That overlaps the attempt before it. */
   prepareMs: amount,
   turns: amount,

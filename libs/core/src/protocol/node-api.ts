@@ -59,6 +59,8 @@ export const presenceSchema = z.object({
   labels: z.record(z.string(), z.string()),
   roles,
   slots: z.int().min(1),
+  /** How many attempts take turns at each slot. */
+  overlap: z.int().min(1).default(1),
   engines: z.array(z.string()),
   /** Those of the kind `openai`, whose `hf:` ids are the server's own names and not to be pulled. */
   hostedEngines: z.array(z.string()).optional(),
@@ -86,6 +88,8 @@ export const presenceSchema = z.object({
   /** Attempts that have ended, and are still in its spool. */
   undelivered: z.int().min(0),
   meters: metersSchema.nullable(),
+  /** By an engine's name: the time in which it had a request of an attempt, since the node started. */
+  engineMs: z.record(z.string(), tally).default({}),
   /** A long step that it is busy with, such as a load. */
   activity: z.string().nullable(),
   /** Why it starts no attempt for now. */

@@ -27,6 +27,14 @@ export const nodeSchema = section({
     .max(64)
     .default(1)
     .describe('How many attempts run at once. All use one model, and each gets the full declared context.'),
+  overlap: z
+    .int()
+    .min(1)
+    .max(8)
+    .default(1)
+    .describe(
+      "How many attempts take turns at each slot, so that the engine works for one while the others run their tools. An attempt's clock stops while it waits for its turn. Each needs the memory for a context of its own.",
+    ),
   gradeAlongside: z
     .boolean()
     .default(true)

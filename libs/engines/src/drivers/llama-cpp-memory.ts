@@ -40,8 +40,16 @@ export interface MemoryOptions {
   replacesTemplate: boolean;
 }
 
-/** Like the server, it takes an option from the args, or else from its variable. */
-export function readMemoryOptions(args: string[], slots: number, env: NodeJS.ProcessEnv = {}): MemoryOptions {
+/**
+ * Like the server, it takes an option from the args, or else from its variable. Under `overlap: N` a model is loaded
+ * with N times the slots, and each slot keeps its context.
+ */
+export function readMemoryOptions(
+  args: string[],
+  slots: number,
+  env: NodeJS.ProcessEnv = {},
+  overlap: number = 1,
+): MemoryOptions {
   const valueOf = (variable: string, ...names: string[]): string =>
     (lastOf(args, names)?.value ?? env[`LLAMA_ARG_${variable}`] ?? '').toLowerCase();
   const isOff = (value: string): boolean => ['off', 'false', '0', 'disabled'].includes(value);
@@ -52,7 +60,7 @@ export function readMemoryOptions(args: string[], slots: number, env: NodeJS.Pro
   const movesLayers = ['', 'auto', '-1'].includes(layers) && !isOff(valueOf('FIT', '-fit', '--fit'));
   const marginMib = Number.parseInt(valueOf('FIT_TARGET', '-fitt', '--fit-target'));
   return {
-    slots: parallel,
+    slots: parallel * overlap,
     context: Math.floor(Number(valueOf('CTX_SIZE', '-c', '--ctx-size')) / parallel) || null,
     keyBytes: bytesOf(valueOf('CACHE_TYPE_K', '-ctk', '--cache-type-k')),
     valueBytes: bytesOf(valueOf('CACHE_TYPE_V', '-ctv', '--cache-type-v')),

@@ -63,6 +63,8 @@ export interface GatewayOptions {
   /** For a later run of the agent in one attempt: its round, and what the record holds already. */
   resumes?: { round: number; requests: number; turns: number };
   onRequest?: () => void;
+  /** A request goes to an engine. Gives a function that is called when the engine has done with it. */
+  onForward?: (isAuxiliary: boolean) => () => void;
   /** Gives a function that is called when that exchange has ended. */
   onOpen?: (open: OpenExchange) => () => void;
   onExchange?: (exchange: ExchangeOutline) => void;
@@ -196,6 +198,7 @@ export class Gateway {
       durationMs: 0,
     };
     let onClosed: (() => void) | undefined;
+    const onDone = this.options.onForward?.(target !== main);
     const { reply, ...relayed } = await relay({
       upstream: target.upstream,
       path: withoutQuery(path),
@@ -209,6 +212,7 @@ export class Gateway {
       },
     }).finally(() => {
       this.counts.inFlight -= turns;
+      onDone?.();
       onClosed?.();
     });
     conclude(

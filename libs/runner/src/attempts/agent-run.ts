@@ -4,6 +4,7 @@ import type { ReadyEngine } from './engine-manager.js';
 import type { AttemptEnvironment } from './environment.js';
 import type { LiveTranscripts } from './live-transcripts.js';
 import type { SpoolEntry } from './spool.js';
+import type { EngineWork } from './stopwatch.js';
 
 /** One attempt in its slot, with the engines that serve it. */
 export interface AgentRun {
@@ -17,6 +18,7 @@ export interface AgentRun {
   environment: AttemptEnvironment;
   guard: Guard;
   meters: Meters;
+  engineWork: EngineWork;
   live: LiveTranscripts;
   /** Aborted with a StopReason. */
   stop: AbortController;

@@ -10,6 +10,7 @@ import type { Logger } from '#libs/host/system';
 import type { EngineManager } from './engine-manager.js';
 import type { LiveTranscripts } from './live-transcripts.js';
 import type { Slots } from './slots.js';
+import type { EngineWork } from './stopwatch.js';
 import type { TaskCache } from './task-cache.js';
 
 /** The parts of a node. A function names those that it uses, as `NodeParts`. */
@@ -33,6 +34,7 @@ export interface NodeContext {
   repositories: RepositoryLayers;
   grader: Grader;
   meters: Meters;
+  engineWork: EngineWork;
   live: LiveTranscripts;
   shutdown: AbortSignal;
   /** Whether the node starts no attempt for now. */

@@ -13,10 +13,12 @@ import { findFinalFault, type StopReason } from './ending.js';
 import { agentStart } from './launch.js';
 import { countExchange } from './meters.js';
 import type { AgentRun } from './agent-run.js';
+import { Stopwatch } from './stopwatch.js';
 
 /** All of an attempt's rounds, as one run. Its wall time is the agent's alone. */
 export interface Course extends SandboxExit {
   endedAt: Date;
+  engineMs: number;
   exchanges: ExchangeOutline[];
   /** The wall limit that applied last. */
   wallLimitMs: number;
@@ -35,6 +37,7 @@ function buildFeedback({ failed, output }: Feedback): string {
 export class Rounds {
   private readonly rounds: Round[] = [];
   private readonly course: Course;
+  private readonly working = new Stopwatch();
   /** What the agent has been told since its conversation began. */
   private told: string[] = [];
 
@@ -49,6 +52,7 @@ export class Rounds {
       startedAt: now,
       endedAt: now,
       wallMs: 0,
+      engineMs: 0,
       exchanges: [],
       wallLimitMs: run.order.limits.wallMs,
     };
@@ -148,6 +152,11 @@ export class Rounds {
     const probes = order.review ? new ProbeLimit(order.review.probeMs) : undefined;
     const gateway = new Gateway({
       onRequest: probes?.spareLiving,
+      onForward: (isAuxiliary): (() => void) => {
+        const { engine: name } = (isAuxiliary && order.model.auxiliary) || order.model;
+        const stops = [this.working.start(), this.run.engineWork.start(name)];
+        return () => stops.forEach((end) => end());
+      },
       onOpen: (open): (() => void) => this.run.live.noteOpen(entry.artifact(ARTIFACT.wire), open),
       onExchange: (exchange): void => countExchange(this.run.meters, exchange),
       main: { ...engine.route, reasoning: { ...variant, engineKind: engine.spec.kind } },
@@ -197,6 +206,7 @@ export class Rounds {
     course.exitCode = round.exitCode = exit.exitCode;
     course.wallMs += exit.wallMs;
     round.wallMs += exit.wallMs;
+    course.engineMs = Math.min(course.wallMs, Math.round(this.working.ms));
     course.exchanges.push(...exchanges);
     return exchanges;
   }

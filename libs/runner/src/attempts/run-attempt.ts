@@ -85,6 +85,7 @@ async function runInSlot(
     environment,
     guard,
     meters: context.meters,
+    engineWork: context.engineWork,
     live: context.live,
     stop,
     shutdown,

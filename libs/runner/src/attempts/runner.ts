@@ -46,6 +46,7 @@ import { makePacket } from './review/packet.js';
 import { showOutput } from './show-output.js';
 import { runShared, Slots } from './slots.js';
 import { spoolEntryOf } from './spool.js';
+import { EngineWork } from './stopwatch.js';
 import { TaskCache } from './task-cache.js';
 
 export type RunnerOptions = Pick<
@@ -54,7 +55,16 @@ export type RunnerOptions = Pick<
 > & { containers: Containers | null };
 export type RunnerStatus = Pick<
   Presence,
-  'warm' | 'devices' | 'running' | 'undelivered' | 'meters' | 'activity' | 'paused' | 'problem' | 'spooled'
+  | 'warm'
+  | 'devices'
+  | 'running'
+  | 'undelivered'
+  | 'meters'
+  | 'engineMs'
+  | 'activity'
+  | 'paused'
+  | 'problem'
+  | 'spooled'
 >;
 
 /** Longer than the pause between tries, so that a problem shows for as long as it lasts. */
@@ -98,6 +108,7 @@ export class Runner {
       repositories: new RepositoryLayers(join(folder, 'repositories')),
       grader: new Grader(),
       meters: newMeters(),
+      engineWork: new EngineWork(),
       live: new LiveTranscripts(),
       shutdown: this.shutdown.signal,
       isHeld: (): boolean => this.drained || guard.hold() !== null,
@@ -134,6 +145,7 @@ export class Runner {
       running: overlaps.size,
       undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - overlaps.size),
       meters: this.context.meters,
+      engineMs: this.context.engineWork.totalsMs,
       activity,
       paused: guard.hold()?.reason ?? null,
       problem,

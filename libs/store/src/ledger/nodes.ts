@@ -9,6 +9,7 @@ import type { ModelLoad, Node } from './generated/client.js';
 export type Report = Omit<Presence, 'spooled'>;
 
 export interface NodeRecord extends NodeView, Omit<Report, 'clockMs'> {
+  overlap: number;
   online: boolean;
   lastSeenAt: Date | null;
   silentMs: number;
@@ -27,6 +28,7 @@ const NEVER_SEEN = {
   platform: 'unknown',
   labels: {},
   slots: 1,
+  overlap: 1,
   engines: [],
   sandboxes: [],
   memoryBytes: null,
@@ -36,6 +38,7 @@ const NEVER_SEEN = {
   running: 0,
   undelivered: 0,
   meters: null,
+  engineMs: {},
   activity: null,
   paused: null,
   problem: null,

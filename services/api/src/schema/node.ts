@@ -26,6 +26,7 @@ export class Node {
   @Field(() => GraphQLJSON) labels!: object;
   @Field(() => [String]) roles!: string[];
   @Field(() => Int) slots!: number;
+  @Field(() => Int, { description: 'How many attempts take turns at each slot.' }) overlap!: number;
   @Field(() => [String]) engines!: string[];
   @Field(() => [String], {
     nullable,

@@ -98,6 +98,21 @@ export class Attempt implements protocol.AttemptFacts {
   @Field(() => Int, { nullable }) wallMs!: number | null;
   @Field(() => Int, {
     nullable,
+    description: 'Waiting for its turn at the engine, under `overlap`. It is no part of `wallMs`.',
+  })
+  queuedMs!: number | null;
+  @Field(() => Int, {
+    nullable,
+    description: 'The part of `wallMs` in which an engine had one of its requests.',
+  })
+  engineMs!: number | null;
+  @Field(() => Int, {
+    nullable,
+    description: 'The most attempts that took turns at its slot, itself included.',
+  })
+  overlap!: number | null;
+  @Field(() => Int, {
+    nullable,
     description: "Getting the agent, the task's setup and the workspace ready. It is no part of `wallMs`.",
   })
   prepareMs!: number | null;

@@ -1,0 +1,3 @@
+ALTER TABLE "AttemptEnd" ADD COLUMN "engineMs" INTEGER,
+ADD COLUMN "overlap" INTEGER,
+ADD COLUMN "queuedMs" INTEGER;
