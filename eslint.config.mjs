@@ -38,7 +38,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['**/src/**/*.ts', 'workflows/client/*.ts', 'scripts/generate/*.ts'],
+    files: ['**/src/**/*.{ts,tsx}', 'workflows/client/*.ts', 'scripts/generate/*.ts'],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { project, tsconfigRootDir: import.meta.dirname } },
     rules: {

@@ -54,6 +54,7 @@ const BY_MODE = {
 
 export default defineConfig(({ mode }) => ({
   resolve: { alias },
+  oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
   test: {
     testTimeout: 180_000,
     hookTimeout: 240_000,

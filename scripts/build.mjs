@@ -14,14 +14,19 @@ const COMPILER = {
   jsc: {
     target: 'es2022',
     parser: { syntax: 'typescript', decorators: true },
-    transform: { legacyDecorator: true, decoratorMetadata: true, verbatimModuleSyntax: true },
+    transform: {
+      legacyDecorator: true,
+      decoratorMetadata: true,
+      verbatimModuleSyntax: true,
+      react: { runtime: 'automatic', importSource: 'preact' },
+    },
   },
 };
 
 /** @param {string[]} patterns @returns {Promise<void>} */
 async function compile(...patterns) {
   for (const source of await glob(patterns)) {
-    const target = join('dist', source.replace(/\.ts$/, '.js'));
+    const target = join('dist', source.replace(/\.tsx?$/, '.js'));
     await mkdir(dirname(target), { recursive: true });
     await writeFile(target, (await transformFile(source, COMPILER)).code);
   }
@@ -46,8 +51,9 @@ async function generateApiClient() {
 /** @returns {Promise<void>} */
 async function compileAndBundle() {
   await compile(
-    '{libs/*,activities/*,workflows,services/*,rig,bench}/src/**/*.ts',
+    '{libs/*,activities/*,workflows,services/*,rig,bench}/src/**/*.{ts,tsx}',
     'workflows/client/*.ts',
+    '!services/console',
     '!**/generated',
   );
   await chmod('dist/services/cli/src/main.js', 0o755);

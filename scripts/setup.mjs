@@ -35,7 +35,9 @@ function sourceFiles() {
   return SOURCES.flatMap((root) =>
     readdirSync(root, { recursive: true, encoding: 'utf8' }).map((path) => join(root, path)),
   )
-    .filter((path) => path.endsWith('.ts') && !path.includes('/test/') && !path.includes('/generated/'))
+    .filter(
+      (path) => /\.(tsx?|css|html)$/.test(path) && !path.includes('/test/') && !path.includes('/generated/'),
+    )
     .sort();
 }
 

@@ -132,7 +132,7 @@ test('a bundle holds the spec under its hash, and every artifact', async () => {
 
 test('the API serves the report that the command writes, to a browser with the token as its password', async () => {
   const html = readFileSync((await json('report', id)).file, 'utf8');
-  expect(html).toContain('&lt;script&gt;alert(1)&lt;/script&gt;\\u001b[2J');
+  expect(html).toContain('&lt;script>alert(1)&lt;/script>\\u001b[2J');
   expect(html).toContain('+42');
   expect(await farm.succeed('report', id, '--no-transcripts', '--out', '-')).not.toContain('alert(1)');
 

@@ -87,7 +87,7 @@ const EXPECTED = {
         headers: { authorization: `Bearer ${farm.settings.token}` },
       });
       expect(await report.text()).toMatch(
-        /Blind review.*The farm&#39;s script.*It gave 4, which a blocker caps.*There is no program\. <code>ls/s,
+        /Blind review.*The farm's script.*It gave 4, which a blocker caps.*There is no program\. <code>ls/s,
       );
     },
   },

@@ -36,7 +36,7 @@ test('a sweep runs as labelled arms, from a file and through the API', async () 
   const [, id] = /^Experiment (\S+):/.exec(shown);
 
   const report = await farm.succeed('report', id, '--rows', 'files', '--no-transcripts', '-o', '-');
-  expect(report).toMatch(/\[right\]<\/th><td><span class="cell h5"><b>100%<\/b><small>2\/2/);
+  expect(report).toMatch(/\[right\]<\/th><td><span class="cell rate5"><b>100%<\/b><small>2\/2/);
   expect(await farm.cli(['report', id, '--columns', 'fils'])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('the nearest is "files"'),

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Artifact, fields, type FieldsSelection } from '#libs/client/graphql';
 import type { UserClient } from '#libs/client/http';
 import { describeBytes, InputError } from '#libs/core/spec';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 
 export const STORED = fields('name', 'bytes', 'sha256', 'url');
 export type Stored = FieldsSelection<Artifact, typeof STORED>;

@@ -1,6 +1,6 @@
 import { type Attempt, fields, type FieldsSelection } from '#libs/client/graphql';
 import { describeOffload } from '#libs/core/protocol';
-import { describeCredit, testsText } from '#libs/reports/report';
+import { describeCredit, testsText } from '#libs/reports/words';
 
 const COUNT = fields('passed', 'total');
 

@@ -1,7 +1,7 @@
 import { rollups } from 'd3-array';
 import { percent, points } from '#libs/analysis/stats';
 import { type Comparison, fields, type FieldsSelection } from '#libs/client/graphql';
-import { count, plural } from '#libs/reports/report';
+import { count, describeVerdict, listComparisonIntervals, plural } from '#libs/reports/words';
 import { alignColumns, wrap } from './layout.js';
 
 const INTERVAL = fields('low', 'high');
@@ -24,32 +24,6 @@ export interface SideNames {
   /** As short as tells the two apart. */
   short: string;
   whole: string;
-}
-
-/** The interval for tasks like these is the harder one to clear. */
-function describeVerdict(
-  { interval, onTheseTasks, tasks }: Compared,
-  [baseline, candidate]: Pair<string>,
-): string {
-  const leaderBy = (span: Compared['interval']): string | null =>
-    span && (span.low > 0 ? candidate : span.high < 0 ? baseline : null);
-  const [general, here] = [leaderBy(interval), leaderBy(onTheseTasks)];
-  if (general) return `${general} does better, ${tasks === 1 ? 'on this task only' : 'on tasks like these'}.`;
-  if (here && tasks > 1) return `${here} does better on these tasks. For other tasks, that could be luck.`;
-  return 'These trials cannot tell the two apart.';
-}
-
-function listIntervals({ interval, onTheseTasks, tasks }: Compared): string[][] {
-  const spans: [Compared['interval'], string][] =
-    tasks === 1
-      ? [[interval, 'for this task only']]
-      : [
-          [interval, 'for tasks like these'],
-          [onTheseTasks, 'for these tasks only'],
-        ];
-  return spans.flatMap(([span, scope]) =>
-    span ? [['95% interval', `${points(span.low)} to ${points(span.high)}, ${scope}`]] : [],
-  );
 }
 
 function describeRest({ length }: unknown[], most: number): string[] {
@@ -131,7 +105,10 @@ export function formatComparison(
     ['Candidate', rated(candidateRate, candidate)],
     ...(counting ? [['Counting', counting]] : []),
     ...(difference === null ? [] : [['Difference', `${points(difference)} points, ${over}`]]),
-    ...listIntervals(compared),
+    ...listComparisonIntervals(compared).map(({ name, interval: { low, high } }) => [
+      '95% interval',
+      `${points(low)} to ${points(high)}, ${name}`,
+    ]),
   ];
   return [
     ...alignColumns(facts),

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import { StringDecoder } from 'node:string_decoder';
 import type { UserClient } from '#libs/client/http';
 import { ARTIFACT, changesSchema } from '#libs/core/protocol';
+import { readDiffPath } from '#libs/reports/words';
 import { readArtifact, type Stored } from './artifacts.js';
 
 const MAX_LINE_CHARS = 20_000;
@@ -18,19 +19,6 @@ export interface ChangedFile {
   change: 'added' | 'modified' | 'deleted' | 'left out';
   /** Null for a file that is binary, or that the diff leaves out. */
   lines: LineCounts | null;
-}
-
-const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
-
-/** Git quotes an unusual path, with each byte past ASCII in octal. */
-function readPath(written: string): string {
-  if (!written.startsWith('"')) return written.replace(/\t$/, '').slice('a/'.length);
-  const bytes = written
-    .slice('"a/'.length, written.lastIndexOf('"'))
-    .replace(/\\([0-7]{3}|.)/g, (_, escaped: string) =>
-      escaped.length === 3 ? String.fromCharCode(parseInt(escaped, 8)) : (ESCAPES[escaped] ?? escaped),
-    );
-  return Buffer.from(bytes, 'latin1').toString();
 }
 
 /** A carriage return ends no line of a diff. Each line is cut to what a heading can take. */
@@ -52,7 +40,8 @@ export async function countChangedLines(diff: Chunks): Promise<Map<string, LineC
   for await (const line of splitLines(diff)) {
     if (line.startsWith('diff --git ')) [counts, isInHunk] = [{ added: 0, removed: 0 }, false];
     else if (line.startsWith('@@')) isInHunk = true;
-    else if (!isInHunk && /^(---|\+\+\+) "?[ab]\//.test(line)) byPath.set(readPath(line.slice(4)), counts);
+    else if (!isInHunk && /^(---|\+\+\+) "?[ab]\//.test(line))
+      byPath.set(readDiffPath(line.slice(4)), counts);
     else if (isInHunk && line.startsWith('+')) counts.added++;
     else if (isInHunk && line.startsWith('-')) counts.removed++;
   }

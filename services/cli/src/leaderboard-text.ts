@@ -20,7 +20,7 @@ import {
   tabulateTasks,
   TASK_COLUMNS,
   titleGroup,
-} from '#libs/reports/report';
+} from '#libs/reports/words';
 import { plain, table } from './terminal.js';
 
 /** The table library takes quadratic time, so a long table is drawn in parts. */

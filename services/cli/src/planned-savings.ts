@@ -1,5 +1,5 @@
 import { fields } from '#libs/client/graphql';
-import { count, duration, plural } from '#libs/reports/report';
+import { count, duration, plural } from '#libs/reports/words';
 import type { Plan } from '#libs/scheduling/plan';
 
 export const PLANNED_SAVINGS = {

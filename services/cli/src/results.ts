@@ -10,7 +10,7 @@ import {
   reviewNotice,
   reviewTables,
   unscored,
-} from '#libs/reports/report';
+} from '#libs/reports/words';
 import type { Arm, Scope } from '#libs/core/spec';
 import {
   findContrasts,

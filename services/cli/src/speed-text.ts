@@ -7,7 +7,7 @@ import {
   nameSpeed,
   type ShownSpeed,
   SPEED_COLUMNS,
-} from '#libs/reports/report';
+} from '#libs/reports/words';
 import { table } from './terminal.js';
 
 export const SPEED = {

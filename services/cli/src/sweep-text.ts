@@ -1,7 +1,8 @@
 import { group } from 'd3-array';
 import { MAX_ARMS_COMPARED } from '#libs/analysis/stats';
 import { ARM_FACTORS, type FrozenSpec, listArms, listSweeps } from '#libs/core/spec';
-import { levelText, MAX_REPORTED_ARMS, plural } from '#libs/reports/report';
+import { MAX_REPORTED_ARMS } from '#libs/reports/report';
+import { levelText, plural } from '#libs/reports/words';
 import type { Results } from './results-query.js';
 
 const SHOWN = { entries: 12, labels: 8, valueChars: 32 };

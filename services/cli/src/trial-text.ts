@@ -1,7 +1,7 @@
 // One trial, as `show` prints it.
 
 import { fields, type FieldsSelection, type Trial } from '#libs/client/graphql';
-import { count, duration, plural } from '#libs/reports/report';
+import { count, duration, plural } from '#libs/reports/words';
 import { explainNoArtifacts, STORED } from './artifacts.js';
 import { CHECKED, renderChecks } from './checks.js';
 import type { ChangedFile } from './diff-summary.js';

@@ -87,7 +87,12 @@ export function describeArguments(given: string): string {
   return listArguments(parseObject(given) ?? {}) || given;
 }
 
+/** Null if they are not JSON, or if that cannot be told before the rest has arrived. */
+export function parseArgumentsSoFar(given: string): Json | null {
+  return parseObject(given) ?? parseObject(`${given}"}`);
+}
+
 /** The start of what `describeArguments` will give once the rest has arrived. Empty if that cannot be told now. */
 export function describeArgumentsSoFar(given: string): string {
-  return listArguments(parseObject(given) ?? parseObject(`${given}"}`) ?? {});
+  return listArguments(parseArgumentsSoFar(given) ?? {});
 }

@@ -13,7 +13,7 @@ import {
   readAmount,
 } from '#libs/core/spec';
 import { buildMatrix, type Cell } from '#libs/analysis/stats';
-import { levelText } from './labels.js';
+import { levelText } from '#libs/reports/words';
 import type { ReportData, ShownArm } from './report-data.js';
 
 export interface Level {

@@ -3,7 +3,7 @@
 import { group } from 'd3-array';
 import type { AttemptResult, Finding, TrialResult } from '#libs/core/protocol';
 import { isScored, type TrialRow } from '#libs/analysis/stats';
-import { inWords } from './words.js';
+import { inWords } from '#libs/reports/words';
 
 export interface Reason {
   /** A finding's code, a check's name, or an ending. Null for the trial's own reason. */

@@ -2,8 +2,7 @@
 
 import { armKey, InputError, listLabels } from '#libs/core/spec';
 import { buildMatrix, type Cell, type Results } from '#libs/analysis/stats';
-import { levelText } from './labels.js';
-import { count } from './words.js';
+import { count, levelText } from '#libs/reports/words';
 
 const MAX_CELLS = 5000;
 

@@ -9,8 +9,8 @@ import {
   type StatedDecision,
   type TrialRow,
 } from '#libs/analysis/stats';
+import { armNamer } from '#libs/reports/words';
 import type { Layout } from './layout.js';
-import { armNamer } from './words.js';
 
 /** One experiment in one revision: all that a report or an export is made of. */
 export interface ReportData extends Results {
@@ -35,6 +35,8 @@ export interface ShownArm extends Arm {
   /** From 1. It marks the arm in charts and links. */
   number: number;
   name: string;
+  /** Of its page in the report. */
+  href: string;
   cell: Cell;
 }
 
@@ -42,7 +44,16 @@ export function armsIn(data: ReportData): ShownArm[] {
   const nameOf = armNamer(data.spec);
   return buildMatrix(data, data.rows, { rows: [...ARM_FACTORS], columns: [] }).cells.map((cell, index) => {
     const { model, agent, variant } = cell.trials[0] as TrialRow;
-    return { model, agent, variant, number: index + 1, name: nameOf({ model, agent, variant }), cell };
+    const number = index + 1;
+    return {
+      model,
+      agent,
+      variant,
+      number,
+      name: nameOf({ model, agent, variant }),
+      href: `#arm-${number}`,
+      cell,
+    };
   });
 }
 
@@ -52,19 +63,4 @@ export function cellsBy(data: ReportData, factor: 'tag' | 'task'): Map<string, M
   const byArm = (own: Cell[]): Map<string, Cell> =>
     new Map(own.map((cell) => [armKey(cell.trials[0] as TrialRow), cell]));
   return new Map([...group(cells, ({ row }) => row[0] ?? '')].map(([level, own]) => [level, byArm(own)]));
-}
-
-export interface Limitation {
-  code: string;
-  message: string;
-  /** Empty if it concerns them all. */
-  arms: string[];
-}
-
-/** Each warning of the arms once. */
-export function listLimitations(arms: ShownArm[]): Limitation[] {
-  const all = arms.flatMap(({ name, cell }) => cell.warnings.map((warning) => ({ ...warning, name })));
-  return [...group(all, ({ code, message }) => `${code} ${message}`).values()].flatMap((alike) =>
-    alike[0] ? { ...alike[0], arms: alike.length < arms.length ? alike.map(({ name }) => name) : [] } : [],
-  );
 }

@@ -49,6 +49,8 @@ const textOf = (html, id) =>
     .replace(/<[^>]*>/g, ' ')
     .replace(/\s+/g, ' ');
 
+const diffOf = (path, lines) => `diff --git a/${path} b/${path}\n@@ -1 +1 @@\n${lines}\n`;
+
 function turn(number, messages, promptTokens, reply = {}) {
   const usage = { promptTokens, completionTokens: 1 };
   const startedAt = new Date(number * 1000).toISOString();
@@ -135,12 +137,12 @@ test("a trial's page has each message once, its commands, and its compactions", 
   ];
   const html = await reportOf(studyOf(rows), [detailOf(rows[0])], {
     turns,
-    diff: '-old\n+new\n',
+    diff: diffOf('a.txt', '-old\n+new'),
     stderr: '',
   });
   const text = textOf(html, 'trial-1');
   expect(text).toMatch(
-    /with 1 compaction dashed.* 1 make test 2 Diff -old \+new .* Mend it\..* Exit code: 2 .* compacted its conversation here.* A summary\..* Done\./,
+    /with 1 compaction dashed.* 1 make test 2 Diff a.txt .* -old \+new .* Mend it\..* Exit code: 2 .* compacted its conversation here.* A summary\..* Done\./,
   );
   expect([text.split('Mend it.').length, text.split('Be brief.').length]).toEqual([2, 2]);
 });
@@ -221,14 +223,14 @@ test('HTML and terminal escapes show as text, wherever they come from', async ()
   study.spec.models = { [NASTY]: study.spec.models.a };
   const evidence = {
     turns: [turn(1, [messageOf('user', { text: NASTY })], 1, said)],
-    diff: `+${NASTY}`,
+    diff: diffOf(NASTY, `+${NASTY}`),
     stderr: NASTY,
   };
   const html = await reportOf(study, [detailOf(rows[0], attempt)], evidence);
   for (const output of [html, renderMarkdown(study), renderCsv(study)])
     expect([output.includes('\x1b'), output.includes('\u202e')]).toEqual([false, false]);
   expect(html).not.toMatch(/<script|<img|onerror="/);
-  expect(html).toContain('&lt;img src=x onerror=&quot;alert(1)&quot;&gt;\\u001b[31m\\u202e');
+  expect(html).toContain('&lt;img src=x onerror=&quot;alert(1)&quot;>\\u001b[31m\\u202e');
   expect(renderMarkdown(study)).not.toMatch(/(?<!\\)[<[]/);
 });
 

@@ -117,7 +117,7 @@ test('a swept value stays text', async () => {
     { rows: ['promptSuffix'] },
   );
   for (const id of ['matrix', 'sweeps', 'labels', 'arm-1'])
-    expect(await sectionOf(study, id)).toContain('&lt;img src=x&gt;');
+    expect(await sectionOf(study, id)).toContain('&lt;img src=x>');
   expect(tableOf(study, 'Sweep of promptSuffix')[0]).toBe(
     '| promptSuffix | \\<img src=x\\>\\|\\\\n | =1+1 |',
   );

@@ -7,7 +7,7 @@ import type {
   ReusedTrials,
 } from '#libs/store/ledger';
 import { armKey, describeSample } from '#libs/core/spec';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import type { Caveat, TrialRow } from '#libs/analysis/stats';
 
 const AMENDED_AS: Record<AmendmentRecord['kind'], string> = {

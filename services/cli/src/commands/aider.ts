@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { InputError, Problems } from '#libs/core/spec';
 import { messageOf, userPath } from '#libs/host/system';
 import type { Tree } from '#libs/host/tree';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import {
   buildExerciseTask,
   buildNotice,

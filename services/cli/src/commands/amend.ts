@@ -1,6 +1,6 @@
 import { type Amendment, fields, type FieldsSelection, type Move } from '#libs/client/graphql';
 import { type UserClient } from '#libs/client/http';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { changedSchema, InputError, parseYaml } from '#libs/core/spec';
 import { pause } from '#libs/host/system';
 import { connect, nullIfPassing, queryExperiment } from '../connect.js';

@@ -1,6 +1,6 @@
 import type { UserClient } from '#libs/client/http';
 import { type Arm, ARM_FACTORS, armKey, InputError } from '#libs/core/spec';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { listArmNames, nameArm, pickArm } from '../arm-names.js';
 import { COMPARISON, formatComparison, type SideNames } from '../comparison-text.js';
 import { connect, queryExperiment } from '../connect.js';

@@ -5,7 +5,7 @@ import type { UserClient } from '#libs/client/http';
 import { isSearchableName, type Leak, scanForLeaks } from '#libs/tasks/holdout';
 import { isSuite } from '#libs/tasks/suites';
 import { SEALED_PREFIX } from '#libs/core/protocol';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { InputError } from '#libs/core/spec';
 import { userPath, withTemporaryFolder } from '#libs/host/system';
 import { packTree } from '#libs/host/tree';

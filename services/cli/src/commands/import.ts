@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { readSpecFile, readTextFile } from '#libs/host/user-files';
 import { buildImportedSpec, importSpecSchema, MAX_IMPORT_BYTES, readResults } from '#libs/reports/import';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { InputError } from '#libs/core/spec';
 import { listFolder, userPath, withTemporaryFolder } from '#libs/host/system';
 import { BadTreeError, unpackTree } from '#libs/host/tree';

@@ -1,7 +1,7 @@
 import { type Experiment, fields, type FieldsSelection } from '#libs/client/graphql';
 import { EXPERIMENT_STATES } from '#libs/core/protocol';
 import { pickValue } from '#libs/core/spec';
-import { fraction, unscored } from '#libs/reports/report';
+import { fraction, unscored } from '#libs/reports/words';
 import { connect } from '../connect.js';
 import type { PageOptions } from '../definitions/looking.js';
 import { alignColumns, formatMoment } from '../layout.js';

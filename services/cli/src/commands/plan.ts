@@ -2,7 +2,7 @@ import { group } from 'd3-array';
 import { fields } from '#libs/client/graphql';
 import { ApiError, type UserClient } from '#libs/client/http';
 import { type Plan, planExperiment, type Timing, USUAL_TRIAL } from '#libs/scheduling/plan';
-import { duration, plural } from '#libs/reports/report';
+import { duration, plural } from '#libs/reports/words';
 import { describeSample, freezeSpec, InputError } from '#libs/core/spec';
 import { describeScope, points, type Prospect } from '#libs/analysis/stats';
 import { withTemporaryFolder } from '#libs/host/system';

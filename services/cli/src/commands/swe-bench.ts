@@ -11,7 +11,7 @@ import {
   readSummary,
   buildTaskFiles,
 } from '#libs/reports/interop';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { InputError, nearest } from '#libs/core/spec';
 import { userPath } from '#libs/host/system';
 import { treeOfTexts } from '#libs/host/tree';

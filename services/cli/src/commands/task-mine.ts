@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { checkSchema, InputError, parseValue, positiveDuration, taskKeysSchema } from '#libs/core/spec';
 import { cacheFolder, homeFolder, makeStateFolder, userPath } from '#libs/host/system';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { openSandbox } from '#libs/sandbox';
 import { mineHistory, type Overrides, type Reason, REASONS, type Verdict } from '#libs/tasks/mining';
 import { Provider } from '#libs/tasks/provision';

@@ -1,7 +1,7 @@
 import { fields, type FieldsSelection, type Trial } from '#libs/client/graphql';
 import { TRIAL_STATUSES } from '#libs/core/protocol';
 import { pickValue } from '#libs/core/spec';
-import { count, testsText } from '#libs/reports/report';
+import { count, testsText } from '#libs/reports/words';
 import { connect, queryExperiment } from '../connect.js';
 import type { NameOptions, PageOptions } from '../definitions/looking.js';
 import type { RevisionOptions } from '../definitions/results.js';

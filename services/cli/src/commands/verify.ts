@@ -1,7 +1,7 @@
 import { fields } from '#libs/client/graphql';
 import { isDeepStrictEqual } from 'node:util';
 import type { UserClient } from '#libs/client/http';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import { type Counts, countByStatus } from '#libs/analysis/stats';
 import { connect, queryExperiment } from '../connect.js';
 import type { RevisionOptions } from '../definitions/results.js';

@@ -1,6 +1,6 @@
 import { percent } from '#libs/analysis/stats';
 import { type Failures, fields, type FieldsSelection } from '#libs/client/graphql';
-import { count, plural } from '#libs/reports/report';
+import { count, plural } from '#libs/reports/words';
 import { connect, queryExperiment } from '../connect.js';
 import type { NameOptions } from '../definitions/looking.js';
 import type { RevisionOptions } from '../definitions/results.js';

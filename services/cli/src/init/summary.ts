@@ -1,7 +1,7 @@
 import { describeBytes } from '#libs/core/spec';
 import type { FoundEngine } from '#libs/engines/drivers';
 import type { Room } from '#libs/engines/memory';
-import { plural } from '#libs/reports/report';
+import { plural } from '#libs/reports/words';
 import type { Candidate } from './candidates.js';
 import type { Choice, FirstAgent } from './choose.js';
 

@@ -1,10 +1,8 @@
 import { type Cell, percent } from '#libs/analysis/stats';
+import { fraction, intervalNote, intervalText, levelText, unscored } from '#libs/reports/words';
 import { listCurves } from '../curves.js';
-import { levelText } from '../labels.js';
 import type { Grid } from '../layout.js';
 import type { ReportData, ShownArm } from '../report-data.js';
-import { intervalText } from '../sections/intervals.js';
-import { fraction, intervalNote, unscored } from '../words.js';
 import { escaped, tableOf } from './markdown-text.js';
 
 const CELL_NOTE = 'A cell has its rate, its accepted and scored trials, and its 95% interval.';

@@ -1,4 +1,4 @@
-import { visible } from '../markup.js';
+import { visible } from '#libs/reports/words';
 
 export function escaped(text: string | number): string {
   return visible(String(text))

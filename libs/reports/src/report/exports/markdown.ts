@@ -2,31 +2,29 @@ import { group } from 'd3-array';
 import { summariseReviews, tallyReviews } from '#libs/analysis/review';
 import { armKey } from '#libs/core/spec';
 import { computeSavings, describeGate, percent, type StatedDecision } from '#libs/analysis/stats';
-import { describeCellEnergy, ENERGY_NOTE } from '../energy.js';
+import {
+  CREDIT_NOTE,
+  describeBest,
+  describeCellEnergy,
+  describeSavings,
+  ENERGY_NOTE,
+  fraction,
+  intervalNote,
+  intervalText,
+  inWords,
+  type Limitation,
+  listLimitations,
+  listMarks,
+  plural,
+  reviewNotice,
+  reviewTables,
+  unscored,
+} from '#libs/reports/words';
 import { causeOf } from '../failures.js';
 import { labelCells, listLabelColumns } from '../labels.js';
 import { buildGrid } from '../layout.js';
-import { reviewNotice, reviewTables } from '../review-tables.js';
-import { intervalText } from '../sections/intervals.js';
-import {
-  armsIn,
-  cellsBy,
-  type Limitation,
-  listLimitations,
-  type ShownArm,
-  type ReportData,
-} from '../report-data.js';
-import { CREDIT_NOTE, summariseCredit } from '../tests.js';
-import {
-  describeBest,
-  describeSavings,
-  fraction,
-  intervalNote,
-  inWords,
-  listMarks,
-  plural,
-  unscored,
-} from '../words.js';
+import { armsIn, cellsBy, type ShownArm, type ReportData } from '../report-data.js';
+import { summariseCredit } from '../tests.js';
 import { gridBlocks, sweepBlocks } from './markdown-factors.js';
 import { escaped, tableOf } from './markdown-text.js';
 

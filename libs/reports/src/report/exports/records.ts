@@ -4,8 +4,8 @@ import { newMessageFilter } from '#libs/reports/import';
 import type { Defect } from '#libs/core/protocol';
 import { armKey, labelsOf } from '#libs/core/spec';
 import { Cell, isAccepted, isScored, onceForEachArm, type TrialRow } from '#libs/analysis/stats';
+import { codeOf, visible } from '#libs/reports/words';
 import { listLabelColumns } from '../labels.js';
-import { codeOf, visible } from '../markup.js';
 import type { ReportData } from '../report-data.js';
 import type { FailedTests, FailedTestsByTrial } from './failed-tests.js';
 
