@@ -124,6 +124,7 @@ describe('results', () => {
       'Pace',
       'Node',
       'AccessToken',
+      'SignIn',
       '_prisma_migrations',
     ];
     const tables = await farm.sql(

@@ -43,7 +43,11 @@ test('`up` is safe to repeat, and disturbs nothing that runs', async () => {
   expect(before.services.map(({ name }) => name)).toEqual(SERVICES);
   await farm.up();
   expect({ ...(await farm.status()), supervisorPid: 0 }).toEqual({ ...before, supervisorPid: 0 });
-  expect(await (await fetch(before.temporalUiUrl)).text()).toContain('<html');
+  expect(
+    await (
+      await fetch(before.temporalUiUrl, { headers: { authorization: `Bearer ${before.token}` } })
+    ).text(),
+  ).toContain('<html');
 });
 
 test('after kill -9 of everything, `up` finishes the experiment, and no finished trial runs again', async () => {

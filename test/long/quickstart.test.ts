@@ -19,7 +19,7 @@ test(
     );
     expect(printed).toMatch(/good-beats-flawed: MET .*\n.* from \+8.1 to \+100 for tasks like these/);
     expect(printed).toContain(farm.addresses.graphqlUrl);
-    expect(printed).toContain(farm.addresses.temporalUiUrl);
+    expect(printed).toContain(farm.addresses.guardedUiUrl);
 
     const trials = await farm.trials(/Experiment (\S+):/.exec(printed)[1]);
     expect(trials.filter(({ model }) => model === 'good').map(outline)).toEqual(

@@ -4,10 +4,13 @@ import { GraphQLModule, GraphQLSchemaHost } from '@nestjs/graphql';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import type { GraphQLSchema } from 'graphql';
 import type { Server } from 'node:http';
-import { authenticate } from './access/authenticate.js';
+import { type Access, authenticate } from './access/authenticate.js';
 import { AccessGuard } from './access/guard.js';
-import type { Tokens } from './access/tokens.js';
+import { SignInController } from './access/sign-in.controller.js';
+import { SignIns } from './access/sign-ins.js';
+import { Tokens } from './access/tokens.js';
 import { TokensResolver } from './access/tokens.resolver.js';
+import { ViewerResolver } from './access/viewer.resolver.js';
 import { AmendmentsResolver } from './amendments/amendments.resolver.js';
 import { AmendmentsService } from './amendments/amendments.service.js';
 import { ErrorsFilter } from './errors.filter.js';
@@ -70,6 +73,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
 @Module({
   controllers: [
     OperationsController,
+    SignInController,
     ArtifactsController,
     ReportsController,
     TasksController,
@@ -117,6 +121,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     TasksService,
     TokensResolver,
     TranscriptsResolver,
+    ViewerResolver,
     WeightsService,
     HubModelsService,
     ModelsResolver,
@@ -129,18 +134,20 @@ class AppModule {}
 
 export interface AppParts {
   backends: Backends;
-  tokens: Tokens;
+  access: Access;
   authority: Authority;
   gate: Gate;
   listening: Listening;
 }
 
-export async function createApi({ backends, tokens, authority, gate, listening }: AppParts): Promise<Server> {
+export async function createApi({ backends, access, authority, gate, listening }: AppParts): Promise<Server> {
   const root: DynamicModule = {
     module: AppModule,
     imports: [GraphQLModule.forRoot(GRAPHQL_OPTIONS)],
     providers: [
       { provide: Backends, useValue: backends },
+      { provide: Tokens, useValue: access.tokens },
+      { provide: SignIns, useValue: access.signIns },
       { provide: Authority, useValue: authority },
       { provide: Gate, useValue: gate },
       { provide: Listening, useValue: listening },
@@ -155,9 +162,9 @@ export async function createApi({ backends, tokens, authority, gate, listening }
   const rate = new RateLimit();
   const server = app.getHttpServer();
   const schema = (): GraphQLSchema => app.get(GraphQLSchemaHost).schema;
-  app.use(authenticate(tokens, rate), jsonBody).use('/graphql', queryLimits(schema));
+  app.use(authenticate(access, rate), jsonBody).use('/graphql', queryLimits(schema));
   await app.useGlobalGuards(new AccessGuard()).useGlobalFilters(new ErrorsFilter(backends.log)).init();
-  serveSockets(server, schema(), tokens, rate);
+  serveSockets(server, schema(), access.tokens, rate);
   // A large upload over a slow link takes as long as it takes.
   server.requestTimeout = 0;
   return server;

@@ -3,17 +3,17 @@ import type { RequestHandler } from 'express';
 import { GraphQLError, type GraphQLSchema } from 'graphql';
 import type { IncomingMessage } from 'node:http';
 import type { CallerRequest } from './access/authenticate.js';
+import { originOf } from './access/origin.js';
 import type { Caller } from './access/tokens.js';
 import { parseBoundedJson } from './limits/body.js';
 import { admitQuery } from './limits/query.js';
 import { rememberLiterals } from './typed-numbers.js';
 
-export function contextOf(caller: Caller, { headers }: IncomingMessage): { caller: Caller; origin: string } {
-  // Behind a proxy that ends TLS, an artifact's address must lead through that proxy too.
-  return {
-    caller,
-    origin: `${headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${headers.host}`,
-  };
+export function contextOf(
+  caller: Caller,
+  request: IncomingMessage,
+): { caller: Caller; origin: string; request: IncomingMessage } {
+  return { caller, origin: originOf(request), request };
 }
 
 export const GRAPHQL_OPTIONS: ApolloDriverConfig = {

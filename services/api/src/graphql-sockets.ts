@@ -3,6 +3,7 @@ import { GraphQLError, type GraphQLSchema } from 'graphql';
 import { CloseCode, type Context } from 'graphql-ws';
 import { type Extra, useServer } from 'graphql-ws/use/ws';
 import { WebSocketServer } from 'ws';
+import { checkOrigin } from './access/origin.js';
 import type { Caller, Tokens } from './access/tokens.js';
 import { contextOf } from './graphql-http.js';
 import { admitQuery } from './limits/query.js';
@@ -26,6 +27,10 @@ function readAuthorization({ connectionParams: params, extra }: Connection): unk
 export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens, rate: RateLimit): void {
   const sockets = new WebSocketServer({ noServer: true, path: '/graphql', maxPayload: MAX_MESSAGE_BYTES });
   http.on('upgrade', (request, socket, head) => {
+    if (checkOrigin(request))
+      return void socket
+        .on('error', () => undefined)
+        .end('HTTP/1.1 403 Forbidden\r\n\r\n', () => socket.destroy());
     if (sockets.clients.size >= MAX_SOCKETS) return void socket.destroy();
     sockets.handleUpgrade(request, socket, head, (client) => sockets.emit('connection', client, request));
   });
@@ -33,7 +38,7 @@ export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens
   /** Asked again at each operation and each event, since the token may have been revoked. */
   const isWelcome = async (connection: Connection): Promise<boolean> => {
     const { extra } = connection;
-    const caller = await tokens.identify(readAuthorization(connection));
+    const caller = await tokens.identify(readAuthorization(connection), extra.request);
     extra.caller = caller && caller.role !== 'node' ? caller : undefined;
     if (!extra.caller) extra.socket.close(CloseCode.Forbidden, 'Forbidden');
     return Boolean(extra.caller);

@@ -6,15 +6,11 @@ import { coversLoopback, LOOPBACK, messageOf } from '#libs/host/system';
 
 /** Where the API's process can be reached. A class, so that Nest can inject it by type. */
 export class Listening {
-  readonly isShared: boolean;
   readonly host: string;
-  readonly apiPort: number;
   readonly gatePort: number;
 
   constructor(settings: ApiSettings) {
-    this.isShared = settings.TRIALFARM_LISTEN !== undefined;
     this.host = settings.TRIALFARM_LISTEN ?? LOOPBACK;
-    this.apiPort = settings.TRIALFARM_API_PORT;
     this.gatePort = settings.TRIALFARM_GATE_PORT;
   }
 
@@ -25,12 +21,12 @@ export class Listening {
   }
 
   /** The farm's own node and the CLI use loopback, whatever other machines use. */
-  async openApi(api: HttpServer): Promise<void> {
-    if (coversLoopback(this.host)) return this.open(api, this.apiPort);
-    await this.open(api, this.apiPort, LOOPBACK);
+  async openHttp(api: HttpServer, port: number): Promise<void> {
+    if (coversLoopback(this.host)) return this.open(api, port);
+    await this.open(api, port, LOOPBACK);
     await this.open(
       createServer({ noDelay: true }, (socket) => api.emit('connection', socket)),
-      this.apiPort,
+      port,
     );
   }
 }

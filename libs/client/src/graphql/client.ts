@@ -20,7 +20,8 @@ export interface Operation {
 export interface ClientOptions {
   /** The API's origin, or its GraphQL address. */
   url: string;
-  token: string;
+  /** Default: the sign-in of a page that the API itself has served. */
+  token?: string;
   /** Default: the global one, which Node.js 20 lacks. */
   webSocket?: unknown;
   /** Sends a query or a mutation, and gives its data. Default: with `fetch`. */
@@ -40,12 +41,24 @@ function addressOf(url: string): string {
   return `${url.replace(/\/+(graphql\/*)?$/, '')}/graphql`;
 }
 
-export async function postOperation<Data>(
-  { url: given, token }: ClientOptions,
-  operation: Operation,
-): Promise<Data> {
-  const url = addressOf(given);
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+/** Where the sign-in page leaves its key, in the localStorage of the API's origin. */
+export const SIGN_IN_KEY = 'trialfarm-sign-in';
+
+interface Page {
+  location?: { origin: string };
+  localStorage?: { getItem(name: string): string | null };
+}
+
+/** Read at each call, since another tab may have signed in anew. The key goes to no other origin. */
+function authorizationOf({ url, token }: ClientOptions): string {
+  const page = globalThis as Page;
+  const isOwn = token === undefined && addressOf(url) === `${page.location?.origin}/graphql`;
+  return `Bearer ${token ?? (isOwn ? page.localStorage?.getItem(SIGN_IN_KEY) : null) ?? ''}`;
+}
+
+export async function postOperation<Data>(options: ClientOptions, operation: Operation): Promise<Data> {
+  const url = addressOf(options.url);
+  const headers = { authorization: authorizationOf(options), 'content-type': 'application/json' };
   const { data, errors: [error] = [] } = (await fetch(url, {
     method: 'POST',
     headers,
@@ -66,13 +79,13 @@ export async function postOperation<Data>(
 export function createClient(options: ClientOptions): Client {
   const {
     url,
-    token,
     webSocket,
     send = <Data>(operation: Operation): Promise<Data> => postOperation(options, operation),
   } = options;
   return {
     query: async (fields) => send(generateQueryOp(fields)),
     mutation: async (fields) => send(generateMutationOp(fields)),
-    subscription: (fields) => subscribe(addressOf(url), token, webSocket, generateSubscriptionOp(fields)),
+    subscription: (fields) =>
+      subscribe(addressOf(url), authorizationOf(options), webSocket, generateSubscriptionOp(fields)),
   };
 }

@@ -20,7 +20,7 @@ function errorOf(thrown: unknown): TrialfarmError {
 /** It does not connect again, which would repeat events. */
 export async function* subscribe<Data>(
   url: string,
-  token: string,
+  authorization: string,
   webSocketImpl: unknown,
   operation: SubscribePayload,
 ): AsyncIterable<Data> {
@@ -28,7 +28,7 @@ export async function* subscribe<Data>(
   const client = createClient({
     url: url.replace(/^http/, 'ws'),
     webSocketImpl,
-    connectionParams: { authorization: `Bearer ${token}` },
+    connectionParams: { authorization },
     retryAttempts: 0,
     keepAlive: PING_MS,
     on: {

@@ -125,7 +125,7 @@ export const apiSettings = controllerSettings.extend({
   TRIALFARM_LISTEN: machineSettings.shape.TRIALFARM_LISTEN,
   TRIALFARM_API_PORT: port.describe('The port of the API.'),
   TRIALFARM_GATE_PORT: port.describe('The port at which other machines join.'),
-  TRIALFARM_SHARED_UI_PORT: port.optional().describe('The port at which other machines see the Temporal UI.'),
+  TRIALFARM_SHARED_UI_PORT: port.optional().describe('The port at which users see the Temporal UI.'),
   TRIALFARM_PUBLIC_URL: text.optional().describe("The API's address in the board's links."),
   TRIALFARM_PUBLIC_TEMPORAL_UI_URL: text
     .optional()

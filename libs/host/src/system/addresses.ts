@@ -2,6 +2,11 @@ import { networkInterfaces } from 'node:os';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Takes an IP address. */
+export function isLoopback(address: string): boolean {
+  return address === '::1' || /^(::ffff:)?127\./.test(address);
+}
+
 function isEveryInterface(address: string): boolean {
   return address === '0.0.0.0' || address === '::';
 }

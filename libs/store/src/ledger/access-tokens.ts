@@ -19,7 +19,7 @@ export function hashToken(token: string): string {
   return hash('sha256', token);
 }
 
-export function newToken(holder: 'node' | 'user'): string {
+export function newToken(holder: 'node' | 'user' | 'page' | 'cookie'): string {
   return `${holder}-${randomBytes(24).toString('base64url')}`;
 }
 
@@ -44,8 +44,8 @@ export async function revokeAccessToken(db: Db, name: string): Promise<AccessTok
   return known;
 }
 
-export function findAccessToken(db: Db, token: string): Promise<AccessTokenRecord | null> {
-  const where = { hash: hashToken(token) };
+export function findAccessToken(db: Db, tokenHash: string): Promise<AccessTokenRecord | null> {
+  const where = { hash: tokenHash };
   const known = recent.get(where.hash);
   if (known) return known;
   const found = Promise.resolve(db.accessToken.findUnique({ where, omit }));

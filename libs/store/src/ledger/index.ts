@@ -47,6 +47,7 @@ export * from './speed/runs.js';
 export { findSpeedOrder, recordSpeedOutcome } from './speed/step.js';
 export * from './steering.js';
 export * from './access-tokens.js';
+export * from './sign-ins.js';
 export { readFarmSnapshot } from './farm-snapshot.js';
 export * from './totals.js';
 export * from './dump.js';

@@ -22,8 +22,7 @@ const FIRST_QUERY = `# In the Headers tab below, replace TOKEN with the one
 `;
 
 export function wantsExplorer({ method, path, query, headers }: Request): boolean {
-  const isPage =
-    path === '/' || (path === '/graphql' && (!query.query || headers.accept?.includes('text/html')));
+  const isPage = path === '/graphql' && (!query.query || headers.accept?.includes('text/html'));
   return method === 'GET' && Boolean(isPage);
 }
 

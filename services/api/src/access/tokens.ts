@@ -1,14 +1,26 @@
 import { hash, timingSafeEqual } from 'node:crypto';
-import { findAccessToken, findNodeByToken, type Ledger, type NodeRecord } from '#libs/store/ledger';
+import type { IncomingMessage } from 'node:http';
+import {
+  findAccessToken,
+  findNodeByToken,
+  findSignIn,
+  hashToken,
+  type Ledger,
+  moveSignIn,
+  type NodeRecord,
+  type SignInRecord,
+} from '#libs/store/ledger';
+import { peerOf } from './peer.js';
 
-/** `id` tells the tokens apart. */
-export type User = { role: 'admin' | 'viewer'; id: string };
+export interface User {
+  role: 'admin' | 'viewer';
+  /** Null for the two tokens that a farm starts with. */
+  name: string | null;
+  tokenHash: string;
+  /** Set for a browser that has signed in with the token. */
+  signIn?: SignInRecord;
+}
 export type Caller = User | { role: 'node'; node: NodeRecord };
-
-export const PASSWORD_PROMPT = {
-  challenge: 'Basic realm="Trialfarm"',
-  message: 'Give any user name, and as the password the token that `trialfarm status` prints.',
-};
 
 export function sameSecret(given: string, expected: string): boolean {
   const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
@@ -16,31 +28,47 @@ export function sameSecret(given: string, expected: string): boolean {
 }
 
 export class Tokens {
+  /** The two that a farm starts with, by their hashes. */
+  private readonly first = new Map<string, User['role']>();
+
   constructor(
     private readonly ledger: Ledger,
-    private readonly admin: string,
-    private readonly viewer: string | undefined,
-  ) {}
+    admin: string,
+    viewer: string | undefined,
+  ) {
+    if (viewer) this.first.set(hashToken(viewer), 'viewer');
+    this.first.set(hashToken(admin), 'admin');
+  }
 
   /** Who sent this Authorization value. Null for a missing or unknown token. */
-  async identify(authorization: unknown): Promise<Caller | null> {
+  async identify(authorization: unknown, { socket }: IncomingMessage): Promise<Caller | null> {
     const token = typeof authorization === 'string' ? /^Bearer +(\S+)/i.exec(authorization)?.[1] : undefined;
     if (!token) return null;
     const node = token.startsWith('node-') && (await findNodeByToken(this.ledger, token));
-    return node ? { role: 'node', node } : this.identifyUser(token);
+    if (node) return { role: 'node', node };
+    const signIn = token.startsWith('page-') && (await findSignIn(this.ledger, 'key', token));
+    if (!signIn) return this.identifyUser(token);
+    // A laptop moves to another network.
+    const peer = await peerOf(socket);
+    if (peer !== signIn.peer) await moveSignIn(this.ledger, signIn.keyHash, peer);
+    return this.identifySignIn(signIn);
   }
 
-  /** A browser can ask its user for a password, but not for a bearer token. */
-  identifyBrowser(authorization: string = ''): Promise<User | null> {
-    const [scheme = '', value = ''] = authorization.split(/ +/);
-    const credentials = Buffer.from(value, 'base64').toString();
-    return this.identifyUser(scheme.toLowerCase() === 'basic' ? credentials.replace(/^[^:]*:/, '') : value);
+  async identifyUser(token: string): Promise<User | null> {
+    const tokenHash = hashToken(token);
+    return token.startsWith('user-') || this.first.has(tokenHash) ? this.findUser(tokenHash) : null;
   }
 
-  private async identifyUser(token: string): Promise<User | null> {
-    if (sameSecret(token, this.admin)) return { role: 'admin', id: 'admin' };
-    if (this.viewer && sameSecret(token, this.viewer)) return { role: 'viewer', id: 'viewer' };
-    const made = token.startsWith('user-') && (await findAccessToken(this.ledger, token));
-    return made ? { role: made.readOnly ? 'viewer' : 'admin', id: `made/${made.name}` } : null;
+  /** Null once its token is revoked. */
+  async identifySignIn(signIn: SignInRecord): Promise<User | null> {
+    const user = await this.findUser(signIn.tokenHash);
+    return user && { ...user, signIn };
+  }
+
+  private async findUser(tokenHash: string): Promise<User | null> {
+    const role = this.first.get(tokenHash);
+    if (role) return { role, name: null, tokenHash };
+    const made = await findAccessToken(this.ledger, tokenHash);
+    return made && { role: made.readOnly ? 'viewer' : 'admin', name: made.name, tokenHash };
   }
 }

@@ -1,38 +1,56 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { openRequest } from '#libs/host/system';
-import { PASSWORD_PROMPT, type Tokens } from '../access/tokens.js';
+import { checkOrigin, ISOLATING_HEADERS } from '../access/origin.js';
+import { COOKIE_PREFIX } from '../access/sign-ins.js';
+import type { Visitors } from '../access/visitors.js';
+
+/** The UI asks for a workflow's details and its stack with a POST, which changes nothing. */
+const WORKFLOW_QUERY = /^\/api\/v1\/namespaces\/[\w.-]+\/workflows\/[^/?]+\/query\/__\w+(\?|$)/;
 
 function refuse(response: ServerResponse, status: number, message: string): void {
   // The Temporal UI shows this field.
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ message }));
 }
 
-async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: string): Promise<void> {
-  const { authorization: _token, ...headers } = request.headers;
-  const upstream = openRequest(new URL(uiUrl), { method: request.method, path: request.url, headers });
-  response.on('close', () => upstream.request.destroy());
-  upstream.request.end();
-  const answer = await upstream.response;
-  await pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.headers));
+function onlyReads({ method, url = '' }: IncomingMessage): boolean {
+  return method === 'GET' || method === 'HEAD' || (method === 'POST' && WORKFLOW_QUERY.test(url));
 }
 
-/** The Temporal UI for other machines: behind a full token, and for watching only. */
-export function createTemporalUiProxy(uiUrl: string, tokens: Tokens): Server {
+async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: string): Promise<void> {
+  const { authorization: _token, cookie: cookies = '', ...rest } = request.headers;
+  const cookie = cookies.split(/; */).filter((pair) => !pair.startsWith(COOKIE_PREFIX));
+  const headers = { ...rest, cookie: cookie.join('; ') };
+  const upstream = openRequest(new URL(uiUrl), { method: request.method, path: request.url, headers });
+  response.on('close', () => upstream.request.destroy());
+  request.pipe(upstream.request);
+  const answer = await upstream.response;
+  const passed = Object.entries(answer.headers).filter(
+    ([name]) => !ISOLATING_HEADERS.has(name) && !name.startsWith('access-control-'),
+  );
+  await pipeline(answer, response.writeHead(answer.statusCode ?? 502, Object.fromEntries(passed)));
+}
+
+/** The Temporal UI: behind a full token, and for watching only. */
+export function createTemporalUiProxy(uiUrl: string, visitors: Visitors): Server {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const user = await tokens.identifyBrowser(request.headers.authorization);
-    if (!user) {
-      response.setHeader('www-authenticate', PASSWORD_PROMPT.challenge);
-      return refuse(response, 401, PASSWORD_PROMPT.message);
-    }
-    if (user.role !== 'admin')
+    response.setHeaders(ISOLATING_HEADERS);
+    const refusal = checkOrigin(request);
+    if (refusal) return refuse(response, refusal.status, refusal.message);
+    const caller = await visitors.identify(request);
+    if (!caller || caller.role === 'node') return visitors.challenge(request, response);
+    if (caller.role !== 'admin')
       return refuse(
         response,
         403,
         "This token is read-only, and workflows' histories may quote hidden tests.",
       );
-    if (request.method !== 'GET' && request.method !== 'HEAD')
-      return refuse(response, 405, 'From another machine the Temporal UI can only be watched.');
+    if (!onlyReads(request))
+      return refuse(
+        response,
+        405,
+        'The Temporal UI can only be watched. Act in the console, or with `trialfarm`.',
+      );
     await relay(request, response, uiUrl);
   };
   return createServer((request, response) => {

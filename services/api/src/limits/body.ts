@@ -32,7 +32,8 @@ export function parseBoundedJson(bytes: Buffer): unknown {
 
 /** Express's own parser would read a body that is too large to its end before it said so. */
 export const jsonBody: RequestHandler = async (request, _response, next) => {
-  // Some GET requests need no token.
+  // Some requests need no token.
+  if (!('caller' in request)) return next();
   if (request.method !== 'POST' && request.method !== 'PUT') return next();
   if (!request.is('json')) return next();
   const json = await getRawBody(request, {

@@ -19,7 +19,7 @@ export class RateLimit {
     const [limiter, whose] = caller
       ? [this.users, 'A token']
       : [this.strangers, 'An address without a token'];
-    return limiter.consume(caller?.id ?? address).then(
+    return limiter.consume(caller?.tokenHash ?? address).then(
       () => null,
       ({ msBeforeNext }: RateLimiterRes) => ({
         status: 429,

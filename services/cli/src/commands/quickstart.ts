@@ -17,6 +17,8 @@ export async function quickstart(): Promise<void> {
   note('The quickstart runs real opencode on six small tasks, against two scripted models. It needs no GPU.');
   await run(join(packageRoot, 'examples/quickstart.yaml'), {});
   const command = process.env.npm_lifecycle_event === 'start' ? 'npm run -s trialfarm --' : 'trialfarm';
-  console.log(`\nThe farm keeps running. Stop it with \`${command} down\`.`);
+  console.log(
+    `\nTo look into every trial in the console: ${command} open\nThe farm keeps running. Stop it with \`${command} down\`.`,
+  );
   await status({});
 }

@@ -9,10 +9,11 @@ import { printResult } from '../terminal.js';
 function sharedAddresses({
   listen,
   ports,
-}: FarmSettings): Record<'graphqlUrl' | 'temporalUiUrl' | 'nodeAddress', string> | null {
+}: FarmSettings): Record<'consoleUrl' | 'graphqlUrl' | 'temporalUiUrl' | 'nodeAddress', string> | null {
   if (listen === null) return null;
   const [host = LOOPBACK] = reachableAddresses(listen);
   return {
+    consoleUrl: `http://${hostAndPort(host, ports.api)}/console/`,
     graphqlUrl: `http://${hostAndPort(host, ports.api)}/graphql`,
     temporalUiUrl: `http://${hostAndPort(host, ports.sharedUi)}`,
     nodeAddress: hostAndPort(host, ports.gate),
@@ -21,7 +22,13 @@ function sharedAddresses({
 
 export async function status(options: { json?: boolean }): Promise<void> {
   const settings = await requireSettings();
-  const { graphqlUrl, reportsUrl, temporalUiUrl, metricsUrl } = addressesOf(settings);
+  const {
+    consoleUrl,
+    graphqlUrl,
+    reportsUrl,
+    guardedUiUrl: temporalUiUrl,
+    metricsUrl,
+  } = addressesOf(settings);
   const grafanaUrl = (await findRunningProcess('grafana')) && addressesOf(settings).grafanaUrl;
   const { token, readOnlyToken } = settings;
   const records = await Promise.all(
@@ -34,6 +41,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
   printResult(
     options,
     {
+      consoleUrl,
       graphqlUrl,
       reportsUrl,
       temporalUiUrl,
@@ -47,14 +55,16 @@ export async function status(options: { json?: boolean }): Promise<void> {
       services,
     },
     [
-      `Reports           ${reportsUrl} (the token is the password)`,
+      `Console           ${consoleUrl} (\`trialfarm open\` signs in, or the token is the password)`,
+      `Reports           ${reportsUrl}`,
       `API and explorer  ${graphqlUrl}`,
       ...(temporalUiUrl ? [`Temporal UI       ${temporalUiUrl}`] : []),
       ...(grafanaUrl ? [`Grafana           ${grafanaUrl}`] : []),
       ...(shared
         ? [
-            `From elsewhere    ${shared.graphqlUrl}`,
-            `  Temporal UI     ${shared.temporalUiUrl} (the token is the password)`,
+            `From elsewhere    ${shared.consoleUrl}`,
+            `  API             ${shared.graphqlUrl}`,
+            `  Temporal UI     ${shared.temporalUiUrl}`,
             `  nodes join at   ${shared.nodeAddress}`,
           ]
         : []),

@@ -3,6 +3,7 @@ import type { Arm } from '#libs/core/spec';
 import type { CatOptions } from '../commands/cat.js';
 import type { CompareOptions } from '../commands/compare.js';
 import type { ListOptions } from '../commands/list.js';
+import type { OpenOptions } from '../commands/open.js';
 import type { ShowOptions } from '../commands/show.js';
 import type { TrialsOptions } from '../commands/trials.js';
 import type { WhyOptions } from '../commands/why.js';
@@ -43,6 +44,16 @@ function withNames(command: Command): Command {
 export function addLookingCommands(program: Command): void {
   const reading = (usage: string, description: string): Command =>
     commandOf(program, usage, description).option('--revision <number>', 'default: the newest', revisionOf);
+
+  commandOf(
+    program,
+    'open [id]',
+    'open the console in a browser, signed in; at an experiment or a trial, if one is given',
+  )
+    .option('--print', 'start no browser, but print an address that signs one in; --json does so too')
+    .action(async (id: string | undefined, options: OpenOptions) =>
+      (await import('../commands/open.js')).open(id, options),
+    );
 
   withPaging(
     commandOf(program, 'list [text]', 'list experiments, newest first; or those with the text in a name')

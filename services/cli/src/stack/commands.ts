@@ -44,7 +44,7 @@ export async function buildCommand(
         TRIALFARM_GATE_PORT: String(ports.gate),
         TRIALFARM_SHARED_UI_PORT: String(ports.sharedUi),
         TRIALFARM_PUBLIC_URL: addressesOf(settings).api,
-        TRIALFARM_PUBLIC_TEMPORAL_UI_URL: addressesOf(settings).temporalUiUrl ?? '',
+        TRIALFARM_PUBLIC_TEMPORAL_UI_URL: addressesOf(settings).guardedUiUrl ?? '',
         TRIALFARM_TOKEN: settings.token,
         TRIALFARM_READ_ONLY_TOKEN: settings.readOnlyToken,
         TMPDIR: await privateFolder('uploads'),

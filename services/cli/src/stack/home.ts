@@ -67,11 +67,14 @@ export async function completeSettings(known: FarmSettings | null): Promise<Farm
 
 export interface Addresses {
   api: string;
+  consoleUrl: string;
   graphqlUrl: string;
   metricsUrl: string;
   reportsUrl: string;
   /** Null for an external Temporal whose UI has not been named. */
   temporalUiUrl: string | null;
+  /** Where users see that UI, behind the API's checks. */
+  guardedUiUrl: string | null;
   prometheusUrl: string;
   grafanaUrl: string;
   temporal: string;
@@ -85,10 +88,12 @@ export function addressesOf(settings: FarmSettings): Addresses {
   const api = `http://127.0.0.1:${ports.api}`;
   return {
     api,
+    consoleUrl: `${api}/console/`,
     graphqlUrl: `${api}/graphql`,
     metricsUrl: `${api}/metrics`,
     reportsUrl: `${api}/reports`,
     temporalUiUrl: env.TRIALFARM_TEMPORAL_UI_URL ?? null,
+    guardedUiUrl: env.TRIALFARM_TEMPORAL_UI_URL ? `http://127.0.0.1:${ports.sharedUi}` : null,
     prometheusUrl: `http://127.0.0.1:${ports.prometheus}`,
     grafanaUrl: `http://127.0.0.1:${ports.grafana}`,
     temporal: env.TRIALFARM_TEMPORAL_ADDRESS ?? '',
