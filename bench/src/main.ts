@@ -9,6 +9,8 @@ import { exercises } from './rows/exercises.js';
 import { fleet } from './rows/fleet.js';
 import { idle } from './rows/idle.js';
 import { leaderboard } from './rows/leaderboard.js';
+import { load, report } from './rows/load.js';
+import { opening } from './rows/opening.js';
 import { harbor, slot } from './rows/slot.js';
 import { queries } from './rows/queries.js';
 import { dependencies, repository } from './rows/real-size.js';
@@ -36,7 +38,10 @@ const ROWS: Record<string, Row> = {
   viewers,
   weights,
   speed,
+  opening,
   queries,
+  load,
+  report,
   leaderboard,
   bootstrap,
   simulation,

@@ -19,6 +19,11 @@ export function megabytesOf(pids: number[]): number {
   return (sumOf(pids, parseKibibytes) * 1024) / 1e6;
 }
 
+/** The most resident memory that a process has had. */
+export function readPeakMegabytes(pid: number): number {
+  return (Number(/^VmHWM:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+}
+
 /** With their children. */
 export function usageOf(farm: LocalFarm, services: string[]): { megabytes: number; cpuMs: number } {
   const { pids, cpuMs } = usageUnder(services.map((name) => farm.pidOf(name)));

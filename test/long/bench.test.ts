@@ -5,7 +5,7 @@ const bench = (...args) => exec(process.execPath, [builtFile('bench/src/main.js'
 
 test.each([
   ...['idle', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
-  ...['transcript', 'viewers'],
+  ...['transcript', 'viewers', 'opening', 'load', 'report'],
   ...['dependencies', 'repository', 'checked', 'speed'],
   ...['weights', 'queries', 'leaderboard', 'bootstrap', 'simulation', 'stopping', 'endurance'],
 ])(

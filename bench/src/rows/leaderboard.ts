@@ -1,6 +1,6 @@
 import { counted, type Figure, msOf, quotients, repeated, type Row, summariseSamples } from '../figure.js';
-import { NO_PREFLIGHT, runTrials, specOf, withModel } from '../trials.js';
-import { score } from './queries.js';
+import { runModelAttempt, score } from '../large-experiments.js';
+import { NO_PREFLIGHT, specOf, withModel } from '../trials.js';
 
 const TASKS = 250;
 const MODELS = 4;
@@ -18,7 +18,7 @@ type Answer = { leaderboard: { arms: { scored: number }[] } };
 /** A campaign grows from 2 experiments to 20. Each brings new arms, so there are ten times as many of those too. */
 export const leaderboard: Row = (sized) =>
   withModel({ text: 'OK' }, 1000, async (farm): Promise<Figure[]> => {
-    await runTrials(farm, specOf(1, { name: 'real', preflight: NO_PREFLIGHT }));
+    await runModelAttempt(farm);
     const tasks = sized(TASKS, 5);
     const each = tasks * MODELS * REPETITIONS;
     const { tasks: pool } = specOf(Math.round(tasks * POOL_SHARE)) as { tasks: object[] };

@@ -6,8 +6,8 @@ import type { LocalFarm } from '#rig';
 import { ACTIVITY } from '../../../services/cli/src/activity-text.js';
 import { PROGRESS } from '../../../services/cli/src/commands/watch.js';
 import type { Figure, Row } from '../figure.js';
-import { NO_PREFLIGHT, runTrials, specOf, withModel } from '../trials.js';
-import { score } from './queries.js';
+import { runModelAttempt, score } from '../large-experiments.js';
+import { NO_PREFLIGHT, specOf, withModel } from '../trials.js';
 
 const VIEWERS = 20;
 const SECONDS = 20;
@@ -49,7 +49,7 @@ async function measureLoad(farm: LocalFarm, id: string, seconds: number): Promis
 
 export const viewers: Row = (sized) =>
   withModel({ text: 'OK' }, 1000, async (farm) => {
-    await runTrials(farm, specOf(1, { name: 'real', preflight: NO_PREFLIGHT }));
+    await runModelAttempt(farm);
     // No node has this engine, so that nothing runs.
     const models = { a: { engine: 'absent', id: 'a' } };
     const id = await farm.submit(specOf(10, { models, repetitions: 50, preflight: NO_PREFLIGHT }));

@@ -68,6 +68,35 @@ test("an earlier version's dump loads into an empty ledger of this one, with no 
   await expect(requireRoomFor(fresh, dump)).rejects.toThrow(/has data of its own/);
 });
 
+test("an earlier version's scores are counted, also from a backup, and a new backup counts none twice", async () => {
+  const COUNTS = 'SELECT revision, status::text, trials FROM "ScoreCount" ORDER BY 1, 2';
+  const restore = async (from) => {
+    const [url, dump] = await Promise.all([newDatabase(), dumpLedger(from, text)]);
+    await migrate(url);
+    await loadLedger(url, dump, (content, rows) => pipeline([content], rows));
+    return query(url, COUNTS);
+  };
+  const old = await newDatabase();
+  await migrate(old, { only: (await listMigrations()).filter((name) => name < '20261227') });
+  await query(
+    old,
+    `INSERT INTO "Experiment" (id, name, spec, "specHash", planned) VALUES ('x', 'x', '{}', '', 3);
+    INSERT INTO "Trial" (id, "experimentId", ordinal, model, agent, variant, task, repetition)
+    SELECT n, 'x', n, 'm', 'a', 'v', 't', n FROM generate_series(1, 3) n;
+    INSERT INTO "Score" ("trialId", revision, "experimentId", status) VALUES
+    ('1', 1, 'x', 'ACCEPTED'), ('2', 1, 'x', 'ACCEPTED'), ('3', 1, 'x', 'ERRORED'), ('1', 2, 'x', 'INVALID')`,
+  );
+  const counts = [
+    { revision: 1, status: 'ACCEPTED', trials: 2 },
+    { revision: 1, status: 'ERRORED', trials: 1 },
+    { revision: 2, status: 'INVALID', trials: 1 },
+  ];
+  expect(await restore(old)).toEqual(counts);
+  await migrate(old);
+  expect(await query(old, COUNTS)).toEqual(counts);
+  expect(await restore(old)).toEqual(counts);
+});
+
 test('a waiting trial of 0.1.0 keeps what it needs of its node', async () => {
   const url = await newDatabase();
   await migrate(url, { only: (await listMigrations()).filter((name) => name < '20261227') });

@@ -22,10 +22,12 @@ test("the filter by state agrees with each experiment's own, and a NUL in a spec
 test('trials are found by their ids and statuses', async () => {
   const ledger = await newLedger();
   const id = await submit(ledger, ['one', 'two']);
-  const count = (filter) => store.countMatchingTrials(ledger, id, { revision: 1, ...filter });
+  const experiment = await store.getExperiment(ledger, id);
+  const count = (filter) => store.countMatchingTrials(ledger, experiment, { revision: 1, ...filter });
   expect(await store.searchExperimentIds(ledger, 'X', 9)).toEqual([id]);
   expect(await store.searchTrialIds(ledger, id, ['two'], 9)).toEqual([`${id}/m/a/default/two/1`]);
   expect([await count({ status: 'PENDING' }), await count({ status: 'RUNNING' })]).toEqual([2, 0]);
   expect(await count({ status: 'PENDING', task: ['one'] })).toBe(1);
+  expect([await count({}), await count({ status: 'ACCEPTED' })]).toEqual([2, 0]);
   expect(await count({ finding: 'EMPTY_EXIT' })).toBe(0);
 });

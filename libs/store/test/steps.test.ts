@@ -137,7 +137,6 @@ test('the statements in plain SQL give the rows that their types promise', async
   });
   expect(await store.countQueue(ledger)).toEqual([{ stage: 'released', count: 1 }]);
   expect(await store.countInvalidInARow(ledger)).toEqual([{ node: 'n', count: 1 }]);
-  expect(await store.readRowStamp(ledger, id, 1)).toEqual({ scores: 1, superseded: 0 });
   expect(await store.loadsOf(ledger, 'n')).toMatchObject([{ loadMs: 500, createdAt: expect.any(Date) }]);
   expect(await store.readHistory(ledger)).toMatchObject({
     trials: [{ node: 'n', task: 't1', modelId: 'm', count: 1, meanMs: 2000 }],

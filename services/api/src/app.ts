@@ -49,9 +49,11 @@ import { NodesResolver } from './nodes/nodes.resolver.js';
 import { ReplySpeeds } from './nodes/reply-speeds.js';
 import { OperationsController } from './operations.controller.js';
 import { ReportsController } from './reports/reports.controller.js';
+import { Keeper } from './results/keeper.js';
 import { LeaderboardResolver } from './results/leaderboard.resolver.js';
 import { CauseResolver, FailuresResolver, TrialPageResolver } from './results/looking.resolver.js';
 import { CellResolver, ResultsResolver } from './results/results.resolver.js';
+import { StatisticsService } from './results/statistics.service.js';
 import { ReviewsResolver } from './reviews/reviews.resolver.js';
 import { ReviewsService } from './reviews/reviews.service.js';
 import { SpeedResolver } from './speed/speed.resolver.js';
@@ -100,6 +102,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     FitService,
     HoldoutsResolver,
     HoldoutsService,
+    Keeper,
     LeaderboardResolver,
     MembersService,
     MetricsService,
@@ -117,6 +120,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     ReviewsService,
     SpeedResolver,
     SpeedService,
+    StatisticsService,
     SubmissionService,
     TasksService,
     TokensResolver,

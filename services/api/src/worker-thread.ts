@@ -2,62 +2,79 @@ import { once } from 'node:events';
 import { Readable } from 'node:stream';
 import { TransformStream } from 'node:stream/web';
 import { Injectable } from '@nestjs/common';
-import type { GraphQLResolveInfo } from 'graphql';
 import { Piscina } from 'piscina';
 import { InputError } from '#libs/core/spec';
 import { builtFile } from '#libs/host/system';
-import type { ExperimentView } from '#libs/store/ledger';
-import { revisionOf } from './experiments/trial-pages.js';
-import { readOnce } from './live/poller.js';
 import type { JobOutcome, Jobs } from './worker/jobs.js';
-import { readSelection } from './worker/selection.js';
 
-/** As long as it keeps the rows that it has read. */
-const IDLE_MS = 10 * 60_000;
 const JOBS_AT_ONCE = 100;
+/** As long as a thread keeps the rows that it has read. */
+const IDLE_MS = 10 * 60_000;
+const BULK_IDLE_MS = 30_000;
 
-type Input<Name extends keyof Jobs> = Parameters<Jobs[Name]>[0];
-type Result<Name extends keyof Jobs> = Promise<Awaited<ReturnType<Jobs[Name]>>>;
-type Statistic =
-  'matrix' | 'compare' | 'decisions' | 'best' | 'savings' | 'ties' | 'review' | 'verify' | 'failures';
+export type Input<Name extends keyof Jobs> = Parameters<Jobs[Name]>[0];
+export type Result<Name extends keyof Jobs> = Promise<Awaited<ReturnType<Jobs[Name]>>>;
+export type ThreadName = 'quick' | 'slow' | 'bulk';
 
-/**
- * Works out statistics, plans, imports and reports. The API's own thread also carries the nodes' reports and their
- * Temporal traffic, and a node that goes unheard for 10 s counts as offline.
- */
-@Injectable()
-export class WorkerThread {
-  private readonly pool = new Piscina<object, JobOutcome>({
+/** A view waits for the quick ones. The slow ones search or simulate, and the bulk ones write out or store every trial. */
+const THREAD_OF: Record<keyof Jobs, ThreadName> = {
+  matrix: 'quick',
+  compare: 'quick',
+  decisions: 'quick',
+  best: 'quick',
+  savings: 'quick',
+  review: 'quick',
+  failures: 'quick',
+  transcript: 'quick',
+  ties: 'slow',
+  verify: 'slow',
+  searchTranscripts: 'slow',
+  leaderboard: 'slow',
+  leaderboardPage: 'slow',
+  taskStats: 'slow',
+  plan: 'slow',
+  hubShape: 'slow',
+  hashTaskInputs: 'slow',
+  report: 'bulk',
+  export: 'bulk',
+  import: 'bulk',
+  keep: 'bulk',
+};
+
+function openThread(idleTimeout: number, isBackground: boolean): Piscina<object, JobOutcome> {
+  return new Piscina({
     filename: builtFile('services/api/src/worker/jobs.js'),
+    workerData: { isBackground },
     minThreads: 0,
     // One, so that every job finds the rows that the last one read.
     maxThreads: 1,
-    idleTimeout: IDLE_MS,
+    idleTimeout,
     concurrentTasksPerWorker: JOBS_AT_ONCE,
     atomics: 'disabled',
   });
+}
+
+/**
+ * Works out statistics, plans, imports and reports. The API's own thread also carries the nodes' reports and their
+ * Temporal traffic, and a node that goes unheard for 10 s counts as offline. Each thread starts with its first job, and
+ * has connections of its own, so no kind of job waits for another.
+ */
+@Injectable()
+export class WorkerThread {
+  private readonly threads = {
+    quick: openThread(IDLE_MS, false),
+    slow: openThread(IDLE_MS, true),
+    bulk: openThread(BULK_IDLE_MS, true),
+  };
 
   async run<Name extends keyof Jobs>(
     name: Name,
     input: Input<Name>,
-    transferList: object[] = [],
+    { thread = THREAD_OF[name], transfer = [] }: { thread?: ThreadName; transfer?: object[] } = {},
   ): Result<Name> {
-    const outcome = await this.pool.run({ name, input }, { transferList: transferList as never });
+    const outcome = await this.threads[thread].run({ name, input }, { transferList: transfer as never });
     if ('problems' in outcome) throw new InputError(outcome.problems);
     return outcome.result as Awaited<ReturnType<Jobs[Name]>>;
-  }
-
-  /** Answers one field of an experiment. */
-  resolve<Name extends Statistic>(
-    name: Name,
-    experiment: ExperimentView,
-    args: Omit<Input<Name>['query'], 'revision'> & { revision?: number | null },
-    info: GraphQLResolveInfo,
-  ): Result<Name> {
-    const { id, readOnly } = experiment;
-    const query = { ...args, revision: revisionOf(experiment, args.revision) };
-    const job = { id, readOnly, query, selection: readSelection(info) };
-    return readOnce(experiment, JSON.stringify([name, job]), () => this.run(name, job));
   }
 
   /** Returns once the first bytes are there, so that a refusal can still be sent in their place. */
@@ -67,7 +84,7 @@ export class WorkerThread {
   ): Promise<Readable> {
     const { readable, writable: sink } = new TransformStream();
     const content = Readable.fromWeb(readable);
-    this.run(name, { ...input, sink } as Input<Name>, [sink]).catch((error: unknown) =>
+    this.run(name, { ...input, sink } as Input<Name>, { transfer: [sink] }).catch((error: unknown) =>
       content.destroy(error as Error),
     );
     await once(content, 'readable');

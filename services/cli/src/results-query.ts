@@ -10,6 +10,8 @@ import { queryExperiment } from './connect.js';
 
 const ARM = ['model', 'agent', 'variant'];
 const CAUSES_READ = 20;
+export const TIES_SHOWN = 3;
+export const MAX_GRID = { tasks: 40, arms: 8 };
 
 export const COUNTS = fields('planned', 'accepted', 'rejected', 'invalid', 'errored', 'skipped');
 const INTERVAL = fields('low', 'high');
@@ -103,35 +105,47 @@ const RESULTS = {
 export type ShownMatrix = FieldsSelection<Matrix, typeof MATRIX>;
 export type Results = FieldsSelection<Experiment, typeof RESULTS> &
   Record<'errored' | 'invalid', FieldsSelection<TrialPage, typeof CAUSES>> & {
-    byTask: ShownMatrix;
+    byTask: ShownMatrix | null;
     askedRevision?: number;
   };
 
-function selectAt(revision: number): typeof RESULTS {
+function selectResults(revision: number | undefined, isWhole: boolean): typeof RESULTS {
   const dated = (['decisions', 'best', 'savings', 'counts', 'matrix', 'review', 'ties'] as const).map(
     (name) => {
       const selection: object & { __args?: object } = RESULTS[name];
-      return [name, { ...selection, __args: { ...selection.__args, revision } }] as const;
+      const contrasts = name === 'ties' && !isWhole && { contrasts: TIES_SHOWN };
+      return [
+        name,
+        { ...selection, __args: { ...selection.__args, revision: revision ?? null, ...contrasts } },
+      ] as const;
     },
   );
   return { ...RESULTS, ...Object.fromEntries(dated) };
 }
 
-/** The client has no aliases, so a field that is needed twice takes a second query, of the same revision. */
-export async function fetchResults(client: UserClient, id: string, askedRevision?: number): Promise<Results> {
-  const results = await queryExperiment(
-    client,
-    id,
-    askedRevision === undefined ? RESULTS : selectAt(askedRevision),
-  );
+/**
+ * The client has no aliases, so a field that is needed twice takes a second query, of the same revision. Without `json`
+ * it leaves out what the text would not show, which in a large experiment is nearly all.
+ */
+export async function fetchResults(
+  client: UserClient,
+  id: string,
+  { revision: askedRevision, json = false }: { revision?: number; json?: boolean } = {},
+): Promise<Results> {
+  const results = await queryExperiment(client, id, selectResults(askedRevision, json));
   const revision = askedRevision ?? results.revision;
   const page = { first: CAUSES_READ, revision };
-  const [{ matrix: byTask, trials: errored }, { trials: invalid }] = await Promise.all([
-    queryExperiment(client, id, {
-      matrix: { __args: { rows: ['task'], columns: ARM, revision }, ...MATRIX },
-      trials: { __args: { ...page, status: 'ERRORED' }, ...CAUSES },
-    }),
+  const { cells } = results.matrix;
+  const hasGrid =
+    json || (cells.length <= MAX_GRID.arms && cells.every(({ tasks }) => tasks <= MAX_GRID.tasks));
+  const [byTask, { trials: errored }, { trials: invalid }] = await Promise.all([
+    hasGrid
+      ? queryExperiment(client, id, {
+          matrix: { __args: { rows: ['task'], columns: ARM, revision }, ...MATRIX },
+        })
+      : null,
+    queryExperiment(client, id, { trials: { __args: { ...page, status: 'ERRORED' }, ...CAUSES } }),
     queryExperiment(client, id, { trials: { __args: { ...page, status: 'INVALID' }, ...CAUSES } }),
   ]);
-  return { ...results, revision, askedRevision, byTask, errored, invalid };
+  return { ...results, revision, askedRevision, byTask: byTask?.matrix ?? null, errored, invalid };
 }

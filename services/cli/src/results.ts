@@ -21,12 +21,9 @@ import {
   type Split,
 } from '#libs/analysis/stats';
 import { listNextSteps } from './next-steps.js';
-import type { Results, ShownMatrix } from './results-query.js';
+import { MAX_GRID, type Results, type ShownMatrix, TIES_SHOWN } from './results-query.js';
 import { type ArmColumns, buildArmColumns } from './sweep-text.js';
 import { table } from './terminal.js';
-
-const TIES_SHOWN = 3;
-const MAX_GRID = { tasks: 40, arms: 8 };
 
 /** Writes the arm of a cell, by the cell's index. */
 function armWriter({ cells }: ShownMatrix): (row: string[], index: number) => string {
@@ -206,7 +203,7 @@ export function renderResults(results: Results, grid?: string[]): string {
   const lines = [
     `Experiment ${id}: ${state}${revision > 1 || results.askedRevision ? `, revision ${revision}` : ''}`,
     ...(reviewLeads ? review : []),
-    ...(grid ?? taskGrid(byTask, arms)),
+    ...(grid ?? (byTask ? taskGrid(byTask, arms) : [])),
     armTable(matrix, arms),
     `* ${intervalNote(matrix.cells)} A rate is accepted / (accepted + rejected).`,
     ...(reviewLeads ? [] : review),

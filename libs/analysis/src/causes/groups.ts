@@ -1,7 +1,6 @@
-import { group, rollups } from 'd3-array';
-import { getOrCreate } from '#libs/core/collections';
+import { getOrCreate, groupBy } from '#libs/core/collections';
 import { armKey } from '#libs/core/spec';
-import { isAccepted, type TrialRow } from '#libs/analysis/stats';
+import { isAccepted, onceForEachArm, type TrialRow } from '#libs/analysis/stats';
 import { type Cause, findCause } from './cause.js';
 
 export interface Tally {
@@ -36,12 +35,11 @@ export function mostFirst<Counted extends { trials: number }>(counted: Counted[]
 }
 
 function tally(names: string[]): Tally[] {
-  const counts = rollups(names, ({ length }) => length, String);
-  return mostFirst(counts.map(([name, trials]) => ({ name, trials })));
+  return mostFirst([...groupBy(names, String)].map(([name, { length }]) => ({ name, trials: length })));
 }
 
 function interleaveTasks(rows: TrialRow[]): string[] {
-  return [...group(rows, ({ task }) => task).values()]
+  return [...groupBy(rows, ({ task }) => task).values()]
     .sort((a, b) => b.length - a.length)
     .flatMap((own) => own.map(({ id }, place) => ({ id, place })))
     .sort((a, b) => a.place - b.place)
@@ -51,7 +49,7 @@ function interleaveTasks(rows: TrialRow[]): string[] {
 function listFailedChecks({ status, checks }: TrialRow): string[] {
   // The checks of a trial that is not scored decided nothing.
   if (status !== 'REJECTED') return [];
-  return (checks ?? []).flatMap(({ name, passed, tier }) => (passed || tier === 'info' ? [] : name));
+  return (checks ?? []).filter(({ passed, tier }) => !passed && tier !== 'info').map(({ name }) => name);
 }
 
 /** Each trial that has ended and is not accepted counts once. The largest group comes first. */
@@ -69,7 +67,7 @@ export function groupFailures(rows: TrialRow[]): Failures {
       ({ name }) => name !== cause.code,
     ),
     tasks: tally(own.map(({ task }) => task)),
-    arms: tally(own.map(armKey)),
+    arms: tally(own.map(onceForEachArm(armKey))),
     trialIds: interleaveTasks(own),
   }));
   return {

@@ -1,8 +1,7 @@
-import { group } from 'd3-array';
 import { meanOf } from '#libs/core/collections';
 import { type Arm, armKey, findBestMargin, listArms } from '#libs/core/spec';
 import type { Results } from './decision.js';
-import { isAccepted, isScored, type TrialRow } from './rows.js';
+import { byArm, isAccepted, isScored, type TrialRow } from './rows.js';
 import { NOISE } from './stopping/forecast.js';
 import { listContenders } from './stopping/stopping.js';
 import { points } from './warnings.js';
@@ -31,7 +30,7 @@ interface Range {
 }
 
 function listRanges(arms: Arm[], rows: TrialRow[]): Range[] {
-  const rowsByArm = group(rows, armKey);
+  const rowsByArm = byArm(rows);
   return arms.map((arm) => {
     const own = rowsByArm.get(armKey(arm)) ?? [];
     const least = meanOf(own, (row) => Number(isAccepted(row)));

@@ -1,14 +1,14 @@
 import { group, median } from 'd3-array';
-import { sumOf, totalOf } from '#libs/core/collections';
+import { groupBy, sumOf, totalOf } from '#libs/core/collections';
 import type { Ending, EnergyScope, Grade, Severity } from '#libs/core/protocol';
-import { armKey, type FrozenSpec, labelsOf } from '#libs/core/spec';
+import { type FrozenSpec, labelsOf } from '#libs/core/spec';
 import { type Horizon, computeHorizon } from './horizon.js';
 import { STOPPED_TAIL, TAIL } from './intervals.js';
 import { computeMoments, padded } from './padded.js';
 import type { TaskCount } from './pass-at-k.js';
 import { type Counts, countByStatus, type Interval, findTier, wilson } from './rates.js';
 import { bootstrapRatio } from './resample.js';
-import { byTask, selectChecks, isAccepted, isScored, sumScores, type TrialRow } from './rows.js';
+import { byArm, byTask, selectChecks, isAccepted, isScored, sumScores, type TrialRow } from './rows.js';
 import { cellWarnings, type Context, type Warning } from './warnings.js';
 
 const MS_PER_HOUR = 3_600_000;
@@ -26,6 +26,8 @@ export class Cell {
   readonly stopped: number;
   private readonly scored: TrialRow[];
   private resampled?: Interval;
+  private grouped?: TrialRow[][];
+  private warned?: Warning[];
 
   constructor(
     readonly row: string[],
@@ -33,7 +35,7 @@ export class Cell {
     readonly trials: TrialRow[],
     private readonly context: CellContext,
   ) {
-    const byStatus = [...group(trials, ({ status }) => status)];
+    const byStatus = [...groupBy(trials, ({ status }) => status)];
     this.counts = countByStatus(byStatus.map(([status, { length }]) => ({ status, trials: length })));
     this.scored = trials.filter(isScored);
     this.stopped = sumOf(trials, ({ stopped = false }) => Number(stopped));
@@ -43,10 +45,14 @@ export class Cell {
     return this.context.spec;
   }
 
+  private get scoredByTask(): TrialRow[][] {
+    return (this.grouped ??= byTask(this.scored).map(([, rows]) => rows));
+  }
+
   /** Those that all its trials share. */
   get labels(): Record<string, string> {
-    const arms = new Map(this.trials.map((row) => [armKey(row), row]));
-    const [first = [], ...others] = [...arms.values()].map((arm) => labelsOf(this.spec, arm));
+    const arms = [...byArm(this.trials).values()].map(([row]) => row as TrialRow);
+    const [first = [], ...others] = arms.map((arm) => labelsOf(this.spec, arm));
     return Object.fromEntries(
       [...first].filter(([label, value]) => others.every((own) => own.get(label) === value)),
     );
@@ -58,7 +64,7 @@ export class Cell {
 
   /** For tasks like these, each weighted equally. With one task, Wilson's. */
   get interval(): Interval | null {
-    const rates = byTask(this.scored).map(([, rows]) => sumScores(rows) / rows.length);
+    const rates = this.scoredByTask.map((rows) => sumScores(rows) / rows.length);
     return rates.length < 2
       ? this.wilson
       : padded(computeMoments(rates), 0, this.stopped > 0 ? STOPPED_TAIL : TAIL);
@@ -76,11 +82,11 @@ export class Cell {
 
   /** Those that have a scored trial. */
   get tasks(): number {
-    return byTask(this.scored).length;
+    return this.scoredByTask.length;
   }
 
   get bootstrap(): Interval | null {
-    const tasks = byTask(this.scored).map(([, rows]) => rows);
+    const tasks = this.scoredByTask;
     if (tasks.length < 2 || this.stopped > 0) return null;
     return (this.resampled ??= bootstrapRatio(
       tasks.map(sumScores),
@@ -90,7 +96,7 @@ export class Cell {
   }
 
   get warnings(): Warning[] {
-    const warnings = cellWarnings(this.trials, this.context);
+    const warnings = (this.warned ??= cellWarnings(this.trials, this.context));
     const full = findTier(this.counts, this.spec.tiers);
     if (this.scored.length < this.trials.length || this.tier === full) return warnings;
     const message = `The tier was settled on the first tasks and repetitions. The other trials ran anyway, and on all of them the tier is ${full === null ? 'none' : `"${full}"`}.`;

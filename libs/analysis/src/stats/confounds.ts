@@ -1,4 +1,4 @@
-import { group } from 'd3-array';
+import { getOrCreate, groupBy } from '#libs/core/collections';
 import {
   type Arm,
   armKey,
@@ -66,6 +66,16 @@ function declaredDifferences([left, right]: [Side, Side], { baseline, candidate 
   return Object.keys(ours).filter((respect) => hashOf([ours[respect]]) !== hashOf([theirs[respect]]));
 }
 
+/** Of the pairs on one hardware, the first with each two traits that are not the same. */
+function listUnlikeTraits(pairs: Pair[]): Pair[] {
+  const seen = new Map<unknown, Set<unknown>>();
+  return pairs.filter(({ baseline, candidate }) => {
+    if (baseline.hardware !== candidate.hardware || baseline.traits === candidate.traits) return false;
+    const partners = getOrCreate(seen, baseline.traits, () => new Set());
+    return !partners.has(candidate.traits) && partners.add(candidate.traits);
+  });
+}
+
 /** The sides differ in more than one declared respect, or in one that nobody declared. */
 export function confoundWarnings(sides: [Side, Side], pairs: Pair[]): Warning[] {
   const confounded = new Set<string>();
@@ -73,13 +83,10 @@ export function confoundWarnings(sides: [Side, Side], pairs: Pair[]): Warning[] 
   const keyAfter = onceForEachArm((baseline) =>
     onceForEachArm((candidate) => `${armKey(baseline)}/${armKey(candidate)}`),
   );
-  for (const alike of group(pairs, ({ baseline, candidate }) => keyAfter(baseline)(candidate)).values()) {
+  for (const alike of groupBy(pairs, ({ baseline, candidate }) => keyAfter(baseline)(candidate)).values()) {
     const declared = declaredDifferences(sides, alike[0] as Pair);
     if (declared.length > 1) for (const respect of declared) confounded.add(respect);
-    for (const { baseline, candidate } of alike.filter(
-      (pair) =>
-        pair.baseline.hardware === pair.candidate.hardware && pair.baseline.traits !== pair.candidate.traits,
-    )) {
+    for (const { baseline, candidate } of listUnlikeTraits(alike)) {
       for (const [respect, values] of differencesAmong([baseline, candidate]))
         if (!drifted.has(respect) && !EXPLAINED_BY[respect]?.some((cause) => declared.includes(cause)))
           drifted.set(respect, `${respect} (${values})`);

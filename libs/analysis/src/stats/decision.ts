@@ -129,11 +129,11 @@ function optionsOf({ measure, withinWall, mayDiffer }: DecisionRule, look: numbe
 }
 
 /** Why nothing may be judged, or not yet. Null if all of the rule's trials have run. */
-function findObstacle(rule: DecisionRule, results: Results): Verdict | null {
-  const trials = sidesOf(rule, results).flatMap(trialsOf);
-  if (trials.some(({ status }) => status === 'PENDING'))
+function findObstacle(sides: [Side, Side]): Verdict | null {
+  const has = (test: (row: TrialRow) => unknown): boolean => sides.some((side) => trialsOf(side).some(test));
+  if (has(({ status }) => status === 'PENDING'))
     return { outcome: 'PENDING', reason: 'Its trials are not all done.' };
-  return trials.some(({ stopped }) => stopped)
+  return has(({ stopped }) => stopped)
     ? insufficient('Its first trials no longer settle it, and the others were stopped. Finish the plan.')
     : null;
 }
@@ -153,7 +153,7 @@ function findCancellation(rule: DecisionRule, results: Results): Verdict | null 
 function decideInFull(rule: DecisionRule, results: Results, look: number): Decision {
   const sides = sidesOf(rule, results);
   let comparison = new Comparison(sides, [], []);
-  let verdict = findCancellation(rule, results) ?? findObstacle(rule, results);
+  let verdict = findCancellation(rule, results) ?? findObstacle(sides);
   try {
     comparison = compare(...sides, optionsOf(rule, look));
   } catch (error) {
@@ -199,7 +199,7 @@ function decideEarly(full: Decision, results: Results, { answer, slots }: RuleSt
   const gates = computeGates(rule, new Estimate(comparison.pairs, spec.seed, { look }), comparison.pairs).map(
     (gate) => (gate.name === 'minLowerBound' ? { ...gate, observed: null } : gate),
   );
-  const fullOutcome = findObstacle(rule, results) ? null : full.outcome;
+  const fullOutcome = findObstacle(sidesOf(rule, results)) ? null : full.outcome;
   const stop = { slots, planned: spec.tasks.length * spec.repetitions, fullOutcome };
   return {
     ...full,

@@ -1,6 +1,5 @@
-import { group } from 'd3-array';
-import { armKey } from '#libs/core/spec';
-import { byTask, onceForEachArm, type TrialRow } from './rows.js';
+import { getOrCreate } from '#libs/core/collections';
+import { byArm, byTask, type TrialRow } from './rows.js';
 
 export const FIRST_REQUEST = 'first-request size';
 /** A prompt may hold the date, or a temporary name. */
@@ -28,21 +27,36 @@ export function differencesAmong(rows: TrialRow[]): Map<string, string> {
   return differences;
 }
 
+/** The trials of the tasks whose trials do not all have the same traits. */
+function selectUneven(rows: TrialRow[]): TrialRow[] {
+  const firstTraits = new Map<string, TrialRow['traits']>();
+  const uneven = new Set<string>();
+  for (const { task, traits } of rows)
+    if (getOrCreate(firstTraits, task, () => traits) !== traits) uneven.add(task);
+  return uneven.size > 0 ? rows.filter(({ task }) => uneven.has(task)) : [];
+}
+
+function areServedAlike(rows: TrialRow[]): boolean {
+  const first = rows[0]?.traits?.fingerprint;
+  const fingerprints = [...new Set(rows.map(({ traits }) => traits?.fingerprint))];
+  return SAME_ON_ALL_TASKS.every((respect) =>
+    fingerprints.every((own) => own?.[respect] === first?.[respect]),
+  );
+}
+
 /** Each respect in which the trials of some arm differ where they should not, with the first example. */
 export function findDrift(rows: TrialRow[]): string[] {
   const examples = new Map<string, string>();
-  const graded = rows.filter(({ traits, grade }) => traits && grade);
-  const groups = byTask(graded).flatMap(([task, own]) =>
-    own.every(({ traits }) => traits === own[0]?.traits)
-      ? []
-      : [...group(own, (row) => `${armKey(row)} on ${task}`)],
+  const arms = [...byArm(rows.filter(({ traits, grade }) => traits && grade))];
+  const groups = arms.flatMap(([arm, own]) =>
+    byTask(selectUneven(own)).map(([task, alike]) => [`${arm} on ${task}`, alike] as const),
   );
   for (const [where, alike] of groups.sort(([a], [b]) => (a < b ? -1 : 1))) {
-    for (const [respect, values] of alike.length > 1 ? differencesAmong(alike) : [])
+    for (const [respect, values] of differencesAmong(alike))
       if (!examples.has(respect)) examples.set(respect, `${respect} (${values}, for ${where})`);
   }
-  for (const [arm, own] of [...group(graded, onceForEachArm(armKey))].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    for (const [respect, values] of differencesAmong(own))
+  for (const [arm, own] of arms.sort(([a], [b]) => (a < b ? -1 : 1))) {
+    for (const [respect, values] of areServedAlike(own) ? [] : differencesAmong(own))
       if (SAME_ON_ALL_TASKS.includes(respect) && !examples.has(respect))
         examples.set(respect, `${respect} (${values}, for ${arm})`);
   }

@@ -68,11 +68,19 @@ export class Estimate {
     this.isStopped = isStopped;
     this.tail = Math.min(tailOfLook(look), isStopped ? STOPPED_TAIL : TAIL);
     this.byTask = byTask(pairs).map(([task, own]) => {
-      const baseline = sumOf(own, (pair) => Number(isAccepted(pair.baseline)));
-      const candidate = sumOf(own, (pair) => Number(isAccepted(pair.candidate)));
-      const baselineScore = sumScores(own.map((pair) => pair.baseline));
-      const candidateScore = sumScores(own.map((pair) => pair.candidate));
-      this.squares.push(sumOf(own, (pair) => scoreOf(pair.baseline) ** 2 + scoreOf(pair.candidate) ** 2));
+      let baseline = 0;
+      let candidate = 0;
+      let squares = 0;
+      let hasCredit = false;
+      for (const pair of own) {
+        baseline += Number(isAccepted(pair.baseline));
+        candidate += Number(isAccepted(pair.candidate));
+        squares += scoreOf(pair.baseline) ** 2 + scoreOf(pair.candidate) ** 2;
+        hasCredit ||= pair.baseline.credit !== undefined || pair.candidate.credit !== undefined;
+      }
+      const baselineScore = hasCredit ? sumScores(own.map((pair) => pair.baseline)) : baseline;
+      const candidateScore = hasCredit ? sumScores(own.map((pair) => pair.candidate)) : candidate;
+      this.squares.push(squares);
       return {
         task,
         pairs: own.length,

@@ -17,6 +17,7 @@ export * from './rates.js';
 export { createGenerator, drawNormal, resampledSum, seededDraw } from './random.js';
 export { signFlipP } from './resample.js';
 export {
+  byArm,
   isAccepted,
   isScored,
   listUncredited,

@@ -4,6 +4,7 @@ import {
   armKey,
   type ArmFilter,
   computeWarmKey,
+  type FrozenSpec,
   hashOf,
   pairingKey,
   resolveModel,
@@ -37,7 +38,12 @@ export type AllowedDifferences = ('hardware' | 'tools')[];
 /** A side's trials, with all that each shares with its partner besides task and repetition. */
 interface Selection {
   trials: TrialRow[];
-  keyOf: (row: TrialRow) => string | null;
+  /** Empty for a trial of another arm. */
+  keyOf: (row: TrialRow) => string;
+  /** The key of all its arms, if they have the same. */
+  soleKey: string | undefined;
+  /** In the order of their pairs. An arm that is compared with every other is sorted once. */
+  sorted?: TrialRow[];
 }
 
 const selections = new WeakMap<Side, Selection>();
@@ -46,8 +52,9 @@ function selectionOf(side: Side): Selection {
   return getOrCreate(selections, side, () => {
     const { spec, rows, filter } = side;
     const keys = new Map(selectArms(spec, filter).map((arm) => [armKey(arm), pairingKey(spec, filter, arm)]));
-    const keyOf = onceForEachArm((row) => keys.get(armKey(row)) ?? null);
-    return { trials: rows.filter(keyOf), keyOf };
+    const keyOf = onceForEachArm((row) => keys.get(armKey(row)) ?? '');
+    const [first, ...others] = new Set(keys.values());
+    return { trials: rows.filter(keyOf), keyOf, soleKey: others.length === 0 ? first : undefined };
   });
 }
 
@@ -59,25 +66,50 @@ function compareTexts(a: string | null, b: string | null): number {
   return a === b ? 0 : String(a) < String(b) ? -1 : 1;
 }
 
-/** Each trial with its partner, or with null. */
-function findPartners(sides: [Side, Side]): [TrialRow | null, TrialRow | null][] {
-  const entries = sides.flatMap((side, index) => {
-    const { trials, keyOf } = selectionOf(side);
-    return trials.map((row) => ({ task: row.task, row, key: keyOf(row), index }));
-  });
-  type Entry = (typeof entries)[number];
-  const order = (a: Entry, b: Entry): number =>
-    a.row.repetition - b.row.repetition ||
-    compareTexts(a.row.plannedNode, b.row.plannedNode) ||
-    compareTexts(a.key, b.key);
-  const partners: [TrialRow | null, TrialRow | null][] = [];
-  for (const [, own] of byTask(entries)) {
-    own.sort(order).forEach((entry, place) => {
-      if (place === 0 || order(own[place - 1] as Entry, entry) !== 0) partners.push([null, null]);
-      (partners.at(-1) as unknown[])[entry.index] = entry.row;
+function orderWithinTask(a: TrialRow, ours: Selection, b: TrialRow, theirs: Selection): number {
+  return (
+    a.repetition - b.repetition ||
+    compareTexts(a.plannedNode, b.plannedNode) ||
+    (ours.soleKey !== undefined && ours.soleKey === theirs.soleKey
+      ? 0
+      : compareTexts(ours.keyOf(a), theirs.keyOf(b)))
+  );
+}
+
+function sortTrials(selection: Selection): TrialRow[] {
+  if (selection.sorted) return selection.sorted;
+  const sorted: TrialRow[] = [];
+  const order = (a: TrialRow, b: TrialRow): number => orderWithinTask(a, selection, b, selection);
+  for (const [, own] of byTask(selection.trials)) {
+    own.sort(order).forEach((row, place) => {
+      const next = own[place + 1];
+      // A trial has one partner at most.
+      if (!next || order(row, next) !== 0) sorted.push(row);
     });
   }
-  return partners;
+  return (selection.sorted = sorted);
+}
+
+/** Gives `visit` each trial with its partner, or with null. */
+function visitPartners(
+  sides: [Side, Side],
+  visit: (baseline: TrialRow | null, candidate: TrialRow | null) => void,
+): void {
+  const ours = selectionOf(sides[0]);
+  const theirs = selectionOf(sides[1]);
+  const baselines = sortTrials(ours);
+  const candidates = sortTrials(theirs);
+  for (let left = 0, right = 0; left < baselines.length || right < candidates.length;) {
+    const baseline = baselines[left] ?? null;
+    const candidate = candidates[right] ?? null;
+    const order =
+      baseline && candidate
+        ? compareTexts(baseline.task, candidate.task) || orderWithinTask(baseline, ours, candidate, theirs)
+        : Number(!baseline) - Number(!candidate);
+    visit(order <= 0 ? baseline : null, order >= 0 ? candidate : null);
+    if (order <= 0) left++;
+    if (order >= 0) right++;
+  }
 }
 
 function unscored(name: string, row: TrialRow | null): string[] {
@@ -88,13 +120,24 @@ function unscored(name: string, row: TrialRow | null): string[] {
 /** By agent. */
 type DeclaredTools = Map<string, { kind: string; permissions: string }>;
 
-function declaredTools({ spec }: Side): DeclaredTools {
-  return new Map(
-    Object.entries(spec.agents).map(([name, agent]) => [
-      name,
-      { kind: agent.kind, permissions: hashOf(('tools' in agent && agent.tools) || {}) },
-    ]),
-  );
+interface Declared {
+  tools: DeclaredTools;
+  /** By task. */
+  hashes: Map<string, string>;
+}
+
+const declarations = new WeakMap<FrozenSpec, Declared>();
+
+function readDeclared({ spec }: Side): Declared {
+  return getOrCreate(declarations, spec, () => ({
+    tools: new Map(
+      Object.entries(spec.agents).map(([name, agent]) => [
+        name,
+        { kind: agent.kind, permissions: hashOf(('tools' in agent && agent.tools) || {}) },
+      ]),
+    ),
+    hashes: new Map(spec.tasks.map(({ name, hash }) => [name, hash])),
+  }));
 }
 
 /** Two models may well differ in their share on the GPU. One model, loaded by the same keys, is as if on other hardware. */
@@ -138,26 +181,28 @@ export function pairUp(
   sides: [Side, Side],
   mayDiffer: AllowedDifferences,
 ): { valid: Pair[]; invalid: InvalidPair[] } {
-  const [hashes, otherHashes] = sides.map(
-    ({ spec }) => new Map(spec.tasks.map(({ name, hash }) => [name, hash])),
-  );
-  const tools: [DeclaredTools, DeclaredTools] = [declaredTools(sides[0]), declaredTools(sides[1])];
+  const ours = readDeclared(sides[0]);
+  const theirs = readDeclared(sides[1]);
+  const tools: [DeclaredTools, DeclaredTools] = [ours.tools, theirs.tools];
+  const areVersionsUnlike = (task: string): boolean => {
+    // An imported task has no hash.
+    const hash = ours.hashes.get(task);
+    const otherHash = theirs.hashes.get(task);
+    return Boolean(hash && otherHash && hash !== otherHash);
+  };
   const valid: Pair[] = [];
   const invalid: InvalidPair[] = [];
-  for (const [baseline, candidate] of findPartners(sides)) {
+  visitPartners(sides, (baseline, candidate) => {
     const { task, repetition } = (baseline ?? candidate) as TrialRow;
     const pair = { task, repetition, baseline, candidate };
-    // An imported task has no hash.
-    const hash = hashes?.get(task);
-    const otherHash = otherHashes?.get(task);
     const reason = !(baseline && candidate && isScored(baseline) && isScored(candidate))
       ? [...unscored('baseline', baseline), ...unscored('candidate', candidate)].join(', and ')
-      : hash && otherHash && hash !== otherHash
+      : ours !== theirs && areVersionsUnlike(task)
         ? 'they are graded by different versions of the task'
         : (unlike(pair as Pair, tools, mayDiffer) ??
           (mayDiffer.includes('hardware') ? null : unlikeShares(pair as Pair, sides)));
     if (reason) invalid.push({ ...pair, reason });
     else valid.push(pair as Pair);
-  }
+  });
   return { valid, invalid };
 }

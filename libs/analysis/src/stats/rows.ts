@@ -1,5 +1,4 @@
-import { group } from 'd3-array';
-import { getOrCreate } from '#libs/core/collections';
+import { getOrCreate, groupBy } from '#libs/core/collections';
 import {
   type CheckResult,
   type ComparedFacts,
@@ -13,7 +12,7 @@ import {
   type Traits,
   type TrialStatus,
 } from '#libs/core/protocol';
-import { type Arm, InputError, measureSchema, parseValue, type PlannedTrial } from '#libs/core/spec';
+import { type Arm, armKey, InputError, measureSchema, parseValue, type PlannedTrial } from '#libs/core/spec';
 
 /** One trial in one revision. Null means not measured. */
 export interface TrialRow extends PlannedTrial, ComparedFacts {
@@ -82,17 +81,23 @@ export function sumScores(rows: TrialRow[]): number {
 
 /** By code unit, so that neither the order of the rows nor a locale changes a result. */
 export function byTask<Item extends { task: string }>(items: Item[]): [string, Item[]][] {
-  return [...group(items, ({ task }) => task)].sort(([a], [b]) => (a < b ? -1 : 1));
+  return [...groupBy(items, ({ task }) => task)].sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
 /** Remembers what depends on the arm alone. A key of text for each row would take ten times as long. */
 export function onceForEachArm<Value>(valueOf: (arm: Arm) => Value): (arm: Arm) => Value {
   const models = new Map<string, Map<string, Map<string, Value>>>();
-  return (arm) => {
+  const add = (arm: Arm): Value => {
     const agents = getOrCreate(models, arm.model, () => new Map());
     const variants = getOrCreate(agents, arm.agent, () => new Map());
     return getOrCreate(variants, arm.variant, () => valueOf(arm));
   };
+  return (arm) => models.get(arm.model)?.get(arm.agent)?.get(arm.variant) ?? add(arm);
+}
+
+/** By `armKey`. */
+export function byArm<Item extends Arm>(items: Item[]): Map<string, Item[]> {
+  return groupBy(items, onceForEachArm(armKey));
 }
 
 export function selectChecks(measure: string, { checks }: TrialRow): CheckResult[] {

@@ -1,7 +1,5 @@
-import { group } from 'd3-array';
 import { meanOf, sumOf } from '#libs/core/collections';
-import { armKey } from '#libs/core/spec';
-import type { TrialRow } from './rows.js';
+import { byArm, type TrialRow } from './rows.js';
 
 /** The trials that did not run here, and the agents' time that they would have taken. */
 export interface Savings {
@@ -14,7 +12,7 @@ export interface Savings {
 
 export function computeSavings(rows: TrialRow[]): Savings {
   const reused = rows.filter(({ reusedFrom }) => reusedFrom);
-  const arms = [...group(rows, armKey).values()].map((own) => ({
+  const arms = [...byArm(rows).values()].map((own) => ({
     stopped: own.filter(({ stopped }) => stopped).length,
     meanMs: meanOf(
       own.flatMap(({ wallMs }) => wallMs ?? []),

@@ -4,7 +4,7 @@ import { type Arm, armKey, listArms } from '#libs/core/spec';
 import { Estimate, gapBetween } from './estimate.js';
 import { pairUp, type Side } from './pairs.js';
 import type { Interval } from './rates.js';
-import type { TrialRow } from './rows.js';
+import { byArm, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
 
 export const MAX_ARMS_COMPARED = 60;
@@ -33,12 +33,14 @@ export interface Tie {
   tasks: Split[];
 }
 
+function gapOf({ firstScore, secondScore, pairs }: Split): number {
+  return Math.abs(gapBetween(firstScore, secondScore)) / pairs;
+}
+
 function uneven(splits: Split[]): Split[] {
-  const gap = ({ firstScore, secondScore, pairs }: Split): number =>
-    Math.abs(gapBetween(firstScore, secondScore)) / pairs;
   return splits
-    .filter((split) => gap(split) > 0)
-    .sort((a, b) => gap(b) - gap(a) || a.name.localeCompare(b.name));
+    .filter((split) => gapOf(split) > 0)
+    .sort((a, b) => gapOf(b) - gapOf(a) || a.name.localeCompare(b.name));
 }
 
 function includesZero(interval: Interval | null): interval is Interval {
@@ -47,21 +49,36 @@ function includesZero(interval: Interval | null): interval is Interval {
 
 type ArmSide = Side & { arm: Arm };
 
-function compareArms(sides: [ArmSide, ArmSide]): Tie[] {
-  const [{ arm: first, spec }, { arm: second }] = sides;
-  const estimate = new Estimate(pairUp(sides, ['hardware', 'tools']).valid, spec.seed);
+function estimateGap(sides: [ArmSide, ArmSide]): Estimate {
+  return new Estimate(pairUp(sides, ['hardware', 'tools']).valid, sides[0].spec.seed);
+}
+
+function splitByTask({ byTask }: Estimate): Split[] {
+  return byTask.map(({ task, pairs, baseline, candidate, baselineScore, candidateScore }) => ({
+    name: task,
+    pairs,
+    first: baseline,
+    second: candidate,
+    firstScore: baselineScore,
+    secondScore: candidateScore,
+  }));
+}
+
+/** The splits of a thousand ties would take more memory than the trials, so they are made again for those that keep them. */
+function compareArms(
+  sides: [ArmSide, ArmSide],
+): (Omit<Tie, 'tags' | 'tasks'> & { sides: [ArmSide, ArmSide]; hidden: number })[] {
+  const [{ arm: first }, { arm: second }] = sides;
+  const estimate = estimateGap(sides);
   const { difference, interval, onTheseTasks } = estimate;
   if (difference === null || !includesZero(interval) || !includesZero(onTheseTasks)) return [];
-  const tasks = estimate.byTask.map(
-    ({ task, pairs, baseline, candidate, baselineScore, candidateScore }) => ({
-      name: task,
-      pairs,
-      first: baseline,
-      second: candidate,
-      firstScore: baselineScore,
-      secondScore: candidateScore,
-    }),
-  );
+  const hidden = countHidden(splitByTask(estimate).filter((split) => gapOf(split) > 0));
+  return [{ first, second, difference, interval, onTheseTasks, sides, hidden }];
+}
+
+function splitUp(sides: [ArmSide, ArmSide]): Pick<Tie, 'tags' | 'tasks'> {
+  const { spec } = sides[0];
+  const tasks = splitByTask(estimateGap(sides));
   const tagsOf = new Map(spec.tasks.map(({ name, tags }) => [name, [...new Set(tags)]]));
   const tagged = tasks.flatMap((split) => (tagsOf.get(split.name) ?? []).map((name) => ({ ...split, name })));
   const tags = [...group(tagged, ({ name }) => name)].map(([name, splits]) => ({
@@ -72,12 +89,22 @@ function compareArms(sides: [ArmSide, ArmSide]): Tie[] {
     firstScore: sumOf(splits, (split) => split.firstScore),
     secondScore: sumOf(splits, (split) => split.secondScore),
   }));
-  return [{ first, second, difference, interval, onTheseTasks, tags: uneven(tags), tasks: uneven(tasks) }];
+  return { tags: uneven(tags), tasks: uneven(tasks) };
 }
 
-/** Every two arms whose paired intervals both include zero, the closest first, but for arms that stopped early. Null past the limit of arms. */
-export function findTies(context: Context, rows: TrialRow[]): Tie[] | null {
-  const rowsOf = group(rows, armKey);
+/** What a tie hides: the successes by which the arm that leads less still leads. */
+function countHidden(splits: Split[]): number {
+  const first = sumOf(splits, (split) => Math.max(0, split.first - split.second));
+  const second = sumOf(splits, (split) => Math.max(0, split.second - split.first));
+  return Math.min(first, second);
+}
+
+/**
+ * Every two arms whose paired intervals both include zero, the closest first, but for arms that stopped early. Null past
+ * the limit of arms. Only the first `contrasts` that `findContrasts` would give keep their tags and tasks.
+ */
+export function findTies(context: Context, rows: TrialRow[], contrasts: number = Infinity): Tie[] | null {
+  const rowsOf = byArm(rows);
   const arms = listArms(context.spec).filter((arm) =>
     rowsOf.get(armKey(arm))?.every(({ stopped }) => !stopped),
   );
@@ -91,7 +118,12 @@ export function findTies(context: Context, rows: TrialRow[]): Tie[] | null {
   const ties = sides.flatMap((first, index) =>
     sides.slice(index + 1).flatMap((second) => compareArms([first, second])),
   );
-  return ties.sort((a, b) => Math.abs(a.difference) - Math.abs(b.difference));
+  ties.sort((a, b) => Math.abs(a.difference) - Math.abs(b.difference));
+  const detailed = new Set(ties.toSorted((a, b) => b.hidden - a.hidden).slice(0, contrasts));
+  return ties.map((tie) => {
+    const { sides: own, hidden: _hidden, ...rest } = tie;
+    return { ...rest, ...(detailed.has(tie) ? splitUp(own) : { tags: [], tasks: [] }) };
+  });
 }
 
 /** A tie in which each arm leads somewhere. */
@@ -107,13 +139,11 @@ export function findContrasts(ties: Pick<Tie, 'first' | 'second' | 'tags' | 'tas
     splits.filter(({ first, second }) => first > second),
     splits.filter(({ first, second }) => first < second),
   ];
-  const hidden = (splits: Split[]): number =>
-    Math.min(...leadsIn(splits).map((led) => sumOf(led, ({ first, second }) => Math.abs(first - second))));
   return ties
-    .filter(({ tasks }) => hidden(tasks) > 0)
-    .sort((a, b) => hidden(b.tasks) - hidden(a.tasks))
+    .filter(({ tasks }) => countHidden(tasks) > 0)
+    .sort((a, b) => countHidden(b.tasks) - countHidden(a.tasks))
     .map(({ first, second, tags, tasks }) =>
-      hidden(tags) > 0
+      countHidden(tags) > 0
         ? { first, second, by: 'tag', leads: leadsIn(tags) }
         : { first, second, by: 'task', leads: leadsIn(tasks) },
     );

@@ -1,4 +1,5 @@
-import { extent, group } from 'd3-array';
+import { extent } from 'd3-array';
+import { groupBy } from '#libs/core/collections';
 import type { CheckResult, CreditFlag } from '#libs/core/protocol';
 import { named, type FrozenSpec, resolveModel } from '#libs/core/spec';
 import { findDrift } from './drift.js';
@@ -33,7 +34,7 @@ export function percent(share: number): string {
 /** Each hardware's share of the trials that ran, as text. Empty if none did, or only against remote engines. */
 export function computeHardwareMix(rows: TrialRow[]): string {
   const ran = rows.filter(({ hardware, traits }) => hardware && !traits?.remote);
-  return [...group(ran, ({ hardware }) => hardware as string)]
+  return [...groupBy(ran, ({ hardware }) => hardware as string)]
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([hardware, { length }]) => `${hardware} ${percent(length / ran.length)}`)
     .join(', ');
@@ -53,10 +54,9 @@ const servedDifferently: Rule = (rows, spec) => {
 
 /** By the fingerprint, which has no share for a machine without a GPU. */
 const spilled: Rule = (rows) => {
-  const shares = rows.flatMap(({ traits }) => {
-    const share = Number.parseInt(traits?.fingerprint['GPU share'] ?? '');
-    return share < 100 ? share : [];
-  });
+  const shares = rows
+    .map(({ traits }) => Number.parseInt(traits?.fingerprint['GPU share'] ?? '100'))
+    .filter((share) => share < 100);
   if (shares.length === 0) return null;
   const range = [...new Set(extent(shares))].join('% to ');
   return `In ${shares.length} of ${rows.length} trials only ${range}% of the model was on the GPU, as declared. The processor ran the rest, so times and wall limits are not those of the GPU.`;

@@ -9,6 +9,18 @@ export function getOrCreate<Key, Value>(
   return value;
 }
 
+/** As d3's `group`, for keys that are equal only if identical. It is several times as fast. */
+export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const alike = groups.get(key);
+    if (alike) alike.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
 /** Unlike d3's `sum`, it does not pass over a NaN, which would turn a fault into a plausible number. */
 export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): number {
   return items.reduce((sum, item) => sum + valueOf(item), 0);

@@ -1,7 +1,7 @@
 // A matrix whose rows and columns the reader chose.
 
-import { armKey, InputError, listLabels } from '#libs/core/spec';
-import { buildMatrix, type Cell, type Results } from '#libs/analysis/stats';
+import { InputError, listLabels } from '#libs/core/spec';
+import { buildMatrix, byArm, type Cell, type Results } from '#libs/analysis/stats';
 import { count, levelText } from '#libs/reports/words';
 
 const MAX_CELLS = 5000;
@@ -24,9 +24,11 @@ export interface Grid {
 }
 
 export function listMatrixNotes(cells: Cell[]): string[] {
-  const sizes = new Set(cells.map(({ trials }) => new Set(trials.map(armKey)).size));
+  const sizes = new Set(cells.map(({ trials }) => byArm(trials).size));
   const most = Math.max(0, ...sizes);
-  const mixesScripted = cells.some(({ trials }) => new Set(trials.map(({ scripted }) => scripted)).size > 1);
+  const mixesScripted = cells.some(({ trials }) =>
+    trials.some(({ scripted }) => scripted !== trials[0]?.scripted),
+  );
   return [
     most > 1 &&
       (sizes.size === 1

@@ -7,6 +7,8 @@ import { appliedMigrations, connect, migrate, listMigrations } from './migrate.j
 
 const quoted = pg.escapeIdentifier;
 const UTC_MIGRATION = '20261228000000_utc_times';
+/** They follow from the others. A trigger counts the scores again as they are loaded. */
+const DERIVED_TABLES = ['ScoreCount', 'PackedRows', 'KeptAnswer'];
 const TIMES_IT_MENDS = ['createdAt', 'updatedAt', 'startedAt', 'endedAt', 'lastSeenAt'];
 
 export interface LedgerDump {
@@ -51,7 +53,7 @@ export function dumpLedger(url: string, save: (rows: Readable) => Promise<string
     const { rows: insertOnly } = await client.query<{ name: string }>(
       "SELECT relname::text AS name FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid WHERE tgname = 'insert_only'",
     );
-    for (const table of await readTables(client)) {
+    for (const table of (await readTables(client)).filter(({ name }) => !DERIVED_TABLES.includes(name))) {
       const rows = client.query(copy.to(`${copyOf(table)} TO STDOUT`));
       const content = await save(rows);
       const {

@@ -1,6 +1,8 @@
 export * from './amendments.js';
 export * from './attempts.js';
 export { FIRST_REVISION, type Ledger, openLedger, withQueue } from './database.js';
+export * from './derived/answers.js';
+export { type KnownRows, readCurrentRows, storePackedRows } from './derived/current-rows.js';
 export * from './experiment-search.js';
 export * from './experiment-step.js';
 export * from './experiments.js';

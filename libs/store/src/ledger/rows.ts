@@ -1,7 +1,7 @@
 import { group } from 'd3-array';
 import { z } from 'zod';
 import { getOrCreate } from '#libs/core/collections';
-import { trialDetailsSchema } from '#libs/reports/import';
+import { type TrialDetails, trialDetailsSchema } from '#libs/reports/import';
 import {
   checkResultSchema,
   COMPARED_FACTS,
@@ -18,13 +18,11 @@ import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import { Prisma } from './generated/client.js';
 
+/** An imported trial may bring warnings of its own. */
+export type StoredRow = TrialRow & Pick<TrialDetails, 'warnings'>;
+
 const scoresOf = batched(
-  async (db, ids) =>
-    await db.score.groupBy({
-      by: ['experimentId', 'revision', 'status'],
-      where: { experimentId: { in: ids } },
-      _count: true,
-    }),
+  (db, ids) => db.scoreCount.findMany({ where: { experimentId: { in: ids } } }),
   ({ experimentId }) => experimentId,
 );
 
@@ -34,21 +32,7 @@ export async function countTrials(
   revision: number,
 ): Promise<Counts> {
   const rows = (await scoresOf(db, id)).filter((row) => row.revision === revision);
-  return { ...countByStatus(rows.map(({ status, _count }) => ({ status, trials: _count }))), planned };
-}
-
-/** The rows of a revision change only with these counts, since the ledger only grows. */
-export interface RowStamp {
-  scores: number;
-  /** The farm's superseded attempts. One may come to light after its trial's score. */
-  superseded: number;
-}
-
-export async function readRowStamp(db: Db, experimentId: string, revision: number): Promise<RowStamp> {
-  const [stamp]: [RowStamp] = await db.$queryRaw`
-    SELECT (SELECT count(*)::int FROM "Supersession") AS superseded, count(*)::int AS scores
-    FROM "Score" WHERE "experimentId" = ${experimentId} AND revision = ${revision}`;
-  return stamp;
+  return { ...countByStatus(rows), planned };
 }
 
 type Read = Omit<TrialRow, 'checks' | 'tests' | 'testCredit' | 'traits' | 'findings' | 'retried'> &
@@ -62,7 +46,7 @@ const FACT_COLUMNS = Prisma.raw(COMPARED_FACTS.map((fact) => `e."${fact}"`).join
 type Found = TrialRow['findings'][number] & { trialId: string };
 
 /** Most trials say the same as others. Sharing one value saves memory, and makes every pass over the rows faster. */
-function compacted(read: Read[], found: Found[], retried: Set<string>): TrialRow[] {
+function compacted(read: Read[], found: Found[], retried: Set<string>): StoredRow[] {
   const texts = new Map<unknown, unknown>();
   const objects = new Map<string, unknown>();
   const shared = <Text>(text: Text): Text => getOrCreate(texts, text, () => text) as Text;
@@ -119,7 +103,7 @@ export async function readTrialRows(
   experimentId: string,
   revision: number,
   scoredAmong?: string[],
-): Promise<TrialRow[]> {
+): Promise<StoredRow[]> {
   const only = scoredAmong ? Prisma.sql`AND s."trialId" = ANY(${scoredAmong})` : Prisma.empty;
   const read: Read[] = await db.$queryRaw`
     SELECT t.id, t.ordinal, s."attemptId", t.model, t.agent, t.variant, t.task, t.repetition, t.node AS "plannedNode",

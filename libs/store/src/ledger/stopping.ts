@@ -5,10 +5,10 @@ import { type Arm, armKey, listArms, stopsEarly } from '#libs/core/spec';
 import { type FarmSnapshot, findWaveEnd, listDueWaves } from '#libs/scheduling/placement';
 import { isArmCancelled } from '#libs/scheduling/steps';
 import { type Db, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import { readCurrentRows } from './derived/current-rows.js';
 import { getExperiment } from './experiments.js';
 import { closeTrials, hasOpenTrials } from './queue.js';
 import { readLooks } from './reuse/looks.js';
-import { readTrialRows } from './rows.js';
 
 const STOPPED = {
   status: 'SKIPPED',
@@ -23,7 +23,7 @@ export async function stopSettledArms(ledger: Ledger, experimentId: string): Pro
   if (!stopsEarly(spec) || !['RUNNING', 'PAUSED'].includes(state)) return;
   // The looks first: they are known before the scores that rest on them.
   const looks = await readLooks(ledger, experiment);
-  const rows = await readTrialRows(ledger, experimentId, FIRST_REVISION);
+  const { rows } = await readCurrentRows(ledger, experimentId, FIRST_REVISION);
   const { needed } = findStopping({ spec, rows, cancelledArms, looks }) ?? {};
   const arms: Arm[] = listArms(spec).filter(
     (arm) => needed?.has(armKey(arm)) && !isArmCancelled(experiment, arm),

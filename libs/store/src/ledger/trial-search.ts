@@ -1,8 +1,9 @@
 import type { TrialResult, TrialStatus } from '#libs/core/protocol';
 import type { Db } from './database.js';
-import type { ExperimentView } from './experiments.js';
+import type { ExperimentRecord, ExperimentView } from './experiments.js';
 import { Prisma } from './generated/client.js';
 import { findTrialsById } from './results.js';
+import { countTrials } from './rows.js';
 
 const NAMED = ['model', 'agent', 'variant', 'task'] as const;
 
@@ -41,11 +42,16 @@ function buildCondition(experimentId: string, filter: TrialFilter): Prisma.Sql {
 
 export async function countMatchingTrials(
   db: Db,
-  experimentId: string,
+  experiment: ExperimentRecord,
   filter: TrialFilter,
 ): Promise<number> {
+  const { revision, status, finding } = filter;
+  if (!finding && NAMED.every((name) => !filter[name]) && status !== 'PENDING' && status !== 'RUNNING') {
+    const counts = await countTrials(db, experiment, revision);
+    return counts[status ? (status.toLowerCase() as Lowercase<typeof status>) : 'planned'];
+  }
   const [{ trials }]: [{ trials: number }] = await db.$queryRaw`
-    SELECT count(*)::int AS trials FROM "Trial" t WHERE ${buildCondition(experimentId, filter)}`;
+    SELECT count(*)::int AS trials FROM "Trial" t WHERE ${buildCondition(experiment.id, filter)}`;
   return trials;
 }
 

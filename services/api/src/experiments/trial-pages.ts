@@ -47,5 +47,5 @@ export async function readTrialPage(
     revision: revisionOf(experiment, revision),
   };
   const page = await readPage(first ?? 100, (take) => listTrials(ledger, experiment, { ...query, take }));
-  return { ...page, count: () => countMatchingTrials(ledger, experiment.id, query) };
+  return { ...page, count: () => countMatchingTrials(ledger, experiment, query) };
 }

@@ -8,11 +8,11 @@ import type { CountedPage } from '../experiments/trial-pages.js';
 import { Experiment, TrialPage } from '../schema/experiment.js';
 import { Cause, Failures, FailuresArgs } from '../schema/failures.js';
 import { Trial } from '../schema/trial.js';
-import { WorkerThread } from '../worker-thread.js';
+import { StatisticsService } from './statistics.service.js';
 
 @Resolver(() => Experiment)
 export class FailuresResolver {
-  constructor(private readonly worker: WorkerThread) {}
+  constructor(private readonly statistics: StatisticsService) {}
 
   @ResolveField(() => Failures, {
     description: 'The trials that are not accepted, grouped by cause. Names are read as in `trials`.',
@@ -22,7 +22,7 @@ export class FailuresResolver {
     @Args() query: FailuresArgs,
     @Info() info: GraphQLResolveInfo,
   ): Promise<Failures> {
-    return this.worker.resolve('failures', experiment, query, info);
+    return this.statistics.resolve('failures', experiment, query, info);
   }
 
   @ResolveField(() => [String], { description: 'The formats in which this token can export it.' })

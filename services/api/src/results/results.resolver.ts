@@ -5,13 +5,14 @@ import { type Cell as CellResult, passAtK, passPowK } from '#libs/analysis/stats
 import { listSweeps } from '#libs/core/spec';
 import { Backends } from '../backends.js';
 import { ExperimentsService } from '../experiments/experiments.service.js';
-import { Best, CompareArgs, Comparison, Decision, Tie } from '../schema/comparison.js';
+import { Best, CompareArgs, Comparison, Decision, Tie, TiesArgs } from '../schema/comparison.js';
 import { Experiment } from '../schema/experiment.js';
 import { Holdout } from '../schema/holdout.js';
-import { Cell, Matrix, MatrixArgs, MeasureArgs, Savings } from '../schema/matrix.js';
+import { Cell, Matrix, MatrixArgs, Savings } from '../schema/matrix.js';
 import { Sweep } from '../schema/sweep.js';
 import { Verification, VerificationArgs } from '../schema/verification.js';
-import { WorkerThread } from '../worker-thread.js';
+import { inTurns } from './in-turns.js';
+import { StatisticsService } from './statistics.service.js';
 
 const nullable = true;
 const KArg = (): ParameterDecorator => Args('k', { type: () => Int });
@@ -21,19 +22,20 @@ export class ResultsResolver {
   constructor(
     private readonly backends: Backends,
     private readonly experiments: ExperimentsService,
-    private readonly worker: WorkerThread,
+    private readonly statistics: StatisticsService,
   ) {}
 
   @ResolveField(() => Matrix, {
     description:
       '`rows` and `columns` are factors: model, agent, variant, task, tag, node, hardware, or a label.',
   })
-  matrix(
+  async matrix(
     @Parent() experiment: ExperimentView,
     @Args() query: MatrixArgs,
     @Info() info: GraphQLResolveInfo,
-  ): Promise<Matrix> {
-    return this.worker.resolve('matrix', experiment, query, info);
+  ): Promise<Omit<Matrix, 'cells'> & { cells: Promise<Cell>[] }> {
+    const matrix = await this.statistics.resolve('matrix', experiment, query, info);
+    return { ...matrix, cells: inTurns(matrix.cells) };
   }
 
   @ResolveField(() => [Sweep], { description: 'What each `sweep` of the spec was expanded to.' })
@@ -48,7 +50,7 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
   ): Promise<Comparison> {
     if (query.baselineExperiment) await this.experiments.get(query.baselineExperiment, experiment.readOnly);
-    return this.worker.resolve('compare', experiment, query, info);
+    return this.statistics.resolve('compare', experiment, query, info);
   }
 
   @ResolveField(() => [Decision])
@@ -57,7 +59,7 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
     @Args('revision', { type: () => Int, nullable }) revision?: number | null,
   ): Promise<Decision[]> {
-    return this.worker.resolve('decisions', experiment, { revision }, info);
+    return this.statistics.resolve('decisions', experiment, { revision }, info);
   }
 
   @ResolveField(() => Best, {
@@ -69,7 +71,7 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
     @Args('revision', { type: () => Int, nullable }) revision?: number | null,
   ): Promise<Best | null> {
-    return this.worker.resolve('best', experiment, { revision }, info);
+    return this.statistics.resolve('best', experiment, { revision }, info);
   }
 
   @ResolveField(() => Savings)
@@ -78,16 +80,17 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
     @Args('revision', { type: () => Int, nullable }) revision?: number | null,
   ): Promise<Savings> {
-    return this.worker.resolve('savings', experiment, { revision }, info);
+    return this.statistics.resolve('savings', experiment, { revision }, info);
   }
 
   @ResolveField(() => [Tie], { nullable, description: 'The closest first. Null with more than 60 arms.' })
-  ties(
+  async ties(
     @Parent() experiment: ExperimentView,
-    @Args() query: MeasureArgs,
+    @Args() query: TiesArgs,
     @Info() info: GraphQLResolveInfo,
-  ): Promise<Tie[] | null> {
-    return this.worker.resolve('ties', experiment, query, info);
+  ): Promise<Promise<Tie>[] | null> {
+    const ties = await this.statistics.resolve('ties', experiment, query, info);
+    return ties && inTurns(ties);
   }
 
   @ResolveField(() => Verification, {
@@ -98,7 +101,7 @@ export class ResultsResolver {
     @Args() query: VerificationArgs,
     @Info() info: GraphQLResolveInfo,
   ): Promise<Verification> {
-    return this.worker.resolve('verify', experiment, query, info);
+    return this.statistics.resolve('verify', experiment, query, info);
   }
 
   @ResolveField(() => [ID], { description: 'The experiments with an identical spec that came before it.' })

@@ -4,14 +4,14 @@ import type { ExperimentView } from '#libs/store/ledger';
 import { Allow } from '../access/guard.js';
 import { Experiment } from '../schema/experiment.js';
 import { ReviewArgs, ReviewRun, ReviewSummary } from '../schema/review.js';
-import { WorkerThread } from '../worker-thread.js';
+import { StatisticsService } from '../results/statistics.service.js';
 import { ReviewsService } from './reviews.service.js';
 
 @Resolver(() => Experiment)
 export class ReviewsResolver {
   constructor(
     private readonly service: ReviewsService,
-    private readonly worker: WorkerThread,
+    private readonly statistics: StatisticsService,
   ) {}
 
   @Mutation(() => ReviewRun, { description: 'Reviews the graded attempts, and then adds a revision.' })
@@ -29,6 +29,6 @@ export class ReviewsResolver {
     @Info() info: GraphQLResolveInfo,
     @Args('revision', { type: () => Int, nullable: true }) revision?: number | null,
   ): Promise<ReviewSummary | null> {
-    return this.worker.resolve('review', experiment, { revision }, info);
+    return this.statistics.resolve('review', experiment, { revision }, info);
   }
 }

@@ -25,6 +25,16 @@ export class CompareArgs extends MeasureArgs {
   @Field(() => Int, { nullable }) baselineRevision?: number | null;
 }
 
+@ArgsType()
+export class TiesArgs extends MeasureArgs {
+  @Field(() => Int, {
+    nullable,
+    description:
+      'Gives `tags` and `tasks` for only this many ties: those in which each arm leads the other by most. Default: for all.',
+  })
+  contrasts?: number | null;
+}
+
 @ObjectType()
 export class PairedTrial {
   @Field(() => ID) id!: string;

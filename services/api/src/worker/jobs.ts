@@ -1,6 +1,8 @@
-// Runs in the API's worker thread, with connections of its own.
+// Runs in each of the API's worker threads, with connections of its own.
 
+import { constants, getPriority, setPriority } from 'node:os';
 import { ReadableStream } from 'node:stream/web';
+import { workerData } from 'piscina';
 import type { GivenFilter, Leaderboard, TaskStats } from '#libs/analysis/leaderboard';
 import { type ReviewSummary, summariseReviews, tallyReviews } from '#libs/analysis/review';
 import {
@@ -28,13 +30,14 @@ import {
   openLedger,
   type SourceQuery,
 } from '#libs/store/ledger';
-import type { CompareArgs } from '../schema/comparison.js';
+import type { CompareArgs, TiesArgs } from '../schema/comparison.js';
 import type { ImportArgs } from '../schema/experiment.js';
 import type { Failures, FailuresArgs } from '../schema/failures.js';
-import type { MatrixArgs, MeasureArgs } from '../schema/matrix.js';
+import type { MatrixArgs } from '../schema/matrix.js';
 import type { TranscriptSearch } from '../schema/transcript.js';
 import type { Verification, VerificationArgs } from '../schema/verification.js';
 import { explainFailures } from './failures.js';
+import { keepExperiment } from './keeping.js';
 import { Leaderboards } from './leaderboards.js';
 import { Planning, type PlanQuery } from './planning.js';
 import { Reports } from './reports.js';
@@ -43,6 +46,10 @@ import { Statistics } from './statistics.js';
 import { type SearchQuery, searchTranscripts } from './transcript-search.js';
 import { Transcripts, type TurnsQuery } from './transcripts.js';
 import { verifyPage } from './verification.js';
+
+// Only on Linux is a priority the thread's own. Elsewhere it would slow the whole API.
+if (process.platform === 'linux' && (workerData as { isBackground: boolean }).isBackground)
+  setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
 const settings = readSettings(apiSettings);
 const ledger = openLedger(settings.TRIALFARM_DATABASE_URL);
@@ -95,7 +102,7 @@ const JOBS = {
     statistics.best(await view(job), job.query.revision),
   savings: async (job: Asked<object>): Promise<Savings> =>
     computeSavings((await statistics.results(await view(job), job.query.revision)).rows),
-  ties: async (job: Asked<MeasureArgs>): Promise<Tie[] | null> =>
+  ties: async (job: Asked<TiesArgs>): Promise<Tie[] | null> =>
     select(await statistics.ties(await view(job), job.query), job.selection),
   review: async (job: Asked<object>): Promise<ReviewSummary | null> =>
     summariseReviews(await statistics.results(await view(job), job.query.revision)),
@@ -111,6 +118,7 @@ const JOBS = {
     send(await reports.report(await view(job), job.revision, job.transcripts, job.layout), job.sink),
   export: async (job: Streamed<{ format: ExportFormat; layout: Layout }>): Promise<void> =>
     send(await reports.export(await view(job), job.revision, job.format, job.layout), job.sink),
+  keep: (id: string): Promise<void> => keepExperiment(ledger, id, (name, job) => JOBS[name](job as never)),
   plan: (query: PlanQuery): Promise<Plan> => planning.plan(query),
   hubShape: ({ source, hub }: { source: HubFiles; hub: HubOptions }): Promise<ModelShape> =>
     shapes

@@ -41,7 +41,7 @@ import {
 } from '#libs/analysis/stats';
 import { parseFilter } from '../experiments/given-spec.js';
 import { revisionOf } from '../experiments/trial-pages.js';
-import type { CompareArgs } from '../schema/comparison.js';
+import type { CompareArgs, TiesArgs } from '../schema/comparison.js';
 import type { MatrixArgs, MeasureArgs } from '../schema/matrix.js';
 import { listCaveats } from './caveats.js';
 import { listImportedCaveats } from './imported-caveats.js';
@@ -85,9 +85,10 @@ export class Statistics {
     return buildMatrix(results, results.rows, { ...query, ...measureOf(query), where });
   }
 
-  async ties(experiment: ExperimentView, query: MeasureArgs): Promise<Tie[] | null> {
+  async ties(experiment: ExperimentView, query: TiesArgs): Promise<Tie[] | null> {
+    const contrasts = parseValue(z.number().min(0).nullish(), query.contrasts, 'contrasts');
     const results = await this.results(experiment, query.revision);
-    return findTies(results, applyMeasure(results.rows, measureOf(query)));
+    return findTies(results, applyMeasure(results.rows, measureOf(query)), contrasts ?? Infinity);
   }
 
   /** `other` is where the baseline comes from, which may be the experiment itself. */

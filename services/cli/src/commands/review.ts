@@ -75,7 +75,7 @@ export async function review(text: string, options: ReviewOptions): Promise<void
   });
   note(`Reviewing. Ctrl-C leaves it running; \`trialfarm cancel ${id}\` stops it.`);
   const isWhole = await followReview(client, id, run.id);
-  const results = await fetchResults(client, id);
+  const results = await fetchResults(client, id, options);
   printResult(options, results, renderResults(results));
   const { all, calibration = [] } = results.review ?? {};
   if (!isWhole || !(all?.reviewed || calibration.some(({ references }) => references > 0)))

@@ -21,7 +21,7 @@ export interface ShowOptions extends RevisionOptions, Partial<Layout> {
 }
 
 async function showExperiment(client: UserClient, id: string, options: ShowOptions): Promise<void> {
-  const results = await fetchResults(client, id, options.revision);
+  const results = await fetchResults(client, id, options);
   const grid = (options.rows ?? options.columns) && (await fetchGrid(client, results, options));
   printResult(options, { ...results, grid }, renderResults(results, grid && formatGrid(grid)));
 }

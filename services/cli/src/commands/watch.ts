@@ -88,7 +88,7 @@ export async function watch(text: string, options: { json?: boolean }): Promise<
   const client = await connect();
   const id = await resolveExperiment(client, text);
   const isFinished = await followToEnd(client, id);
-  const results = await fetchResults(client, id);
+  const results = await fetchResults(client, id, options);
   printResult(options, results, renderResults(results));
   if (!isFinished) return;
   if (results.state !== 'COMPLETED' || results.counts.accepted + results.counts.rejected === 0)

@@ -1,7 +1,6 @@
 // What `stopEarly` makes of an experiment's trials. It follows from the scores alone, and only from unbroken prefixes,
 // so neither the order in which trials finish nor a crash can change it.
 
-import { group } from 'd3-array';
 import {
   type Arm,
   armKey,
@@ -15,7 +14,7 @@ import {
 } from '#libs/core/spec';
 import { compare } from '../comparison.js';
 import type { Look } from '../looks.js';
-import { isScored, scoreOf, type TrialRow } from '../rows.js';
+import { byArm, isScored, scoreOf, type TrialRow } from '../rows.js';
 import { type Contest, runContest } from './contest.js';
 import type { Stop } from './forecast.js';
 import { findRuleStop, type RuleStop } from './rule.js';
@@ -82,7 +81,7 @@ export function findStopping(evidence: StoppingEvidence): Stopping | null {
   const design = designOf(spec);
   const planned = design.tasks * design.repetitions;
   const cancelled = new Set(cancelledArms.map(armKey));
-  const rowsByArm = group(rows, armKey);
+  const rowsByArm = byArm(rows);
   const rowsOf = (arm: Arm): TrialRow[] => rowsByArm.get(armKey(arm)) ?? [];
   const outcomesOf = (arm: Arm): number[] =>
     readPrefix(spec, rowsOf(arm), (row) => (isScored(row) ? scoreOf(row) : null));
