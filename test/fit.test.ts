@@ -65,6 +65,12 @@ test("`model fit` gives each node's largest context, for weights of the node, th
   expect(await fit('hf:o/r:F32', '--context', '64k')).toEqual(own);
 
   const shown = await farm.succeed('model', 'fit', 'm.gguf', '--args', '-ctk q8_0 -ctv q8_0');
+  expect(own.large).toMatchObject({
+    memory: { largestOverlap: 7 },
+    overlapAdvice: { overlap: 3, toolShare: null },
+  });
+  expect(own.small.overlapAdvice).toBeNull();
+  expect(shown).toContain('large has the memory for `overlap: 3`. If tools take 30%');
   expect(shown).toContain('Its chat template has no tools');
   expect(shown).toMatch(/small +│ small +│ llama +│ 200 MiB in host memory +│ 3\d,\d{3} /);
   expect(await farm.cli(['model', 'fit', 'n.gguf'])).toMatchObject({
@@ -91,6 +97,7 @@ test('`plan` refuses a model that no node has or can hold, and leaves out a node
 
   const { stdout } = await plan({ m: model(65_536) });
   expect(stdout).toMatch(/large +│ large +│ 2 /);
+  expect(stdout).toContain('large has the memory for `overlap: 3`');
   expect(stdout).toContain('m: It will not run on small. With a context of 65536 it needs about');
 });
 
@@ -119,6 +126,10 @@ test('a model goes only where it fits, takes its partners along, and its load co
     basis: 'load',
     totalBytes: measured,
   });
+
+  const { engineUse } = await farm.experiment(id, 'engineUse { node model attempts share }');
+  expect(engineUse).toMatchObject(['big', 'little'].map((model) => ({ node: 'large', model, attempts: 2 })));
+  expect((await fit('m.gguf', '--context', '64k')).large.overlapAdvice.toolShare).toEqual(expect.any(Number));
 });
 
 test('`speed` skips a node that the model does not fit, and keeps the memory of the load that it measures', async () => {

@@ -165,6 +165,7 @@ test('the metrics count what happened, pass lint, and carry every released name'
     ...[
       'node_completion_tokens_total{node="main"} 4',
       'node_gpu_power_watts{node="main",gpu="0"} 250',
+      'node_overlap{node="main"} 1',
       'temporal_up 1',
     ],
     ...[
@@ -174,6 +175,9 @@ test('the metrics count what happened, pass lint, and carry every released name'
     ],
   ])
     expect(text).toContain(`\ntrialfarm_${line}\n`);
+  expect(
+    Number(/\ntrialfarm_node_engine_seconds_total{node="main",engine="mock"} (.+)/.exec(text)[1]),
+  ).toBeGreaterThan(0.09);
   const own = text.replace(/^(# TYPE )?trialfarm_temporal_(?!up).*\n/gm, '');
   const lint = await new Promise((done) =>
     execFile(promtool, ['check', 'metrics'], (error, _, said) => done(error && said)).stdin.end(own),

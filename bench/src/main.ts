@@ -12,6 +12,7 @@ import { leaderboard } from './rows/leaderboard.js';
 import { load, report } from './rows/load.js';
 import { opening } from './rows/opening.js';
 import { harbor, slot } from './rows/slot.js';
+import { placement } from './rows/placement.js';
 import { queries } from './rows/queries.js';
 import { dependencies, repository } from './rows/real-size.js';
 import { simulation } from './rows/simulation.js';
@@ -45,6 +46,7 @@ const ROWS: Record<string, Row> = {
   leaderboard,
   bootstrap,
   simulation,
+  placement,
   stopping,
   endurance,
 };

@@ -15,6 +15,8 @@ import { graph, link, SOURCE, stat, table } from './panels.js';
 
 const NODE = 'node=~"$node"';
 const WINDOW = '[15m]';
+const ENGINE_SHARE =
+  'The share of time in which an engine has a request of an attempt, over 15 minutes. A busy slot may be running tools.';
 
 function labelVariable(name: string, metric: string): QueryVariableBuilder {
   return new QueryVariableBuilder(name)
@@ -82,15 +84,24 @@ function addGlance(board: DashboardBuilder): void {
       graph(
         {
           title: 'Slots, and why they are idle',
-          width: 8,
+          width: 6,
           queries: { '{{state}}': `sum by (state) (${slots}) > 0` },
         },
         true,
       ),
     )
     .withPanel(
+      graph({
+        title: 'Engines at work',
+        width: 6,
+        unit: 'percentunit',
+        about: `${ENGINE_SHARE} Each node's busiest engine.`,
+        queries: { '{{node}}': `max by (node) (rate(trialfarm_node_engine_seconds_total${WINDOW}))` },
+      }).max(1),
+    )
+    .withPanel(
       graph(
-        { title: 'Queue', width: 8, queries: { '{{stage}}': 'max by (stage) (trialfarm_queue_trials)' } },
+        { title: 'Queue', width: 6, queries: { '{{stage}}': 'max by (stage) (trialfarm_queue_trials)' } },
         true,
       ),
     )
@@ -98,7 +109,7 @@ function addGlance(board: DashboardBuilder): void {
       graph(
         {
           title: 'Trials scored in the last hour',
-          width: 8,
+          width: 6,
           queries: { '{{status}}': inTheHour('trials', 'status') },
         },
         true,
@@ -148,12 +159,23 @@ function addNodes(board: DashboardBuilder): void {
       stat({ title: 'Free disk', width: 3, unit: 'bytes', queries: { free: ofNode('disk_free_bytes') } }),
     )
     .withPanel(
-      graph({ title: 'Slots', width: 6, queries: { '{{state}}': `${ofNode('slots', 'state')} > 0` } }, true),
+      graph({ title: 'Slots', width: 4, queries: { '{{state}}': `${ofNode('slots', 'state')} > 0` } }, true),
+    )
+    .withPanel(
+      graph({
+        title: 'Engine at work',
+        width: 6,
+        unit: 'percentunit',
+        about: ENGINE_SHARE,
+        queries: {
+          '{{engine}}': `max by (engine) (rate(trialfarm_node_engine_seconds_total{${NODE}}${WINDOW}))`,
+        },
+      }).max(1),
     )
     .withPanel(
       graph({
         title: 'Tokens a second',
-        width: 6,
+        width: 5,
         about: 'While it writes a reply, over 15 minutes.',
         queries: { written: per('node_completion_tokens', 'node_decode_seconds') },
       }),
@@ -161,7 +183,7 @@ function addNodes(board: DashboardBuilder): void {
     .withPanel(
       graph({
         title: 'Time to first token',
-        width: 6,
+        width: 5,
         unit: 's',
         about: 'The mean of streamed replies, over 15 minutes.',
         queries: { mean: per('node_first_token_seconds', 'node_streamed_replies') },
@@ -170,7 +192,7 @@ function addNodes(board: DashboardBuilder): void {
     .withPanel(
       graph({
         title: 'Memory pressure',
-        width: 6,
+        width: 4,
         about: '0 is normal, 1 a warning, and 2 critical.',
         queries: { pressure: ofNode('memory_pressure') },
       })

@@ -7,7 +7,7 @@ test.each([
   ...['idle', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
   ...['transcript', 'viewers', 'opening', 'load', 'report'],
   ...['dependencies', 'repository', 'checked', 'speed'],
-  ...['weights', 'queries', 'leaderboard', 'bootstrap', 'simulation', 'stopping', 'endurance'],
+  ...['weights', 'queries', 'leaderboard', 'bootstrap', 'simulation', 'placement', 'stopping', 'endurance'],
 ])(
   'the benchmark gives figures for a small share of its row %s',
   async (row) => {

@@ -41,7 +41,7 @@ function measure(placement: 'any' | 'like', tasks: number, trialMs: number): Pro
     await finish(farm, id);
     const byNode = group(await findSpans(farm, id), ({ node }) => node);
     const endsMs = [...byNode.values()].map((spans) => (spans.at(-1)?.endMs ?? NaN) - submittedMs);
-    const { lowerBoundMs, makespanMs } = simulate({ ...scenario, policy: firstComeFirstServed });
+    const { dividedBoundMs, makespanMs } = simulate({ ...scenario, policy: firstComeFirstServed });
     const what = `4 nodes, 7 models of ${tasks} blocks, under \`${placement}\`, against`;
     const over = (ms: number): Pick<Figure, 'value' | 'spread'> => ({
       value: Math.max(...endsMs) / ms,
@@ -50,8 +50,8 @@ function measure(placement: 'any' | 'like', tasks: number, trialMs: number): Pro
     const shares = nodes.map(({ name }) => byNode.get(name)?.length ?? 0).join(':');
     return [
       {
-        what: `${what} the lower bound, with the trials shared ${shares}`,
-        ...over(lowerBoundMs),
+        what: `${what} the divided bound, with the trials shared ${shares}`,
+        ...over(dividedBoundMs),
         atMost: 1.1,
       },
       { what: `${what} first come, first served (simulated)`, ...over(makespanMs) },

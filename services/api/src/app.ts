@@ -46,6 +46,7 @@ import { EnrolmentController } from './nodes/enrolment.controller.js';
 import { NodeWorkController } from './nodes/node-work.controller.js';
 import { NodeWorkService } from './nodes/node-work.service.js';
 import { NodesResolver } from './nodes/nodes.resolver.js';
+import { EngineShares } from './nodes/engine-shares.js';
 import { ReplySpeeds } from './nodes/reply-speeds.js';
 import { OperationsController } from './operations.controller.js';
 import { ReportsController } from './reports/reports.controller.js';
@@ -112,6 +113,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     OutputResolver,
     Poller,
     ReplySpeeds,
+    EngineShares,
     PlanResolver,
     TasksResolver,
     PlanService,

@@ -6,6 +6,7 @@ import { FitService } from '../src/weights/fit.service.js';
 vi.mock('#libs/store/ledger', async (original) => ({
   ...(await original()),
   findWeightsByName: async () => ({}),
+  readRecentDurations: async () => [],
   listNodes: async () => [{ name: 'n', online: true, roles: ['run'], sizedEngines: ['llama'] }],
 }));
 

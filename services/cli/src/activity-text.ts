@@ -2,7 +2,7 @@ import { type FarmActivity, fields, type FieldsSelection } from '#libs/client/gr
 
 export const ACTIVITY = {
   nodes: {
-    ...fields('name', 'state', 'reason', 'models', 'tokensPerSecond'),
+    ...fields('name', 'state', 'reason', 'models', 'tokensPerSecond', 'engineShare'),
     trials: fields('trialId', 'experimentId', 'elapsedMs'),
   },
   queue: fields('experimentId', 'msLeft'),
@@ -16,16 +16,17 @@ function describeDuration(ms: number): string {
 }
 
 function describeNode(node: Activity['nodes'][number], id: string, width: number): string[] {
-  const { name, state, reason, models, tokensPerSecond, trials } = node;
+  const { name, state, reason, models, tokensPerSecond, engineShare, trials } = node;
   const speed =
     state === 'BUSY' && tokensPerSecond !== null
       ? `${tokensPerSecond.toFixed(tokensPerSecond < 10 ? 1 : 0)} tokens/s`
       : null;
+  const use = state === 'BUSY' && engineShare !== null && `engine ${Math.round(100 * engineShare)}% busy`;
   const own = trials.map(
     ({ trialId, experimentId, elapsedMs }) =>
       `${experimentId === id ? trialId.slice(id.length + 1) : trialId} for ${describeDuration(elapsedMs)}`,
   );
-  const summary = [state !== 'LOADING' && models.join(' + '), speed, reason?.replace(/\s+/g, ' ')]
+  const summary = [state !== 'LOADING' && models.join(' + '), speed, use, reason?.replace(/\s+/g, ' ')]
     .filter(Boolean)
     .join(', ');
   return [summary, ...own.map((trial) => `runs ${trial}`)]

@@ -34,6 +34,8 @@ export interface MemoryNeed {
   onGpu: boolean;
   /** Up to the trained context. Null if even the weights do not fit. */
   largestContext: number | null;
+  /** The largest `overlap` with which this context fits. Null if none does, or the node cannot overlap this model. */
+  largestOverlap: number | null;
   /** `load`: a real load of these weights has corrected it. `rough`: only the weights are exact. */
   basis: 'header' | 'load' | 'rough';
 }

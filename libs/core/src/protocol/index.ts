@@ -4,6 +4,7 @@ export * from './artifacts.js';
 export * from './attempt-end.js';
 export * from './energy.js';
 export * from './evidence.js';
+export type * from './engine-use.js';
 export * from './fit.js';
 export * from './grading.js';
 export * from './joining.js';

@@ -12,6 +12,8 @@ export const nodeFilterSchema = section({
   labels: labels.describe('Only the nodes that have all of these labels.'),
 }).prefault({});
 
+export const MAX_OVERLAP = 8;
+
 export const nodeSchema = section({
   name: nodeName.describe("The node's name: up to 63 letters, digits, dots, dashes and underscores."),
   hardware: name
@@ -30,7 +32,7 @@ export const nodeSchema = section({
   overlap: z
     .int()
     .min(1)
-    .max(8)
+    .max(MAX_OVERLAP)
     .default(1)
     .describe(
       "How many attempts take turns at each slot, so that the engine works for one while the others run their tools. An attempt's clock stops while it waits for its turn. Each needs the memory for a context of its own.",

@@ -1,6 +1,7 @@
+import { range } from 'd3-array';
 import { sumOf } from '#libs/core/collections';
 import type { Fit, FitVerdict, MemoryNeed, ModelShape } from '#libs/core/protocol';
-import { describeBytes } from '#libs/core/spec';
+import { describeBytes, MAX_OVERLAP } from '#libs/core/spec';
 import type { MemoryOptions } from '#libs/engines/drivers';
 import { estimateMemory, findLargestContext, type MemoryEstimate, sumEstimate } from './estimate.js';
 
@@ -28,6 +29,8 @@ export interface SizedModel {
   /** False for an engine that lays its cache out in a way of its own. */
   followsLlamaCpp: boolean;
   load: MeasuredLoad | undefined;
+  /** The node's `overlap`, which the slots of `options` include. Absent if attempts cannot take turns at this model. */
+  overlap?: number | undefined;
 }
 
 function contextOf({ context, options }: SizedModel): number {
@@ -43,9 +46,11 @@ function correct(
   model: SizedModel,
   context: number,
   onGpu: boolean,
+  triedOverlap: number = model.overlap ?? 1,
 ): MemoryEstimate & { totalBytes: number } {
-  const { shape, options, load } = model;
-  const estimate = estimateMemory(shape, context, { options, onGpu });
+  const { shape, options, load, overlap = 1 } = model;
+  const slots = (options.slots / overlap) * triedOverlap;
+  const estimate = estimateMemory(shape, context, { options: { ...options, slots }, onGpu });
   if (!load) return { ...estimate, totalBytes: sumEstimate(estimate) };
   const atLoad = estimateMemory(shape, load.context, { options, onGpu });
   const errorBytes = load.bytes - sumEstimate(atLoad);
@@ -63,9 +68,24 @@ function findFloorBytes(model: SizedModel, onGpu: boolean): number {
   return Math.min(totalBytes, weightsBytes + (isCacheKnown(model) ? cacheBytes : 0));
 }
 
-function explainShortage({ totalBytes, roomBytes, context, largestContext, onGpu }: MemoryNeed): string {
+function findLargestOverlap(models: SizedModel[], onGpu: boolean, roomBytes: number): number | null {
+  if (models.some(({ overlap }) => overlap === undefined)) return null;
+  const bytesWith = (overlap: number): number =>
+    sumOf(models, (model) => correct(model, contextOf(model), onGpu, overlap).totalBytes);
+  return range(MAX_OVERLAP, 0, -1).find((overlap) => bytesWith(overlap) <= roomBytes) ?? null;
+}
+
+function explainShortage({
+  totalBytes,
+  roomBytes,
+  context,
+  largestContext,
+  largestOverlap,
+  onGpu,
+}: MemoryNeed): string {
   const size = `With a context of ${context} it needs about ${describeBytes(totalBytes)}, and ${onGpu ? 'the GPU' : 'the machine'} has room for ${describeBytes(roomBytes)}.`;
   const ways = [
+    ...(largestOverlap === null ? [] : [`give the node \`overlap: ${largestOverlap}\``]),
     ...(largestContext === null ? [] : [`declare \`context: ${largestContext}\``]),
     'take a smaller quantisation',
     ...(onGpu ? ['declare `offload: partial`'] : []),
@@ -95,6 +115,7 @@ export function judgeFit([own, ...others]: [SizedModel, ...SizedModel[]], room: 
       shape,
       (tried) => correct(own, tried, onGpu).totalBytes + besideBytes <= roomBytes,
     ),
+    largestOverlap: findLargestOverlap([own, ...others], onGpu, roomBytes),
     basis: load ? 'load' : isExact ? 'header' : 'rough',
   };
   const judged = (verdict: FitVerdict, reason: string | null): Fit => ({

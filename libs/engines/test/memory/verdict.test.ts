@@ -79,3 +79,14 @@ test('a model is not refused for what its own sound load reported', async () => 
   });
   expect([repacked.verdict, ollama.verdict]).toEqual(['DOUBTFUL', 'DOUBTFUL']);
 });
+
+test('each attempt that overlaps needs a cache of its own, whatever the node has now', async () => {
+  const withOverlap = (overlap, context, more) => judge(context, { overlap, slots: overlap, ...more });
+  // 63,488 tokens fit in all.
+  for (const overlap of [1, 2, 4]) expect((await withOverlap(overlap, 20_480)).memory.largestOverlap).toBe(3);
+  expect((await withOverlap(4, 20_480)).reason).toContain('You can give the node `overlap: 3`, declare');
+  expect((await withOverlap(1, 65_536)).memory.largestOverlap).toBeNull();
+  expect((await judge(4096)).memory.largestOverlap).toBeNull();
+  const load = { context: 20_480, bytes: (await judge(20_480)).memory.totalBytes + GIB };
+  expect((await withOverlap(1, 20_480, { load })).memory.largestOverlap).toBe(2);
+});

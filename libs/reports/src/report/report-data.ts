@@ -1,5 +1,5 @@
 import { group } from 'd3-array';
-import type { ExperimentState, Speed } from '#libs/core/protocol';
+import type { EngineUse, ExperimentState, Speed } from '#libs/core/protocol';
 import { type Arm, ARM_FACTORS, armKey } from '#libs/core/spec';
 import {
   buildMatrix,
@@ -29,6 +29,8 @@ export interface ReportData extends Results {
   layout?: Layout;
   /** What `trialfarm speed` measured of its models, as its nodes served them. */
   speeds?: Speed[];
+  /** By node and model. */
+  engineUse?: EngineUse[];
 }
 
 export interface ShownArm extends Arm {

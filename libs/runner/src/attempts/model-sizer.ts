@@ -104,16 +104,24 @@ export class ModelSizer {
   private async size(engine: EngineSpec, part: FitPart, found: Located | null): Promise<SizedModel | null> {
     const shape = found ? await this.shapes.read(found.key, found.open) : part.shape;
     if (!shape) return null;
-    const { slots } = this.options.node;
+    const { slots, overlap } = this.options.node;
     const followsLlamaCpp = engine.kind === 'llama.cpp';
     const options = followsLlamaCpp
-      ? readMemoryOptions([...engine.args, ...part.args], slots, process.env)
+      ? readMemoryOptions([...engine.args, ...part.args], slots, process.env, overlap)
       : { ...readMemoryOptions([], slots), marginBytes: 0 };
     const key = found && this.keyOfLoad(engine, part, found);
     const load: MeasuredLoad | undefined = (await this.readLoads()).find((one) => one.key === key);
     // Ollama has templates of its own.
     const takesTools = followsLlamaCpp && !options.replacesTemplate ? shape.takesTools : null;
-    return { shape: { ...shape, takesTools }, context: part.context, options, followsLlamaCpp, load };
+    const canOverlap = followsLlamaCpp && slots === 1 && (part.context ?? options.context) !== null;
+    return {
+      shape: { ...shape, takesTools },
+      context: part.context,
+      options,
+      followsLlamaCpp,
+      load,
+      overlap: canOverlap ? overlap : undefined,
+    };
   }
 
   private async locate(
@@ -131,7 +139,8 @@ export class ModelSizer {
   }
 
   private keyOfLoad(engine: EngineSpec, { args, build }: FitPart, { key }: Located): string {
-    return hashOf([key, engine, args, build ?? null, this.options.node.slots]);
+    const { slots, overlap } = this.options.node;
+    return hashOf([key, engine, args, build ?? null, slots * overlap]);
   }
 
   private engineOf({ engine }: FitPart): EngineSpec | undefined {

@@ -68,13 +68,17 @@ export interface Claim {
   elapsedMs: number;
 }
 
-/** Measured trial times. Those of finished experiments count too, since they tell a node's speed. */
+/** Measured trial times, without waits for a turn. Those of finished experiments count too, since they tell a node's speed. */
 export interface TrialDurations {
   node: string;
   experimentId: string;
   model: string;
   trials: number;
   meanMs: number;
+  /** The standard deviation of those times. Default: 0. */
+  deviationMs?: number;
+  /** The part of those times in which the engine worked. Default: not measured. */
+  engineShare?: number | null;
 }
 
 /** Measured load times. */

@@ -5,6 +5,7 @@ import { sumOf } from '#libs/core/collections';
 import { canServe } from './eligibility.js';
 import { blocksPerMs, computeForecast } from './forecast.js';
 import { listOffers } from './offers.js';
+import { countAttemptsAtOnce } from './overlap.js';
 import { place } from './place.js';
 import type { NodeView, FarmSnapshot } from './farm-snapshot.js';
 
@@ -40,7 +41,7 @@ export function computeMsLeft(snapshot: FarmSnapshot): Map<string, number> {
         sumOf(modelWork.pools, (pool) => pool.blocks) +
         sumOf(held, ({ trials }) => trials) / modelWork.trialsPerBlock;
       const able = nodes.filter((node) => node.available && canServe(node, modelWork));
-      const spentMs = sumOf(held, ({ elapsedMs }) => elapsedMs) / sumOf(able, ({ slots }) => slots);
+      const spentMs = sumOf(held, ({ elapsedMs }) => elapsedMs) / sumOf(able, countAttemptsAtOnce);
       return blocks && Math.max(0, blocks / blocksPerMs(able, modelWork, forecast) - spentMs);
     });
     if (Number.isFinite(ms) && trialDurations.some(({ experimentId }) => experimentId === id))

@@ -26,6 +26,7 @@ import {
   softenFits,
 } from './fit.js';
 import { type NodeGroup, type Forecast } from './forecast.js';
+import { listOverlapAdvice, type PlannedOverlap, timeWithOverlap } from './overlap.js';
 import { forecastPooled } from './pooled-forecast.js';
 import { forecastStopping, type PlannedReuse, type PlannedStopping, summariseReuse } from './savings.js';
 import { MeasuredSpeeds } from './speeds.js';
@@ -65,11 +66,13 @@ export interface Plan {
   loads: number | null;
   /** Null too if the farm has neither run nor measured any of its models. */
   expectedMs: number | null;
-  /** If every trial ran to the wall limit. */
+  /** If every trial ran to the wall limit, and `overlap` gained nothing. */
   worstMs: number | null;
   nodes: Forecast['nodes'];
   timings: Timing[];
   fits: PlannedFit[];
+  /** Null if no node has the memory for more. */
+  overlap: PlannedOverlap | null;
   /** Both times include them. Null with no farm. */
   checks: PlannedChecks | null;
   /** Null with one arm. */
@@ -126,10 +129,15 @@ export function planExperiment(spec: FrozenSpec, given: FarmView | null): Plan {
     farm && busy.every(({ nodes }) => nodes.length > 0)
       ? forecastPooled(spec, busy, trialMs, farm.history.loads)
       : null;
-  const expected = simulated((model, node) => times.trialMs(model, node));
+  const expected = simulated(timeWithOverlap(spec, busy, times));
   const isMeasured = times.timings.some(
     ({ measuredTrials, speedKnownOn }) => measuredTrials + speedKnownOn.length > 0,
   );
+  const advised = listOverlapAdvice(busy, farm?.fits, times);
+  const isSavingKnown =
+    isMeasured && advised.length > 0 && advised.every(({ toolShare }) => toolShare !== null);
+  const overlapped = isSavingKnown ? simulated(timeWithOverlap(spec, busy, times, advised)) : null;
+  const savedMs = expected && overlapped && Math.max(0, expected.ms - overlapped.ms);
   const arms = listArms(spec);
   const armsOn = (model: string): Arm[] => arms.filter((arm) => arm.model === model);
   const wallMsOf = (model: string): number =>
@@ -163,6 +171,7 @@ export function planExperiment(spec: FrozenSpec, given: FarmView | null): Plan {
     nodes: expected?.nodes ?? [],
     timings: farm ? times.timings : [],
     fits,
+    overlap: advised.length > 0 ? { nodes: advised, savedMs } : null,
     checks,
     detectable:
       arms.length > 1

@@ -1,6 +1,6 @@
 import { group } from 'd3-array';
-import { meanOf, sumOf } from '#libs/core/collections';
-import { fitTimes, type Load } from '#libs/scheduling/placement';
+import { getOrCreate, meanOf, sumOf } from '#libs/core/collections';
+import { fitTimes, type Load, findEngineShare } from '#libs/scheduling/placement';
 import {
   type AgentSpec,
   type Arm,
@@ -22,6 +22,8 @@ export interface PastTrials {
   task: string;
   count: number;
   meanMs: number;
+  /** The part of that in which the engine worked. Default: not measured. */
+  engineShare?: number | null;
 }
 
 export interface History {
@@ -46,11 +48,19 @@ export interface Times {
   timings: Timing[];
   /** The mean over the model's arms. */
   trialMs(model: string, node: string): number;
+  /** The part of that in which the engine works. Null if the farm has measured none with these kinds of agent. */
+  engineShare(model: string, node: string): number | null;
 }
 
 /** Versions of one agent take much the same time. Two commands may not. */
 function jobOf(agent: AgentSpec): string {
   return agent.kind === 'command' ? hashOf(withoutLabels(agent)) : agent.kind;
+}
+
+/** Those on this node, and then all of them. */
+function nearestFirst(node: string, past: PastTrials[] = []): (PastTrials & { trials: number })[][] {
+  const all = past.map((alike) => ({ ...alike, trials: alike.count }));
+  return [all.filter((alike) => alike.node === node), all];
 }
 
 export function timesOf(spec: FrozenSpec, past: PastTrials[], speeds: MeasuredSpeeds): Times {
@@ -83,7 +93,27 @@ export function timesOf(spec: FrozenSpec, past: PastTrials[], speeds: MeasuredSp
     const own = samples.find((sample) => sample.node === node && sample.family === id && sample.job === job);
     return Math.min(wallMs, own?.meanMs ?? fit.estimateMs(node, id, job));
   };
+  const byJob = group(past, ({ agent }) => jobOf(agent));
+  const shares = new Map<string, number | null>();
+  const agentShare = (arm: Arm, node: string): number | null => {
+    const agent = named(spec.agents, arm.agent);
+    const key = keyOf(idOf(arm.model), agent);
+    return getOrCreate(shares, `${node} ${key}`, () =>
+      findEngineShare(
+        ...nearestFirst(node, telling.get(key)),
+        ...nearestFirst(node, byJob.get(jobOf(agent))),
+      ),
+    );
+  };
   return {
+    engineShare: (model, node) =>
+      findEngineShare(
+        (arms.get(model) ?? []).map((arm) => ({
+          trials: 1,
+          meanMs: agentMs(arm, node),
+          engineShare: agentShare(arm, node),
+        })),
+      ),
     trialMs: (model, node) => meanOf(arms.get(model) ?? [], (arm) => agentMs(arm, node)),
     timings: Object.keys(spec.models).map((model) => {
       const agents = Object.entries(spec.agents).filter(([name]) =>

@@ -144,3 +144,29 @@ test('a block goes only to a node that has what its task needs', () => {
   expect(taken([plain, able], workByModel)).toBeNull();
   expect(taken([able, plain], workByModel)).toBe('m');
 });
+
+test('under `like`, hardware of unknown speed takes only the tasks that it can start', () => {
+  const nodes = [node('a', { warmKey: 'm' }), node('b')];
+  const claims = [{ node: 'a', experimentId: 'x', model: 'm', trials: 1, elapsedMs: 0 }];
+  const workByModel = [modelWork('m', {}, LIKE)];
+  expect(taken(nodes, workByModel, { claims })).toBeNull();
+  expect(taken([{ ...nodes[0], overlap: 2 }, nodes[1]], workByModel, { claims })).toBe('m');
+  expect(taken(nodes, workByModel, { claims, trialDurations: [pace('a', 10)] })).toBe('m');
+});
+
+test('under `like`, the last task waits while trials vary and there is other work', () => {
+  const choose = (deviationMs, tied) =>
+    taken(
+      [node('a', { warmKey: 'm' }), node('b', { warmKey: 'm' })],
+      [
+        modelWork('m', { pools: [pool(1)] }, LIKE),
+        modelWork(
+          'next',
+          { pools: [pool(1), pool(tied, { hardware: 'a' }), pool(tied + 1, { hardware: 'b' })] },
+          LIKE,
+        ),
+      ],
+      { trialDurations: ['a', 'b'].map((name) => ({ ...pace(name, 10), deviationMs })) },
+    );
+  expect([choose(0, 10), choose(5 * MINUTE, 10), choose(5 * MINUTE, 0)]).toEqual(['m', 'next', 'm']);
+});

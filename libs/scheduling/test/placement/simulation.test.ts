@@ -4,7 +4,7 @@ import { firstComeFirstServed, simulate } from '#libs/scheduling/placement';
 
 const MINUTE = 60_000;
 
-// The figures in docs/reference/performance.md come from this farm, over these seeds.
+// The benchmark's row `placement` has this farm too, with other seeds.
 const SEEDS = Array.from({ length: 20 }, (_, seed) => seed);
 const FARM = {
   nodes: [1, 2, 3, 4].map((speed) => ({ name: `n${speed}`, speed })),
@@ -49,8 +49,8 @@ test('under `any`, staying warm is near the lower bound with few loads, and firs
 test('under `like`, no task is split, and each node loads each model about once', () => {
   const like = summary({ placement: 'like' });
   expect(like).toMatchObject({ allWork: true, split: 0 });
-  expect(like.mostLoads).toBeLessThanOrEqual(30);
-  expect(like.ratio).toBeLessThan(1.25);
+  expect(like.loads).toBeLessThan(32);
+  expect(like.ratio).toBeLessThan(1.17);
 });
 
 test.each(['any', 'like'])('under `%s`, the caution of many nodes leaves no block untaken', (placement) => {

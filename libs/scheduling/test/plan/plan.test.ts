@@ -25,7 +25,7 @@ const past = (name, modelId, minutes, more) => ({
   ...more,
 });
 
-function plan(nodes, trials, { tasks = 60, checks, sourcesOf, speeds = [], ...keys } = {}) {
+function plan(nodes, trials, { tasks = 60, checks, sourcesOf, fits, speeds = [], ...keys } = {}) {
   const models = { a: { engine: 'e', id: 'a' }, b: { engine: 'e', id: 'b' } };
   const spec = {
     ...experimentSchema.parse({
@@ -46,6 +46,7 @@ function plan(nodes, trials, { tasks = 60, checks, sourcesOf, speeds = [], ...ke
       ...speed,
       warmKey: computeWarmKey(resolveModel(spec, speed.model, null)),
     })),
+    fits,
     sources: sourcesOf?.(spec),
     checks: checks ?? { sound: new Set(spec.tasks.map(({ hash }) => hash)), recentMs: [] },
   });
@@ -218,4 +219,38 @@ test('past the deepest measurement, a token takes ever longer', () => {
       limits: { turns: 1 },
     }).expectedMs;
   expect(msWith(falling) - msWith(flat)).toBe((300 * (6000 - 512)) / 100);
+});
+
+const inTools = ['a', 'b'].map((id) => past('n', id, 3, { engineShare: 0.6 }));
+const roomFor = (...largest) =>
+  new Map(
+    ['a', 'b'].map((model, index) => [
+      model,
+      new Map([['n', { verdict: 'FITS', memory: { largestOverlap: largest[index] } }]]),
+    ]),
+  );
+const gainOfTwo = 2 / (0.4 + 0.6 * 1.6);
+
+test('a node that overlaps gains only the measured time in tools, and nothing at the worst', () => {
+  const overlapping = [node('n', { overlap: 2 })];
+  const { expectedMs, worstMs } = plan(overlapping, inTools);
+  expect(expectedMs / MINUTE).toBeCloseTo(360 / gainOfTwo + 1);
+  expect(worstMs).toBe(2401 * MINUTE);
+  expect(plan(overlapping, [past('n', 'a', 3), past('n', 'b', 3)]).expectedMs).toBe(361 * MINUTE);
+  expect(plan(overlapping, inTools, { tasks: 1 }).expectedMs).toBe(7 * MINUTE);
+});
+
+test('a plan advises the overlap that every model has the memory for, and says what it saves', () => {
+  const { overlap } = plan([node('n')], inTools, { fits: roomFor(2, 8) });
+  expect(overlap.nodes).toEqual([
+    { node: 'n', overlap: 2, toolShare: expect.closeTo(0.4), savedShare: expect.closeTo(1 - 1 / gainOfTwo) },
+  ]);
+  expect(overlap.savedMs / MINUTE).toBeCloseTo(360 - 360 / gainOfTwo);
+  expect(plan([node('n')], inTools, { fits: roomFor(8, 8) }).overlap.nodes[0].overlap).toBe(3);
+  expect(plan([node('n')], inTools, { fits: roomFor(1, 8) }).overlap).toBeNull();
+  expect(plan([node('n', { overlap: 3 })], inTools, { fits: roomFor(8, 8) }).overlap).toBeNull();
+  expect(plan([node('n')], [], { fits: roomFor(2, 2) }).overlap).toMatchObject({
+    nodes: [{ overlap: 2, toolShare: null }],
+    savedMs: null,
+  });
 });

@@ -1,11 +1,9 @@
 import type { Claim, ModelWork, Load, FarmSnapshot } from '#libs/scheduling/placement';
 import { listModelWork } from '#libs/scheduling/steps';
 import type { Db } from './database.js';
+import { MEASUREMENTS_READ, readRecentDurations } from './durations.js';
 import type { ExperimentRecord } from './experiments.js';
 import type { NodeRecord } from './nodes.js';
-
-/** Enough to know each node's speed, and few enough to read at every block. */
-const MEASUREMENTS_READ = 2000;
 
 async function withPools(db: Db, experiments: ExperimentRecord[]): Promise<ModelWork[]> {
   const groups = await db.openTrial.groupBy({
@@ -52,19 +50,11 @@ export async function readFarmSnapshot(
   experiments: ExperimentRecord[],
   nodes: NodeRecord[],
 ): Promise<FarmSnapshot> {
-  const trialDurations = await db.trialDurations.findMany({
-    where: { trials: { gt: 0 } },
-    orderBy: { updatedAt: 'desc' },
-    take: MEASUREMENTS_READ,
-  });
   return {
     nodes: nodes.filter(({ revoked }) => !revoked),
     workByModel: await withPools(db, experiments),
     claims: await claimsIn(db, experiments),
-    trialDurations: trialDurations.map(({ totalMs, ...pace }) => ({
-      ...pace,
-      meanMs: totalMs / pace.trials,
-    })),
+    trialDurations: await readRecentDurations(db),
     loads: await readRecentLoads(db),
   };
 }

@@ -1,8 +1,9 @@
-import { buildFitQuery, type Fit, type FitJob, FITS_AT_ONCE } from '#libs/core/protocol';
+import { group } from 'd3-array';
+import { buildFitQuery, type Fit, type FitJob, FITS_AT_ONCE, type ModelRef } from '#libs/core/protocol';
 import { resolveModel } from '#libs/core/spec';
-import { canServe, resolveServing } from '#libs/scheduling/placement';
+import { canServe } from '#libs/scheduling/placement';
 import { listModelWork } from '#libs/scheduling/steps';
-import { type Db, type Ledger, withQueue } from './database.js';
+import { type Ledger, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import type { NodeRecord } from './nodes.js';
 import { recordPreflight } from './preflight.js';
@@ -12,25 +13,20 @@ import { excludeModel } from './queue.js';
  * The models that the node has yet to size. It sizes all of an experiment's before it claims a block: under `like`,
  * a block of one model ties the other models to its hardware.
  */
-export async function findFitJob(
-  db: Db,
-  node: NodeRecord,
-  running: ExperimentRecord[],
-): Promise<FitJob | null> {
+export function findFitJob(node: NodeRecord, running: ExperimentRecord[], sized: ModelRef[]): FitJob | null {
   const { name, sizedEngines = [] } = node;
+  const done = group(
+    sized,
+    ({ experimentId }) => experimentId,
+    ({ model }) => model,
+  );
   for (const experiment of sizedEngines.length > 0 ? running : []) {
     const { id: experimentId, spec } = experiment;
-    const sized = listModelWork(experiment).filter(
-      (work) => canServe(node, work) && sizedEngines.includes(resolveServing(work, name).engine),
-    );
-    if (sized.length === 0) continue;
-    const done = await db.preflight.findMany({
-      where: { experimentId, kind: 'MODEL', place: name },
-      select: { subject: true },
-    });
-    const known = new Set(done.map(({ subject }) => subject));
-    const models = sized
-      .filter(({ model }) => !known.has(model))
+    const isDue = (model: string): boolean =>
+      !done.get(experimentId)?.has(model) && sizedEngines.includes(resolveModel(spec, model, name).engine);
+    if (!Object.keys(spec.models).some(isDue)) continue;
+    const models = listModelWork(experiment)
+      .filter((work) => isDue(work.model) && canServe(node, work))
       .slice(0, FITS_AT_ONCE)
       .map(({ model }) => ({ model, query: buildFitQuery(resolveModel(spec, model, name)) }));
     if (models.length > 0) return { experimentId, models };

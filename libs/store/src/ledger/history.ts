@@ -8,13 +8,14 @@ import { canGrade, type NodeRecord } from './nodes.js';
 const ATTEMPTS_READ = 20_000;
 const CHECKS_READ = 200;
 
-type Group = Pick<PastTrials, 'node' | 'count' | 'meanMs'> &
+type Group = Pick<PastTrials, 'node' | 'count' | 'meanMs' | 'engineShare'> &
   Record<'experimentId' | 'model' | 'agent' | 'task', string>;
 
 /** How long the farm's latest graded attempts and loads took. A slot waits for an attempt that takes longer to prepare than to run. */
 export async function readHistory(db: Db): Promise<History> {
   const groups = await db.$queryRaw<Group[]>`
-    SELECT t."experimentId", t.model, t.agent, t.task, a.node, count(*)::int AS count, avg(GREATEST(e."wallMs", e."prepareMs"))::float AS "meanMs"
+    SELECT t."experimentId", t.model, t.agent, t.task, a.node, count(*)::int AS count, avg(GREATEST(e."wallMs", e."prepareMs"))::float AS "meanMs",
+      sum(e."engineMs")::float / NULLIF(sum(e."wallMs") FILTER (WHERE e."engineMs" IS NOT NULL), 0) AS "engineShare"
     FROM (
       SELECT "AttemptEnd".* FROM "AttemptEnd" JOIN "Attempt" ON id = "attemptId"
       WHERE "wallMs" IS NOT NULL AND "copyOf" IS NULL ORDER BY "endedAt" DESC LIMIT ${ATTEMPTS_READ}

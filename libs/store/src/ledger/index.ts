@@ -37,6 +37,8 @@ export * from './tasks-ahead.js';
 export * from './trial-search.js';
 export * from './trial-step.js';
 export * from './energy.js';
+export * from './engine-use.js';
+export { readRecentDurations } from './durations.js';
 export * from './weights.js';
 export * from './evaluations.js';
 export * from './toolchain-locks.js';

@@ -25,6 +25,12 @@ interface PickedTrial {
   modelWork: ModelWork;
 }
 
+interface Chores {
+  hasSpeedJob: boolean;
+  /** The models that the node has sized. */
+  sized: ModelRef[];
+}
+
 async function pickFromClaim(db: Db, lane: LaneSnapshot): Promise<PickedTrial | null> {
   const claimed = await db.openTrial.findMany({
     where: { node: lane.node.name, stage: 'WAITING' },
@@ -103,6 +109,15 @@ async function readOpenWaves(
   return (await openDueWaves(db, farm)) ? readFarmSnapshot(db, running, nodes) : farm;
 }
 
+/** What may come before a new block. It is one statement, since every lane waits for the lock meanwhile. */
+async function readChores(db: Db, node: string, running: ExperimentRecord[]): Promise<Chores> {
+  const [chores] = await db.$queryRaw<[Chores]>`
+    SELECT EXISTS (SELECT 1 FROM "OpenSpeedJob" WHERE node = ${node}) AS "hasSpeedJob",
+      COALESCE(json_agg(json_build_object('experimentId', "experimentId", 'model', subject)), '[]') AS sized
+    FROM "Preflight" WHERE "experimentId" = ANY(${running.map(({ id }) => id)}) AND kind = 'MODEL' AND place = ${node}`;
+  return chores;
+}
+
 async function advance(db: Db, name: string, held: TrialRef[]): Promise<LaneStep['next']> {
   const nodes = await listNodes(db);
   const node = nodes.find((candidate) => candidate.name === name);
@@ -115,15 +130,16 @@ async function advance(db: Db, name: string, held: TrialRef[]): Promise<LaneStep
   const running = experiments.filter(({ state }) => state === 'RUNNING');
   const lane = { node, held, experiments };
   const claimed = await pickFromClaim(db, lane);
-  const job = claimed ? null : await findFitJob(db, node, running);
+  // A block that is claimed is finished first.
+  const chores = claimed ? null : await readChores(db, name, running);
+  const job = chores && findFitJob(node, running, chores.sized);
   if (job) return { kind: 'fit', job };
   const farm = claimed || running.length === 0 ? null : await readOpenWaves(db, running, nodes);
   const pick = claimed ?? (await pickFromQueue(db, name, farm));
-  // A block that is claimed is finished first.
   const rival = running.find(({ id }) => id === pick?.trial.experimentId);
-  const speed = claimed
-    ? null
-    : await takeSpeedTurn(db, name, rival ? { ...rival, priority: rival.spec.priority } : null);
+  const speed =
+    chores?.hasSpeedJob &&
+    (await takeSpeedTurn(db, name, rival ? { ...rival, priority: rival.spec.priority } : null));
   if (speed) {
     // Nothing is fetched ahead meanwhile.
     await recordUpcomingModel(db, node, [], nodes);

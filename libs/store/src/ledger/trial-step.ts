@@ -127,7 +127,8 @@ export function recordAttemptEnd(ledger: Ledger, attemptId: string, given: Attem
     if (setupFault) await recordSetupFault(db, trial, node, setupFault);
     const { spec } = await getExperiment(db, trial.experimentId);
     const next = decideAfterAttempt(attemptId, await readAttempts(db, trial.id), spec);
-    if (next === 'grade' && end.wallMs !== null) await recordDuration(db, trial, node, end.wallMs);
+    if (next === 'grade' && end.wallMs !== null)
+      await recordDuration(db, trial, node, end.wallMs, end.engineMs);
     await db.openTrial.update({
       where: { trialId: trial.id },
       data: { stage: next === 'retry' ? 'RELEASED' : 'PAPERWORK' },

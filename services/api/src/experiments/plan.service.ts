@@ -127,15 +127,13 @@ export class PlanService {
     const spec = await withWrittenPaths(raw, FILE, () =>
       freezeSpec(parsed, sampleTasks(tasks, parsed), FILE, weights, listed),
     );
-    const plan = await this.planFrozen(
-      { spec, inputs },
-      await this.fits.fitSpec(spec, unpulled, hub, readOnly),
-    );
+    const plan = await this.planFrozen({ spec, inputs }, this.fits.fitSpec(spec, unpulled, hub, readOnly));
     return { ...plan, downloads: unpulled.downloads, warnings: [...unpulled.warnings, ...plan.warnings] };
   }
 
-  async planFrozen(query: SourceQuery, fits?: Fits): Promise<Plan> {
-    return this.worker.run('plan', { ...query, fits, servings: await this.askNodes(query) });
+  async planFrozen(query: SourceQuery, askedFits?: Promise<Fits>): Promise<Plan> {
+    const [fits, servings] = await Promise.all([askedFits, this.askNodes(query)]);
+    return this.worker.run('plan', { ...query, fits, servings });
   }
 
   /** What the nodes would serve now. They are asked only if there may be something to reuse. */

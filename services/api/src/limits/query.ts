@@ -48,7 +48,7 @@ const COSTS: Record<string, number> = {
   'Experiment.speeds': 50_000,
   'Experiment.ties': 50_000,
   ...Object.fromEntries(
-    ['matrix', 'compare', 'decisions', 'best', 'savings', 'review', 'spec'].map((name) => [
+    ['matrix', 'compare', 'decisions', 'engineUse', 'best', 'savings', 'review', 'spec'].map((name) => [
       `Experiment.${name}`,
       2000,
     ]),

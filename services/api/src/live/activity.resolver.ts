@@ -10,6 +10,7 @@ import {
 } from '#libs/store/ledger';
 import { Allow } from '../access/guard.js';
 import { Backends } from '../backends.js';
+import { EngineShares } from '../nodes/engine-shares.js';
 import { type IdleReason, whyIdle } from '../nodes/idleness.js';
 import { ReplySpeeds } from '../nodes/reply-speeds.js';
 import { FarmActivity, type NodeActivity } from '../schema/activity.js';
@@ -38,6 +39,7 @@ export class ActivityResolver {
     private readonly backends: Backends,
     private readonly poller: Poller,
     private readonly speeds: ReplySpeeds,
+    private readonly shares: EngineShares,
   ) {}
 
   @Query(() => FarmActivity, {
@@ -101,6 +103,7 @@ export class ActivityResolver {
       models: online && warm ? warm.ids : [],
       trials,
       tokensPerSecond: online && warm ? this.speeds.tokensPerSecond(name) : null,
+      engineShare: online ? this.shares.shareOf(name) : null,
     };
   }
 }

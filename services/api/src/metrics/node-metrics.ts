@@ -9,7 +9,7 @@ const SLOT_STATES = ['busy', ...IDLE_REASONS];
 function listSlots(node: NodeRecord, snapshot: FarmSnapshot): Sample[] {
   const { name, slots, running, roles } = node;
   if (!roles.includes('run')) return [];
-  const counts: Record<string, number> = { busy: running };
+  const counts: Record<string, number> = { busy: Math.min(running, slots) };
   if (running < slots) counts[whyIdle(node, snapshot)] = slots - running;
   return SLOT_STATES.map((state) => [{ node: name, state }, counts[state] ?? 0]);
 }
@@ -64,6 +64,17 @@ export function addNodeMetrics(metrics: MetricSet, nodes: NodeRecord[], snapshot
   );
   each('spool_attempts', 'Attempts whose evidence it has yet to deliver.', (node) => node.undelivered, nodes);
 
+  metrics.add(
+    'node_engine_seconds_total',
+    'The time in which each of its engines had a request of an attempt. Its rate is the share of time that the engine works.',
+    online.flatMap(({ name, engines, engineMs }) =>
+      engines.map((engine): Sample => [
+        { node: name, engine },
+        seconds(new Map(Object.entries(engineMs)).get(engine) ?? 0),
+      ]),
+    ),
+  );
+  each('overlap', 'How many attempts may take turns at its engine.', (node) => node.overlap);
   each('prompt_tokens_total', 'Since it started.', ({ meters }) => meters?.promptTokens);
   each('completion_tokens_total', 'Since it started.', ({ meters }) => meters?.completionTokens);
   each('decode_seconds_total', 'The time in which those were written.', ({ meters }) =>

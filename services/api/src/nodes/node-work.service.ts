@@ -29,6 +29,7 @@ import {
 import { named, resolveModel } from '#libs/core/spec';
 import { Backends } from '../backends.js';
 import { OutputRelay } from '../live/output-relay.js';
+import { EngineShares } from './engine-shares.js';
 import { ReplySpeeds } from './reply-speeds.js';
 import { readSamples } from './samples.js';
 
@@ -43,6 +44,7 @@ export class NodeWorkService {
     private readonly backends: Backends,
     private readonly relay: OutputRelay,
     private readonly speeds: ReplySpeeds,
+    private readonly shares: EngineShares,
   ) {}
 
   async report(node: NodeRecord, presence: Presence): Promise<PresenceReply> {
@@ -53,6 +55,7 @@ export class NodeWorkService {
       );
     const { delivered, superseded, returned } = await recordPresence(ledger, node, presence);
     this.speeds.note(node, presence);
+    this.shares.note(node.name, presence.engineMs);
 
     const isNews =
       !node.online ||

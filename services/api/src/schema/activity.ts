@@ -29,6 +29,12 @@ export class NodeActivity {
     description: "Of its model's last few replies, from request to end. Null before the first.",
   })
   tokensPerSecond!: number | null;
+  @Field(() => Float, {
+    nullable,
+    description:
+      'The part of the last minute in which its engine had a request of an attempt, from 0 to 1. Null while it is offline, and for its first seconds.',
+  })
+  engineShare!: number | null;
 }
 
 @ObjectType()

@@ -1,5 +1,6 @@
 import { ArgsType, Field, Float, Int, ObjectType } from '@nestjs/graphql';
 import type * as protocol from '#libs/core/protocol';
+import { ASSUMED_TOOL_SHARE, type OverlapAdvice as Advice } from '#libs/scheduling/placement';
 import type * as planning from '#libs/scheduling/plan';
 import { FitVerdictEnum } from './enums.js';
 import { HubAccess } from './model.js';
@@ -23,6 +24,12 @@ class MemoryNeed implements protocol.MemoryNeed {
     description: 'Up to the trained context. Null if even the weights do not fit.',
   })
   largestContext!: number | null;
+  @Field(() => Int, {
+    nullable,
+    description:
+      'The largest `overlap` with which this context fits. Null if none does, or the node cannot overlap this model.',
+  })
+  largestOverlap!: number | null;
   @Field(() => String, {
     description:
       '`header`; `load` once a real load has corrected it; or `rough` if only the weights are exact.',
@@ -41,11 +48,24 @@ abstract class Fit implements protocol.Fit {
   takesTools!: boolean | null;
 }
 
+@ObjectType({ description: 'A larger `overlap` that a node has the memory for.' })
+export class OverlapAdvice implements Advice {
+  @Field(() => String) node!: string;
+  @Field(() => Int) overlap!: number;
+  @Field(() => Float, {
+    nullable,
+    description: `The measured part of an attempt's time in which the engine does not work. If it is null, ${ASSUMED_TOOL_SHARE} is assumed.`,
+  })
+  toolShare!: number | null;
+  @Field(() => Float, { description: "The part of the node's time that it would save." }) savedShare!: number;
+}
+
 @ObjectType()
 export class NodeFit extends Fit {
   @Field(() => String) hardware!: string;
   @Field(() => String, { nullable, description: 'Null if no engine of the node has the model.' })
   engine!: string | null;
+  @Field(() => OverlapAdvice, { nullable }) overlapAdvice!: OverlapAdvice | null;
 }
 
 @ObjectType()

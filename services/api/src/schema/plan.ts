@@ -2,7 +2,7 @@ import { Field, Float, Int, ObjectType } from '@nestjs/graphql';
 import type { Scope } from '#libs/core/spec';
 import type * as planning from '#libs/scheduling/plan';
 import { PlannedDownload } from './model.js';
-import { PlannedFit } from './fit.js';
+import { OverlapAdvice, PlannedFit } from './fit.js';
 
 const nullable = true;
 
@@ -86,6 +86,20 @@ export class PlannedStopping implements planning.PlannedStopping {
   ifApart!: number;
 }
 
+@ObjectType({ description: 'What a larger `overlap` would save.' })
+class PlannedOverlap implements planning.PlannedOverlap {
+  @Field(() => [OverlapAdvice], {
+    description: 'The nodes that have the memory for it, with each model that they would serve.',
+  })
+  nodes!: OverlapAdvice[];
+  @Field(() => Float, {
+    nullable,
+    description:
+      'If they all took the advice. Null unless the time and the share of tools in it are measured.',
+  })
+  savedMs!: number | null;
+}
+
 @ObjectType()
 export class Plan implements planning.Plan {
   @Field(() => Int) trials!: number;
@@ -111,13 +125,21 @@ export class Plan implements planning.Plan {
     description: 'Null too if the farm has neither run nor measured any of its models.',
   })
   expectedMs!: number | null;
-  @Field(() => Float, { nullable, description: 'If every trial ran to the wall limit.' }) worstMs!:
-    number | null;
+  @Field(() => Float, {
+    nullable,
+    description: 'If every trial ran to the wall limit, and `overlap` gained nothing.',
+  })
+  worstMs!: number | null;
   @Field(() => [PlannedNode]) nodes!: PlannedNode[];
   @Field(() => [PlannedFit], {
     description: 'What the nodes that are online say of each model. Empty for a submitted experiment.',
   })
   fits!: PlannedFit[];
+  @Field(() => PlannedOverlap, {
+    nullable,
+    description: 'Null if no node has the memory for more, and for a submitted experiment.',
+  })
+  overlap!: PlannedOverlap | null;
   @Field(() => [Timing]) timings!: Timing[];
   @Field(() => PlannedChecks, { nullable, description: 'Both times include them.' })
   checks!: PlannedChecks | null;

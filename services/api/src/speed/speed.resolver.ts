@@ -4,10 +4,12 @@ import {
   listOpenSpeedRuns,
   listSpeeds,
   listSpeedsOfExperiment,
+  readEngineUse,
   SPEED_SAMPLES_READ,
 } from '#libs/store/ledger';
 import { Allow } from '../access/guard.js';
 import { Backends } from '../backends.js';
+import { EngineUse } from '../schema/engine-use.js';
 import { Experiment } from '../schema/experiment.js';
 import { MeasureSpeedArgs, Speed, SpeedRun } from '../schema/speed.js';
 import { SpeedService } from './speed.service.js';
@@ -63,5 +65,10 @@ export class SpeedResolver {
   })
   speedsOfExperiment(@Parent() experiment: ExperimentView): Promise<Speed[]> {
     return listSpeedsOfExperiment(this.backends.ledger, experiment);
+  }
+
+  @ResolveField(() => [EngineUse], { description: 'By node and model, from the attempts that have ended.' })
+  engineUse(@Parent() { id }: ExperimentView): Promise<EngineUse[]> {
+    return readEngineUse(this.backends.ledger, id);
   }
 }

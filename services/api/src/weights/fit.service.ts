@@ -12,10 +12,10 @@ import {
 } from '#libs/core/protocol';
 import { type FrozenSpec, hashOf, InputError, modelSchema, parseValue, resolveModel } from '#libs/core/spec';
 import type { HubOptions } from '#libs/engines/weights';
-import { matches } from '#libs/scheduling/placement';
+import { adviseOverlap, findEngineShare, matches } from '#libs/scheduling/placement';
 import type { Fits } from '#libs/scheduling/plan';
 import { listModelWork } from '#libs/scheduling/steps';
-import { findWeightsByName, listNodes, type NodeRecord } from '#libs/store/ledger';
+import { findWeightsByName, listNodes, type NodeRecord, readRecentDurations } from '#libs/store/ledger';
 import { Backends } from '../backends.js';
 import type { FitArgs, NodeFit } from '../schema/fit.js';
 import { WorkerThread } from '../worker-thread.js';
@@ -54,6 +54,7 @@ export class FitService {
     if (warnings[0]) throw InputError.of('', warnings[0]);
     const source = sources.get(id);
     const shape = source && (await this.worker.run('hubShape', { source, hub: hub() }));
+    const durations = await readRecentDurations(ledger);
     const fitOn = async (node: NodeRecord): Promise<NodeFit[]> => {
       const { name, hardware, sizedEngines = [] } = node;
       const queries = sizedEngines.map((engine) => [{ engine, id, context, args, weights, shape }]);
@@ -62,8 +63,17 @@ export class FitService {
         fit ? { ...fit, engine: sizedEngines[index] ?? null } : [],
       );
       const found = fits.filter(({ verdict }) => verdict !== 'MISSING');
+      const engineShare = findEngineShare(
+        durations.filter((pace) => pace.node === name),
+        durations,
+      );
       const none = { ...explainNoFit(node, answers), engine: null };
-      return (found.length > 0 ? found : [none]).map((fit) => ({ ...fit, node: name, hardware }));
+      return (found.length > 0 ? found : [none]).map((fit) => ({
+        ...fit,
+        node: name,
+        hardware,
+        overlapAdvice: adviseOverlap(node, fit.memory?.largestOverlap ?? null, engineShare),
+      }));
     };
     const nodes = (await listNodes(ledger)).filter(({ revoked, roles }) => !revoked && roles.includes('run'));
     const fits = (await Promise.all(nodes.map(fitOn))).flat();

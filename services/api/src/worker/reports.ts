@@ -6,6 +6,7 @@ import {
   type Ledger,
   listPreflight,
   listSpeedsOfExperiment,
+  readEngineUse,
 } from '#libs/store/ledger';
 import { type AttemptResult, mapChecks, type TrialResult } from '#libs/core/protocol';
 import {
@@ -72,7 +73,8 @@ export class Reports {
       )
         break;
     const speeds = await listSpeedsOfExperiment(this.ledger, experiment);
-    return renderReport({ ...data, layout, speeds }, trials, async (attempt) =>
+    const engineUse = await readEngineUse(this.ledger, experiment.id);
+    return renderReport({ ...data, layout, speeds, engineUse }, trials, async (attempt) =>
       withEvidence ? readEvidence(this.store, attempt) : 'This report was made without transcripts.',
     );
   }

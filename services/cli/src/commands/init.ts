@@ -9,6 +9,7 @@ import {
 } from '#libs/engines/drivers';
 import type { Room } from '#libs/engines/memory';
 import { detectHardware, findRoom, listMeasuredDevices, sampleMachine } from '#libs/runner/machine';
+import { adviseOverlap } from '#libs/scheduling/placement';
 import { engineSchema, InputError, nodeName, parseValue } from '#libs/core/spec';
 import { cacheFolder, homeFolder, makeStateFolder, userPath } from '#libs/host/system';
 import { chooseModels } from '../init/choose.js';
@@ -90,11 +91,17 @@ export async function init(options: InitOptions): Promise<void> {
     await writeFile(file, text);
   }
 
+  const largestOverlap = Math.min(...choice.models.map((model) => model.largestOverlap ?? 1));
+  const overlapAdvice = adviseOverlap({ name }, largestOverlap, null);
   const lines = [
-    ...summarise({ hardware, room, engines, folders }, choice),
+    ...summarise({ hardware, room, engines, folders, overlapAdvice }, choice),
     `Node file   ${nodeFile}`,
     `Experiment  ${experimentFile}`,
     `Next: \`trialfarm up${options.config === undefined ? '' : ` --config ${options.config}`}\`, and then \`trialfarm run ${options.out}\`.`,
   ];
-  printResult(options, { nodeFile, experimentFile, hardware, engines, ...choice }, lines.join('\n'));
+  printResult(
+    options,
+    { nodeFile, experimentFile, hardware, engines, ...choice, overlapAdvice },
+    lines.join('\n'),
+  );
 }

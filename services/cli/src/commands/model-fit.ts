@@ -1,7 +1,8 @@
 import type { Fit, MemoryNeed } from '#libs/core/protocol';
 import { isHubId, parseValue, positiveTokens, describeBytes } from '#libs/core/spec';
+import type { OverlapAdvice } from '#libs/scheduling/placement';
 import { connect } from '../connect.js';
-import { describeRoom, FIT } from '../fit-text.js';
+import { describeOverlap, describeRoom, FIT, OVERLAP_ADVICE } from '../fit-text.js';
 import { readHubAccess } from '../pulls.js';
 import { printResult, table } from '../terminal.js';
 
@@ -13,7 +14,12 @@ export interface FitOptions {
   json?: boolean;
 }
 
-type NodeFit = Fit & { node: string; hardware: string; engine: string | null };
+type NodeFit = Fit & {
+  node: string;
+  hardware: string;
+  engine: string | null;
+  overlapAdvice: OverlapAdvice | null;
+};
 
 const count = (tokens: number): string => tokens.toLocaleString('en');
 
@@ -59,6 +65,7 @@ export async function fitModel(id: string, options: FitOptions): Promise<void> {
       ...FIT,
       hardware: true,
       engine: true,
+      overlapAdvice: OVERLAP_ADVICE,
     },
   });
   const fits = modelFit as NodeFit[];
@@ -79,6 +86,7 @@ export async function fitModel(id: string, options: FitOptions): Promise<void> {
     ...fits
       .filter(({ verdict }) => verdict !== 'FITS')
       .map(({ node, reason }) => `${node}: ${reason ?? 'Its engine runs elsewhere, or may leave the GPU.'}`),
+    ...new Set(fits.flatMap(({ overlapAdvice }) => (overlapAdvice ? describeOverlap(overlapAdvice) : []))),
   ];
   printResult(options, { id, context, nodes: fits }, lines.join('\n'));
 }

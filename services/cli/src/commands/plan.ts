@@ -10,7 +10,7 @@ import { hashTaskInput, summariseTask } from '#libs/tasks/task';
 import { connect } from '../connect.js';
 import { type ExperimentFile, readExperimentFile } from '../experiment-file.js';
 import type { SubmitOptions } from '../definitions/experiments.js';
-import { FIT } from '../fit-text.js';
+import { describeOverlap, FIT, OVERLAP_ADVICE } from '../fit-text.js';
 import { describePlannedReuse, describePlannedStopping, PLANNED_SAVINGS } from '../planned-savings.js';
 import { describePlannedDownloads, hubArgumentFor, PLANNED_DOWNLOADS } from '../pulls.js';
 import { summariseModels, sweepLines } from '../sweep-text.js';
@@ -34,6 +34,7 @@ const PLAN = {
   ),
   nodes: fields('name', 'hardware', 'trials', 'loads', 'models'),
   fits: { ...FIT, model: true },
+  overlap: { nodes: OVERLAP_ADVICE, savedMs: true },
   checks: fields('tasks', 'ms', 'measuredChecks'),
   detectable: fields('similarTasks', 'theseTasks'),
   decisions: {
@@ -137,6 +138,15 @@ function forecastLines(
   ];
 }
 
+function overlapLines({ overlap }: Plan): string[] {
+  if (!overlap) return [];
+  const { nodes, savedMs } = overlap;
+  return [
+    ...nodes.map(describeOverlap),
+    ...(savedMs ? [`The experiment would then end about ${duration(savedMs)} sooner.`] : []),
+  ];
+}
+
 function sensitivityLines({ detectable, tasks }: Plan): string[] {
   if (!detectable) return [];
   const sizeOf = (difference: number | null): string =>
@@ -195,6 +205,7 @@ export async function plan(file: string, options: SubmitOptions): Promise<void> 
     ...describePlannedDownloads(planned, read.parsed),
     ...describePlannedReuse(planned),
     ...(planned.toRun > 0 ? forecastLines(planned, read) : []),
+    ...overlapLines(planned),
     ...describePlannedStopping(planned),
     ...checkLines(planned),
     ...sensitivityLines(planned),

@@ -1,6 +1,6 @@
 // What `init` can learn of a model without loading it.
 
-import type { ModelShape } from '#libs/core/protocol';
+import type { MemoryNeed, ModelShape } from '#libs/core/protocol';
 import { engineSchema, type EngineSpec, parseValue } from '#libs/core/spec';
 import { askServedModel, findOwnModel, type FoundEngine, readMemoryOptions } from '#libs/engines/drivers';
 import { judgeFit, openLocalFiles, readModelShape, type Room } from '#libs/engines/memory';
@@ -19,6 +19,8 @@ export interface Candidate {
   context: number;
   /** Why the context is less than the usual one. */
   shortBecause: string | null;
+  /** The largest `overlap` that the memory allows at this context. Absent if that is not known, or its engine has none. */
+  largestOverlap?: number | undefined;
   /** Null if it is not known. */
   takesTools: boolean | null;
   /** Why it cannot be in a first experiment. */
@@ -31,24 +33,27 @@ interface Facts {
   context: number | null;
   takesTools: boolean | null;
   isEncoder: boolean;
+  refusesOverlap?: boolean;
 }
 
-function findLargestContext(shape: ModelShape, room: Room): number {
+function findNeed(shape: ModelShape, room: Room, context?: number): MemoryNeed | null {
   const model = {
     shape,
-    context: undefined,
+    context,
+    overlap: 1,
     options: readMemoryOptions([], 1),
     followsLlamaCpp: true,
     load: undefined,
   };
   const spared = { ...room, freeBytes: room.freeBytes * (1 - SPARE_SHARE) };
-  return judgeFit([model], spared).memory?.largestContext ?? 0;
+  return judgeFit([model], spared).memory;
 }
 
 export function judgeCandidate(engine: string, id: string, facts: Facts, room: Room | null): Candidate {
-  const fitting = facts.shape && room ? findLargestContext(facts.shape, room) : Infinity;
+  const fitting = facts.shape && room ? (findNeed(facts.shape, room)?.largestContext ?? 0) : Infinity;
   const allowed = facts.context ?? Infinity;
   const context = Math.min(FIRST_CONTEXT, fitting, allowed);
+  const need = facts.shape && room && !facts.refusesOverlap ? findNeed(facts.shape, room, context) : null;
   const memory = room?.gpus ? "the GPU's memory" : "this machine's memory";
   const limit = context === allowed ? 'it has no more' : `more does not fit ${memory}`;
   const tooSmall = context === allowed ? `its context is only ${context}` : `it does not fit ${memory}`;
@@ -57,6 +62,7 @@ export function judgeCandidate(engine: string, id: string, facts: Facts, room: R
     id,
     context,
     shortBecause: context < FIRST_CONTEXT ? limit : null,
+    largestOverlap: need?.largestOverlap ?? undefined,
     takesTools: facts.takesTools,
     unfit: facts.isEncoder ? 'it is no chat model' : context < SMALLEST_CONTEXT ? tooSmall : null,
   };
@@ -70,7 +76,10 @@ async function readFacts(engine: EngineSpec, id: string): Promise<Facts> {
   const own = await findOwnModel(engine, id);
   if (own && 'missing' in own) throw new Error(own.missing);
   if (!own) return { ...(await askServedModel(engine, id)), isEncoder: /embed|rerank/i.test(id) };
-  const facts = factsOfShape(await readModelShape(await openLocalFiles(own.gguf)));
+  const facts = {
+    ...factsOfShape(await readModelShape(await openLocalFiles(own.gguf))),
+    refusesOverlap: engine.kind !== 'llama.cpp',
+  };
   return own.takesTools === undefined ? facts : { ...facts, takesTools: own.takesTools };
 }
 

@@ -2,6 +2,8 @@ import { describeBytes } from '#libs/core/spec';
 import type { FoundEngine } from '#libs/engines/drivers';
 import type { Room } from '#libs/engines/memory';
 import { plural } from '#libs/reports/words';
+import type { OverlapAdvice } from '#libs/scheduling/placement';
+import { describeOverlap } from '../fit-text.js';
 import type { Candidate } from './candidates.js';
 import type { Choice, FirstAgent } from './choose.js';
 
@@ -48,9 +50,13 @@ export interface Found {
   engines: FoundEngine[];
   /** Where GGUF files were looked for. */
   folders: string[];
+  overlapAdvice: OverlapAdvice | null;
 }
 
-export function summarise({ hardware, room, engines, folders }: Found, choice: Choice): string[] {
+export function summarise(
+  { hardware, room, engines, folders, overlapAdvice }: Found,
+  choice: Choice,
+): string[] {
   const memory =
     room && `, with ${describeBytes(room.freeBytes)} free for a model${room.gpus ? '' : ', and no GPU'}`;
   const isBare = engines.every(({ models }) => models.length === 0);
@@ -74,5 +80,6 @@ export function summarise({ hardware, room, engines, folders }: Found, choice: C
         ]
       : []),
     line('Agent', `${choice.agent}${WHY_AGENT[choice.agent]}`),
+    ...(overlapAdvice ? [line('Overlap', describeOverlap(overlapAdvice))] : []),
   ];
 }

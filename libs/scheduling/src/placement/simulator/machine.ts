@@ -103,7 +103,10 @@ export function finishDue(
       meanMs: 0,
     }));
     if (pace.trials++ === 0) measured.trialDurations.push(pace);
-    pace.meanMs += (endMs - startMs - pace.meanMs) / pace.trials;
+    const { meanMs, deviationMs = 0, trials } = pace;
+    const offMs = endMs - startMs - meanMs;
+    pace.meanMs += offMs / trials;
+    pace.deviationMs = Math.sqrt(((trials - 1) / trials) * (deviationMs ** 2 + offMs ** 2 / trials));
     block.row.ranOn.add(machine.view.hardware);
     machine.trials++;
   }

@@ -51,8 +51,10 @@ export interface Scenario {
 
 export interface Outcome {
   makespanMs: number;
-  /** The work and the fewest loads that the placement allows, over the total speed. It ignores absences. */
+  /** No placement of this kind ends sooner, even one that knows every trial's length beforehand. It ignores absences. */
   lowerBoundMs: number;
+  /** The same if a task could be divided among kinds of hardware. It differs only under `like`. */
+  dividedBoundMs: number;
   loads: number;
   nodes: { name: string; loads: number; trials: number; models: string[] }[];
   /** Tasks and repetitions whose trials ran on more than one kind of hardware. */

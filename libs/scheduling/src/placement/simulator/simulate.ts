@@ -1,7 +1,7 @@
 import { sumOf } from '#libs/core/collections';
 import { place } from '../place.js';
 import type { FarmSnapshot } from '../farm-snapshot.js';
-import { lowerBoundMs } from './bound.js';
+import { dividedBoundMs, lowerBoundMs } from './bound.js';
 import {
   claimOf,
   createMachine,
@@ -83,7 +83,10 @@ function expectsChange(machine: Machine, nowMs: number): boolean {
 export function simulate(scenario: Scenario): Outcome {
   const { workByModel, rows } = drawWorkload(scenario);
   const blocks = rows.flatMap((row) => row.blocks);
-  const boundMs = lowerBoundMs(scenario, blocks);
+  const bounds = {
+    lowerBoundMs: lowerBoundMs(scenario, rows),
+    dividedBoundMs: dividedBoundMs(scenario, rows),
+  };
   const trials = sumOf(blocks, ({ trialsMs }) => trialsMs.length);
   const machines = scenario.nodes.map(createMachine);
   const { trialDurations = [], pollMs = DEFAULT_POLL_MS } = scenario;
@@ -116,7 +119,7 @@ export function simulate(scenario: Scenario): Outcome {
   }
   return {
     makespanMs,
-    lowerBoundMs: boundMs,
+    ...bounds,
     loads: sumOf(machines, (machine) => machine.loads),
     nodes: machines.map((machine) => ({
       name: machine.view.name,
