@@ -83,8 +83,6 @@ export default defineConfig(
     ['libs/client/src/graphql/**'],
     forbid('This client also runs in a browser.', '^(?!\\./|graphql-ws$)'),
   ),
-  // The exported client stands alone.
-  { files: ['libs/client/src/sdk/**'], rules: { 'no-restricted-syntax': 'off' } },
   imports(
     ['workflows/src/**'],
     sideways,

@@ -170,7 +170,7 @@ export async function createApi({ backends, access, authority, gate, listening }
   const schema = (): GraphQLSchema => app.get(GraphQLSchemaHost).schema;
   app.use(authenticate(access, rate), jsonBody).use('/graphql', queryLimits(schema));
   await app.useGlobalGuards(new AccessGuard()).useGlobalFilters(new ErrorsFilter(backends.log)).init();
-  serveSockets(server, schema(), access.tokens, rate);
+  serveSockets(server, schema(), access, rate);
   // A large upload over a slow link takes as long as it takes.
   server.requestTimeout = 0;
   return server;

@@ -3,8 +3,9 @@ import { GraphQLError, type GraphQLSchema } from 'graphql';
 import { CloseCode, type Context } from 'graphql-ws';
 import { type Extra, useServer } from 'graphql-ws/use/ws';
 import { WebSocketServer } from 'ws';
+import type { Access } from './access/authenticate.js';
 import { checkOrigin } from './access/origin.js';
-import type { Caller, Tokens } from './access/tokens.js';
+import type { Caller } from './access/tokens.js';
 import { contextOf } from './graphql-http.js';
 import { admitQuery } from './limits/query.js';
 import type { RateLimit } from './limits/rate.js';
@@ -24,10 +25,15 @@ function readAuthorization({ connectionParams: params, extra }: Connection): unk
 }
 
 /** Serves the graphql-ws protocol, under the same limits as HTTP. */
-export function serveSockets(http: Server, schema: GraphQLSchema, tokens: Tokens, rate: RateLimit): void {
+export function serveSockets(
+  http: Server,
+  schema: GraphQLSchema,
+  { hosts, tokens }: Access,
+  rate: RateLimit,
+): void {
   const sockets = new WebSocketServer({ noServer: true, path: '/graphql', maxPayload: MAX_MESSAGE_BYTES });
   http.on('upgrade', (request, socket, head) => {
-    if (checkOrigin(request))
+    if (hosts.check(request) ?? checkOrigin(request))
       return void socket
         .on('error', () => undefined)
         .end('HTTP/1.1 403 Forbidden\r\n\r\n', () => socket.destroy());

@@ -4,10 +4,12 @@ import { ArtifactStore } from '#libs/store/artifacts';
 import { Dispatcher } from '#workflows/client';
 import { countAbsence, openMigratedLedger } from '#libs/store/ledger';
 import { PRESENCE_INTERVAL_MS } from '#libs/core/protocol';
-import { pause, runService, untilAvailable } from '#libs/host/system';
+import { pause, reachableAddresses, runService, untilAvailable } from '#libs/host/system';
+import { Hosts } from './access/hosts.js';
 import { SignIns } from './access/sign-ins.js';
 import { Tokens } from './access/tokens.js';
 import { Visitors } from './access/visitors.js';
+import { WebCertificates } from './access/web-certificates.js';
 import { createApi } from './app.js';
 import { Backends } from './backends.js';
 import { Authority } from './joining/authority.js';
@@ -23,16 +25,18 @@ await runService('api', async (log, signal) => {
   const backends = new Backends(settings, ledger, store, new Dispatcher(settings), log);
   const tokens = new Tokens(ledger, settings.TRIALFARM_TOKEN, settings.TRIALFARM_READ_ONLY_TOKEN);
   const signIns = new SignIns(ledger, settings);
-  const access = { tokens, signIns, visitors: new Visitors(tokens, signIns) };
+  const access = { hosts: new Hosts(settings), tokens, signIns, visitors: new Visitors(tokens, signIns) };
   const authority = await untilAvailable('the artifact store', () => Authority.open(store), log, signal);
   const gate = new Gate(ledger, settings.TRIALFARM_TEMPORAL_ADDRESS);
   const listening = new Listening(settings);
+  const listHosts = (): string[] => [...access.hosts.names, ...reachableAddresses(listening.host)];
+  const certificates = new WebCertificates(backends, authority, listHosts);
 
   const api = await createApi({ backends, access, authority, gate, listening });
   await listening.open(gate.serve(await authority.forFarm(), api), listening.gatePort);
   const { TRIALFARM_TEMPORAL_UI_URL: uiUrl, TRIALFARM_SHARED_UI_PORT: uiPort } = settings;
-  if (uiUrl && uiPort) await listening.openHttp(createTemporalUiProxy(uiUrl, access.visitors), uiPort);
-  await listening.openHttp(api, settings.TRIALFARM_API_PORT);
+  if (uiUrl && uiPort) await listening.openHttp(createTemporalUiProxy(uiUrl, access), uiPort, certificates);
+  await listening.openHttp(api, settings.TRIALFARM_API_PORT, certificates);
   log.info('Ready');
 
   const watchNodes = (): Promise<unknown> => Promise.all([countAbsence(ledger), gate.review()]);

@@ -6,18 +6,22 @@ import {
   type TrialGenqlSelection,
 } from '#libs/client/graphql';
 import { ApiError, UserClient } from '#libs/client/http';
+import type { Login } from '#libs/core/protocol';
 import { InputError } from '#libs/core/spec';
 import { clientSettings, readSettings } from '#libs/host/settings';
+import { findRemoteFarm } from '#libs/host/system';
 import { addressesOf, requireSettings } from './stack/home.js';
 import { findRunningProcess } from './stack/records.js';
 
-/** The farm that TRIALFARM_URL names, or else the one in the home. */
+export function clientFor({ url, token, ca }: Login): UserClient {
+  return new UserClient({ url, token, ...(ca && { tls: { ca } }) });
+}
+
+/** The farm that TRIALFARM_URL names, or else that of the login, or else the one in the home. */
 export async function connect(): Promise<UserClient> {
-  const { TRIALFARM_URL: url, TRIALFARM_TOKEN: token } = readSettings(clientSettings);
-  if (url) {
-    if (!token) throw InputError.of('TRIALFARM_TOKEN', 'must be set along with TRIALFARM_URL');
-    return new UserClient({ url, token });
-  }
+  const remote = findRemoteFarm();
+  if (remote) return clientFor(remote);
+  const { TRIALFARM_TOKEN: token } = readSettings(clientSettings);
   const settings = await requireSettings();
   if (!(await findRunningProcess('supervisor')) && !(await findRunningProcess('api'))) {
     throw new Error('The farm is not running. Start it with `trialfarm up`.');

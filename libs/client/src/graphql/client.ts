@@ -24,7 +24,9 @@ export interface ClientOptions {
   token?: string;
   /** Default: the global one, which Node.js 20 lacks. */
   webSocket?: unknown;
-  /** Sends a query or a mutation, and gives its data. Default: with `fetch`. */
+  /** Gives the answer's JSON. Default: with `fetch`. */
+  post?: (url: string, headers: Record<string, string>, body: string) => Promise<unknown>;
+  /** Sends a query or a mutation, and gives its data. Default: with `post`. */
   send?: <Data>(operation: Operation) => Promise<Data>;
 }
 
@@ -56,21 +58,22 @@ function authorizationOf({ url, token }: ClientOptions): string {
   return `Bearer ${token ?? (isOwn ? page.localStorage?.getItem(SIGN_IN_KEY) : null) ?? ''}`;
 }
 
+async function postWithFetch(url: string, headers: Record<string, string>, body: string): Promise<unknown> {
+  return (await fetch(url, { method: 'POST', headers, body })).json();
+}
+
 export async function postOperation<Data>(options: ClientOptions, operation: Operation): Promise<Data> {
   const url = addressOf(options.url);
   const headers = { authorization: authorizationOf(options), 'content-type': 'application/json' };
-  const { data, errors: [error] = [] } = (await fetch(url, {
-    method: 'POST',
-    headers,
-    body: JSON.stringify(operation),
-  })
-    .then((response) => response.json())
-    .catch(({ message, cause }: Error) => {
+  const { post = postWithFetch } = options;
+  const { data, errors: [error] = [] } = (await post(url, headers, JSON.stringify(operation)).catch(
+    ({ message, cause }: Error) => {
       throw failure(
         'CONNECTION_LOST',
         `The API at ${url} did not answer: ${cause instanceof Error ? cause.message : message}`,
       );
-    })) as { data: Data; errors?: ApiProblem[] };
+    },
+  )) as { data: Data; errors?: ApiProblem[] };
   if (error) throw new TrialfarmError(error);
   return data;
 }

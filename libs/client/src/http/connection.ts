@@ -5,18 +5,19 @@ import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { FARM_SERVER_NAME, type JoinFile, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/core/protocol';
 import { InputError, type Problem } from '#libs/core/spec';
-import { explainUnreachable, messageOf, openRequest, pause } from '#libs/host/system';
+import { errorCode, explainUnreachable, messageOf, openRequest, pause } from '#libs/host/system';
 
 const SILENCE_LIMIT_MS = 120_000;
 const TOO_OFTEN = 429;
 const WAITS_FOR_RATE = 3;
+const UNTRUSTED = /^(UNABLE_TO_VERIFY_LEAF_SIGNATURE|SELF_SIGNED_CERT_IN_CHAIN|CERT_SIGNATURE_FAILURE)$/;
 
 export interface FarmAddress {
   /** The API's origin, or its GraphQL address. */
   url: string;
   token: string;
-  /** For a node on another machine. */
-  tls?: JoinFile['tls'];
+  /** The farm's authority, and a node's own certificate. */
+  tls?: Partial<JoinFile['tls']>;
 }
 
 /** The API refused a call, or could not be reached. */
@@ -103,8 +104,12 @@ export async function callApi<T>(
     return await read(answer);
   } catch (error) {
     if (error instanceof ApiError || error instanceof InputError) throw error;
+    const advice =
+      UNTRUSTED.test(errorCode(error) ?? '') && !farm.tls
+        ? '. To trust the farm, run `trialfarm login FILE`, with the file from `trialfarm token create NAME --out FILE`.'
+        : '';
     throw new ApiError(
-      `The call to the API at ${url.origin} failed: ${explainUnreachable(messageOf(error))}`,
+      `The call to the API at ${url.origin} failed: ${explainUnreachable(messageOf(error))}${advice}`,
       null,
     );
   } finally {

@@ -19,6 +19,10 @@ export class UserClient {
     this.graphql = createClient({ ...farm, send: (operation) => sendOperation(farm, operation) });
   }
 
+  checkHealth(signal: AbortSignal): Promise<void> {
+    return callApi(this.farm, { method: 'GET', path: '/health', signal }, () => Promise.resolve());
+  }
+
   download(path: string, read: (content: AsyncIterable<Buffer>) => Promise<void>): Promise<void> {
     return callApi(this.farm, { method: 'GET', path }, read);
   }

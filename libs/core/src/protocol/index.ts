@@ -8,6 +8,7 @@ export type * from './engine-use.js';
 export * from './fit.js';
 export * from './grading.js';
 export * from './joining.js';
+export * from './login.js';
 export * from './model-shape.js';
 export * from './node-api.js';
 export * from './offload.js';

@@ -66,7 +66,7 @@ export const clientSettings = z.object({
   TRIALFARM_URL: text
     .refine((url) => /^https?:\/\//.test(url) && URL.canParse(url), 'expected an http or https address')
     .optional()
-    .describe("The farm's API. Default: the farm in the home."),
+    .describe("The farm's API. Default: the farm of `login`, or else the one in the home."),
   TRIALFARM_TOKEN: text.optional().describe('A token of that farm.'),
 });
 
@@ -123,6 +123,26 @@ export const apiSettings = controllerSettings.extend({
   TRIALFARM_TOKEN: text.describe("The API's first full token."),
   TRIALFARM_READ_ONLY_TOKEN: text.optional().describe("The API's first read-only token."),
   TRIALFARM_LISTEN: machineSettings.shape.TRIALFARM_LISTEN,
+  TRIALFARM_ALLOWED_HOSTS: text
+    .transform((list) =>
+      list
+        .toLowerCase()
+        .split(/[\s,]+/)
+        .filter(Boolean),
+    )
+    .pipe(z.array(z.union([z.hostname(), z.ipv6()], 'expected host names, without a port')))
+    .prefault('')
+    .describe(
+      "Further names by which the farm is reached, with commas between. The farm's own certificate has them.",
+    ),
+  TRIALFARM_PLAIN_HTTP: z
+    .stringbool()
+    .optional()
+    .describe('With `true`, the API and the Temporal UI speak no TLS.'),
+  TRIALFARM_TLS_CERT_FILE: text
+    .optional()
+    .describe("Their certificate, with its chain, in PEM. Default: one from the farm's own authority."),
+  TRIALFARM_TLS_KEY_FILE: text.optional().describe("That certificate's key."),
   TRIALFARM_API_PORT: port.describe('The port of the API.'),
   TRIALFARM_GATE_PORT: port.describe('The port at which other machines join.'),
   TRIALFARM_SHARED_UI_PORT: port.optional().describe('The port at which users see the Temporal UI.'),

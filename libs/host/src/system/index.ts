@@ -1,5 +1,6 @@
 export * from './addresses.js';
 export * from './async.js';
+export * from './certificate.js';
 export * from './checksums.js';
 export * from './errors.js';
 export * from './exec.js';
@@ -8,6 +9,7 @@ export * from './http.js';
 export * from './local-network.js';
 export * from './lock.js';
 export * from './log-stream.js';
+export * from './login.js';
 export * from './places.js';
 export * from './processes.js';
 export * from './service.js';

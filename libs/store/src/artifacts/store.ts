@@ -23,6 +23,10 @@ const DEADLINE_MS = 30_000;
 
 export const AUTHORITY_KEY = `${SEALED}authority.json`;
 
+export function certificateKey(hash: string): string {
+  return `${SEALED}certificates/${hash}.json`;
+}
+
 /** Evidence is stored by its checksum, so a repeated or stale upload can overwrite nothing. */
 export function artifactKey({ name, sha256, sealed }: Omit<ArtifactRef, 'bytes'>): string {
   return `${sealed ? SEALED : ''}artifacts/${sha256}${name.endsWith('.jsonl') ? PACKED : ''}`;

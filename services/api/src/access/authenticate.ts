@@ -3,6 +3,7 @@ import { PROTOCOL_HEADER, PROTOCOL_VERSION, REFUSALS } from '#libs/core/protocol
 import type { RateLimit } from '../limits/rate.js';
 import { type Refusal, refuse } from '../refusal.js';
 import { explorerPage, wantsExplorer } from './explorer.js';
+import type { Hosts } from './hosts.js';
 import { checkOrigin, ISOLATING_HEADERS } from './origin.js';
 import type { SignIns } from './sign-ins.js';
 import type { Caller, Tokens } from './tokens.js';
@@ -11,6 +12,7 @@ import type { Visitors } from './visitors.js';
 export type CallerRequest = Request & { caller: Caller };
 
 export interface Access {
+  hosts: Hosts;
   tokens: Tokens;
   signIns: SignIns;
   visitors: Visitors;
@@ -47,10 +49,10 @@ function checkCaller(caller: Caller | null, request: Request): Refusal | null {
 }
 
 /** Stands before everything else, so that no body is read for a caller without a token. */
-export function authenticate({ tokens, signIns, visitors }: Access, rate: RateLimit): RequestHandler {
+export function authenticate({ hosts, tokens, signIns, visitors }: Access, rate: RateLimit): RequestHandler {
   return async (request, response, next) => {
     response.setHeaders(ISOLATING_HEADERS);
-    const foreign = checkOrigin(request);
+    const foreign = hosts.check(request) ?? checkOrigin(request);
     if (foreign) return refuse(response, foreign);
     if (isOpen(request)) return next();
     const { method, path, headers, socket } = request;

@@ -87,8 +87,13 @@ export class SignIns {
     return this.formatCookie(request, '', 0);
   }
 
-  private readCookie({ headers }: IncomingMessage): string | undefined {
-    return parseCookie(headers.cookie ?? '')[this.cookieName];
+  /** Plain HTTP could not replace the cookie that the farm set while it spoke TLS. */
+  private nameCookie(request: IncomingMessage): string {
+    return this.cookieName + (isSecure(request) ? 's' : '');
+  }
+
+  private readCookie(request: IncomingMessage): string | undefined {
+    return parseCookie(request.headers.cookie ?? '')[this.nameCookie(request)];
   }
 
   private formatCookie(request: IncomingMessage, value: string, maxAge?: number): string {
@@ -100,6 +105,6 @@ export class SignIns {
       secure: isSecure(request),
       maxAge,
     } as const;
-    return stringifySetCookie(this.cookieName, value, options);
+    return stringifySetCookie(this.nameCookie(request), value, options);
   }
 }

@@ -1,16 +1,42 @@
-import { Args, Mutation, Query, Resolver } from '@nestjs/graphql';
+import { Args, Context, Mutation, Query, Resolver } from '@nestjs/graphql';
 import { createAccessToken, listAccessTokens, revokeAccessToken } from '#libs/store/ledger';
 import { nameSchema, parseValue } from '#libs/core/spec';
+import { hostAndPort } from '#libs/core/protocol';
+import { LOOPBACK, reachableAddresses } from '#libs/host/system';
 import { Backends } from '../backends.js';
-import { AccessToken, NewAccessToken } from '../schema/access-token.js';
+import { Authority } from '../joining/authority.js';
+import { Listening } from '../listening.js';
+import { AccessToken, FarmAddresses, NewAccessToken } from '../schema/access-token.js';
 import { Allow } from './guard.js';
+import { hostOf } from './hosts.js';
 
 const NameArg = (): ParameterDecorator => Args('name', { type: () => String });
 
 @Resolver()
 @Allow('admins')
 export class TokensResolver {
-  constructor(private readonly backends: Backends) {}
+  constructor(
+    private readonly backends: Backends,
+    private readonly authority: Authority,
+    private readonly listening: Listening,
+  ) {}
+
+  @Query(() => FarmAddresses)
+  addresses(@Context('origin') origin: string): FarmAddresses {
+    const {
+      TRIALFARM_ALLOWED_HOSTS: names,
+      TRIALFARM_API_PORT: port,
+      TRIALFARM_PUBLIC_URL: publicUrl,
+    } = this.backends.settings;
+    const { host, hasTls } = this.listening;
+    const own = [...names, ...reachableAddresses(host)].map(
+      (name) => `${hasTls ? 'https' : 'http'}://${hostAndPort(name, port)}`,
+    );
+    const urls = [publicUrl ?? origin, origin, ...own].filter(
+      (url) => ![LOOPBACK, 'localhost'].includes(hostOf(url) ?? LOOPBACK),
+    );
+    return { urls: urls.length > 0 ? [...new Set(urls)] : [origin], ca: this.authority.certificate };
+  }
 
   @Query(() => [AccessToken], { description: 'Those made with `createToken`.' })
   tokens(): Promise<AccessToken[]> {

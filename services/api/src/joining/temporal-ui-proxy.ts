@@ -1,9 +1,9 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { openRequest } from '#libs/host/system';
+import type { Access } from '../access/authenticate.js';
 import { checkOrigin, ISOLATING_HEADERS } from '../access/origin.js';
 import { COOKIE_PREFIX } from '../access/sign-ins.js';
-import type { Visitors } from '../access/visitors.js';
 
 /** The UI asks for a workflow's details and its stack with a POST, which changes nothing. */
 const WORKFLOW_QUERY = /^\/api\/v1\/namespaces\/[\w.-]+\/workflows\/[^/?]+\/query\/__\w+(\?|$)/;
@@ -32,10 +32,10 @@ async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: 
 }
 
 /** The Temporal UI: behind a full token, and for watching only. */
-export function createTemporalUiProxy(uiUrl: string, visitors: Visitors): Server {
+export function createTemporalUiProxy(uiUrl: string, { hosts, visitors }: Access): Server {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     response.setHeaders(ISOLATING_HEADERS);
-    const refusal = checkOrigin(request);
+    const refusal = hosts.check(request) ?? checkOrigin(request);
     if (refusal) return refuse(response, refusal.status, refusal.message);
     const caller = await visitors.identify(request);
     if (!caller || caller.role === 'node') return visitors.challenge(request, response);

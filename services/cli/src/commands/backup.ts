@@ -10,7 +10,7 @@ import { ArtifactStore } from '#libs/store/artifacts';
 import { backUp, type Manifest, openBackup, restoreFrom, type Stores } from '#libs/store/backup';
 import { requireRoomFor } from '#libs/store/ledger';
 import { InputError } from '#libs/core/spec';
-import { homeFolder, userPath } from '#libs/host/system';
+import { homeFolder, userPath, readLogin } from '#libs/host/system';
 import type { Output } from '../definitions/command.js';
 import { environmentOf } from '../stack/environment.js';
 import type { FarmSettings } from '../stack/farm-settings.js';
@@ -48,6 +48,10 @@ function readSecrets(env: NodeJS.ProcessEnv): Manifest['secrets'] {
 export async function backup(path: string, options: Output): Promise<void> {
   if (readSettings(clientSettings).TRIALFARM_URL && !isSetByEnvironment())
     throw InputError.of('TRIALFARM_URL', "is set, but a backup is made on the farm's own machine");
+  if (readLogin() && !isSetByEnvironment())
+    throw new Error(
+      "This home is logged in to another farm, whose backup is made on that farm's own machine. For the home's own farm, run `trialfarm logout` first.",
+    );
   const folder = userPath(path);
   const report = await progress('Backing up', async () => {
     if (isSetByEnvironment()) return backUp(folder, storesIn(process.env), readSecrets(process.env));

@@ -1,13 +1,12 @@
 import { fields } from '#libs/client/graphql';
 import { existsSync } from 'node:fs';
-import { access, constants } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { type ApiError, NodeClient } from '#libs/client/http';
+import { type ApiError, NodeClient, type UserClient } from '#libs/client/http';
 import { invitationSchema, REFUSALS } from '#libs/core/protocol';
 import { InputError, parseValue } from '#libs/core/spec';
 import { LOOPBACK, userPath, writeJsonDurably } from '#libs/host/system';
 import { connect } from '../connect.js';
 import { readJoinFile } from '../node-file.js';
+import { requireRoomFor } from '../out-file.js';
 import { note, printResult } from '../terminal.js';
 
 export interface InviteOptions {
@@ -18,22 +17,11 @@ export interface InviteOptions {
   json?: boolean;
 }
 
-/** Before the farm is asked, since a new invitation voids the last. */
-async function requireRoomFor(file: string): Promise<void> {
-  await access(dirname(file), constants.W_OK).catch(() => {
-    throw InputError.of('--out', `cannot write in ${dirname(file)}`);
-  });
-  if (!existsSync(file)) return;
-  await readJoinFile(file).catch(() => {
-    throw InputError.of('--out', `${file} exists, and is not a join file`);
-  });
-}
-
 /** It is taken to be good while the farm cannot be asked. */
-async function isStillGood(file: string, name: string, url: string): Promise<boolean> {
+async function isStillGood(file: string, name: string, { farm }: UserClient): Promise<boolean> {
   const known = existsSync(file) ? await readJoinFile(file) : null;
   if (known?.name !== name) return false;
-  return new NodeClient({ url, token: known.token }).greet().then(
+  return new NodeClient({ ...farm, token: known.token }).greet().then(
     () => true,
     (error: ApiError) => error.status !== REFUSALS.unknownToken,
   );
@@ -43,9 +31,10 @@ export async function invite(name: string, options: InviteOptions): Promise<void
   const asked = { name, roles: options.roles.split(/[\s,]+/), host: options.address };
   const invitation = parseValue(invitationSchema, asked, 'invite');
   const file = userPath(options.out);
-  await requireRoomFor(file);
+  // Before the farm is asked, since a new invitation voids the last.
+  await requireRoomFor(file, 'join file', readJoinFile);
   const client = await connect();
-  if (options.ifMissing && (await isStillGood(file, name, client.farm.url)))
+  if (options.ifMissing && (await isStillGood(file, name, client)))
     return printResult(options, { name, file }, `${file} is there already.`);
   const joinFile = await client.invite(invitation);
   await writeJsonDurably(file, joinFile);

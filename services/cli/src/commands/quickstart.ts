@@ -1,13 +1,17 @@
 import { join } from 'node:path';
 import { fetchAgent } from '#libs/agents';
 import { DEFAULT_VERSIONS } from '#libs/core/spec';
-import { cacheFolder, packageRoot } from '#libs/host/system';
+import { cacheFolder, packageRoot, readLogin } from '#libs/host/system';
 import { note, progress } from '../terminal.js';
 import { run } from './run.js';
 import { status } from './status.js';
 import { up } from './up.js';
 
 export async function quickstart(): Promise<void> {
+  if (readLogin())
+    throw new Error(
+      'The quickstart runs on this machine, and this home is logged in to another farm. Run `trialfarm logout` first.',
+    );
   await up({ node: true });
   // The node would install it too, but out of the user's sight.
   await fetchAgent(

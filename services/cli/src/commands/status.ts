@@ -1,26 +1,47 @@
-import { hostAndPort } from '#libs/core/protocol';
-import { homeFolder, LOOPBACK, reachableAddresses } from '#libs/host/system';
+import { hostAndPort, type Login } from '#libs/core/protocol';
+import { homeFolder, LOOPBACK, reachableAddresses, readLogin } from '#libs/host/system';
 import type { FarmSettings } from '../stack/farm-settings.js';
-import { addressesOf, requireSettings } from '../stack/home.js';
+import { addressesOf, readFarmSettings, requireSettings } from '../stack/home.js';
 import { findRunningProcess, SERVICE_NAMES } from '../stack/records.js';
-import { printResult } from '../terminal.js';
+import { note, printResult } from '../terminal.js';
 
 /** The addresses for other machines. Null without `up --listen`. */
 function sharedAddresses({
   listen,
+  plainHttp,
+  allowedHosts: [name],
   ports,
 }: FarmSettings): Record<'consoleUrl' | 'graphqlUrl' | 'temporalUiUrl' | 'nodeAddress', string> | null {
   if (listen === null) return null;
-  const [host = LOOPBACK] = reachableAddresses(listen);
+  const [address = LOOPBACK] = reachableAddresses(listen);
+  // Behind a proxy, a name is the proxy's.
+  const host = plainHttp ? address : (name ?? address);
+  const scheme = plainHttp ? 'http' : 'https';
   return {
-    consoleUrl: `http://${hostAndPort(host, ports.api)}/console/`,
-    graphqlUrl: `http://${hostAndPort(host, ports.api)}/graphql`,
-    temporalUiUrl: `http://${hostAndPort(host, ports.sharedUi)}`,
+    consoleUrl: `${scheme}://${hostAndPort(host, ports.api)}/console/`,
+    graphqlUrl: `${scheme}://${hostAndPort(host, ports.api)}/graphql`,
+    temporalUiUrl: `${scheme}://${hostAndPort(host, ports.sharedUi)}`,
     nodeAddress: hostAndPort(host, ports.gate),
   };
 }
 
+function printLogin(options: { json?: boolean }, { url }: Login): void {
+  const urls = { consoleUrl: `${url}/console/`, graphqlUrl: `${url}/graphql`, reportsUrl: `${url}/reports` };
+  const lines = [
+    `Logged in to      ${url}`,
+    `Console           ${urls.consoleUrl} (\`trialfarm open\` signs in)`,
+    `Home              ${homeFolder()}`,
+  ];
+  printResult(options, { ...urls, home: homeFolder() }, lines.join('\n'));
+}
+
 export async function status(options: { json?: boolean }): Promise<void> {
+  const login = readLogin();
+  if (login && !(await readFarmSettings())) return printLogin(options, login);
+  if (login)
+    note(
+      `Other commands go to the farm at ${login.url}, until \`trialfarm logout\`. This is the home's own:`,
+    );
   const settings = await requireSettings();
   const {
     consoleUrl,

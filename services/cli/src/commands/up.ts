@@ -8,7 +8,7 @@ import { environmentOf } from '../stack/environment.js';
 import { STORE_NAMES } from '../stack/farm-settings.js';
 import { superviseUntilHealthy } from '../stack/health.js';
 import { completeSettings, inHome, readFarmSettings, withHome, writeFarmSettings } from '../stack/home.js';
-import { ownAddress } from '../stack/listen.js';
+import { chooseReach, type ListenOptions, reachOf } from '../stack/listen.js';
 import { findGrafana } from '../stack/monitoring.js';
 import { findPrometheus } from '../stack/prometheus.js';
 import {
@@ -22,10 +22,9 @@ import {
 import { prepareStore } from '../stack/stores.js';
 import { note, progress } from '../terminal.js';
 
-export interface UpOptions {
+export interface UpOptions extends ListenOptions {
   node: boolean;
   config?: string;
-  listen?: string;
   grafana?: boolean;
 }
 
@@ -47,9 +46,8 @@ async function planNode(config: string | null, lastConfig: string | null): Promi
 export function up(options: UpOptions): Promise<void> {
   return withHome(async () => {
     const [earlier, known] = await Promise.all([readPlan(), readFarmSettings()]);
-    const host = options.listen ?? known?.listen ?? null;
-    const listen = host === null ? null : await ownAddress(host);
-    const settings = { ...(await completeSettings(known)), listen };
+    const completed = await completeSettings(known);
+    const settings = { ...completed, ...(await chooseReach(options, completed)) };
     const programs: Plan['programs'] = {};
     if (options.grafana ?? earlier?.programs.grafana) {
       programs.grafana = await findGrafana();
@@ -69,7 +67,7 @@ export function up(options: UpOptions): Promise<void> {
     await stopProcess('supervisor');
     const isMoved = hashOf(settings.external) !== hashOf(known?.external ?? {});
     if (isMoved || node?.hash !== earlier?.node?.hash) await stopProcess('node');
-    if (isMoved || listen !== (known?.listen ?? null)) await stopProcess('api');
+    if (isMoved || hashOf(reachOf(settings)) !== hashOf(reachOf(completed))) await stopProcess('api');
     if (isMoved) await stopProcess('controller');
     for (const name of SERVICE_NAMES) if (!listServices(plan).includes(name)) await stopProcess(name);
     await writeFarmSettings(settings);

@@ -36,7 +36,7 @@ async function outlastRestarts(follow: (heard: () => void) => Promise<void>): Pr
 function followOutput(client: UserClient, id: string, { json }: Output): Promise<void> {
   const seen = { after: null as string | null, attemptId: '' };
   return outlastRestarts(async (heard) => {
-    for await (const { trialOutput } of createClient(client.farm).subscription({
+    for await (const { trialOutput } of createClient({ ...client.farm, ...client.farm.tls }).subscription({
       trialOutput: {
         __args: { id, after: seen.after },
         ...fields('attemptId', 'node', 'stream', 'text', 'cursor'),
@@ -56,7 +56,7 @@ function followOutput(client: UserClient, id: string, { json }: Output): Promise
 async function followTurns(client: UserClient, id: string, options: WatchTrialOptions): Promise<boolean> {
   let shown = { attemptId: '', printer: new TranscriptPrinter(options) };
   await outlastRestarts(async (heard) => {
-    for await (const { trialTurns } of createClient(client.farm).subscription({
+    for await (const { trialTurns } of createClient({ ...client.farm, ...client.farm.tls }).subscription({
       trialTurns: { __args: { id }, ...fields('attemptId', 'node'), turn: TURN },
     })) {
       heard();

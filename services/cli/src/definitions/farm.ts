@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { InitOptions } from '../commands/init.js';
 import type { NodeFiles } from '../commands/node.js';
 import type { UpOptions } from '../commands/up.js';
@@ -29,6 +29,18 @@ export function addFarmCommands(program: Command): void {
     .option('--config <file>', 'the node file (default: node.yaml in the home)')
     .option('--no-node', 'start no node on this machine')
     .option('--listen <host>', 'let other machines in at this address, from now on; 0.0.0.0 for all')
+    .option('--allow-host <name>', 'a further name by which the farm is reached; may be repeated', collect)
+    .option(
+      '--tls-cert <file>',
+      "with --listen: your certificate and its chain, in PEM (default: one from the farm's authority)",
+    )
+    .option('--tls-key <file>', "that certificate's key")
+    .addOption(
+      new Option('--plain-http', 'with --listen: speak no TLS, behind a proxy or a VPN').conflicts([
+        'tlsCert',
+        'tlsKey',
+      ]),
+    )
     .option('--grafana', 'run Prometheus and an installed Grafana too, from now on')
     .option('--no-grafana', 'stop doing so')
     .action(async (options: UpOptions & Output) => {

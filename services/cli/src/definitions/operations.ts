@@ -1,5 +1,6 @@
 import { Argument, type Command } from 'commander';
 import type { GcOptions } from '../commands/gc.js';
+import type { TokenOptions } from '../commands/tokens.js';
 import { commandOf, type Output } from './command.js';
 
 const SERVICES = ['api', 'controller', 'postgres', 'minio', 'temporal'] as const;
@@ -32,7 +33,8 @@ export function addOperationCommands(program: Command): void {
   const token = program.command('token').description("manage the API's tokens");
   commandOf(token, 'create <name>', 'make a token, and print it once')
     .option('--read-only', 'it changes nothing, and sees no hidden test or reference')
-    .action(async (name: string, options: Output & { readOnly?: boolean }) =>
+    .option('--out <file>', "write it to a file for `login`, with the farm's addresses and authority")
+    .action(async (name: string, options: TokenOptions) =>
       (await import('../commands/tokens.js')).createToken(name, options),
     );
   commandOf(token, 'list', 'list the tokens that were made').action(async (options: Output) =>
@@ -40,6 +42,19 @@ export function addOperationCommands(program: Command): void {
   );
   commandOf(token, 'revoke <name>', 'void a token').action(async (name: string, options: Output) =>
     (await import('../commands/tokens.js')).revokeToken(name, options),
+  );
+
+  commandOf(
+    program,
+    'login <file>',
+    'trust another farm and use it from now on, by the file from `token create --out`',
+  )
+    .option('--address <url>', "how this machine reaches the farm's API (default: the file's addresses)")
+    .action(async (file: string, options: Output & { address?: string }) =>
+      (await import('../commands/login.js')).login(file, options),
+    );
+  commandOf(program, 'logout', 'forget that farm and its token').action(async (options: Output) =>
+    (await import('../commands/login.js')).logout(options),
   );
 
   program

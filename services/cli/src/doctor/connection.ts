@@ -1,8 +1,7 @@
 import { ApiError, findFarm } from '#libs/client/http';
-import { clientSettings, readSettings } from '#libs/host/settings';
 import type { MachineCheck } from '#libs/runner/guard';
 import type { JoinFile } from '#libs/core/protocol';
-import { messageOf } from '#libs/host/system';
+import { findRemoteFarm, messageOf } from '#libs/host/system';
 import { fetchNodes } from '../commands/nodes.js';
 import { connect } from '../connect.js';
 import { unhealthyServices } from '../stack/health.js';
@@ -58,9 +57,9 @@ async function checkHome(): Promise<MachineCheck | null> {
   return { name, level: 'failed', detail: `no answer from ${unhealthy.join(', ')}`, mend };
 }
 
-/** The farm that TRIALFARM_URL names, or else the one in the home. */
+/** The farm that the other commands would use. */
 export async function checkFarm(): Promise<MachineCheck[]> {
-  const problem = readSettings(clientSettings).TRIALFARM_URL ? null : await checkHome();
+  const problem = findRemoteFarm() ? null : await checkHome();
   if (problem) return [problem];
   try {
     const online = (await fetchNodes(await connect())).filter((node) => node.online);
@@ -74,7 +73,12 @@ export async function checkFarm(): Promise<MachineCheck[]> {
     ];
   } catch (error) {
     return [
-      { name, level: 'failed', detail: messageOf(error), mend: 'Check TRIALFARM_URL and TRIALFARM_TOKEN.' },
+      {
+        name,
+        level: 'failed',
+        detail: messageOf(error),
+        mend: 'Check TRIALFARM_URL and TRIALFARM_TOKEN, or run `trialfarm login` again.',
+      },
     ];
   }
 }

@@ -41,6 +41,10 @@ export async function buildCommand(
       return ownService(name, settings, {
         TRIALFARM_API_PORT: String(ports.api),
         TRIALFARM_LISTEN: settings.listen ?? '',
+        TRIALFARM_ALLOWED_HOSTS: settings.allowedHosts.join(),
+        TRIALFARM_PLAIN_HTTP: String(settings.plainHttp),
+        TRIALFARM_TLS_CERT_FILE: settings.certificate?.certFile ?? '',
+        TRIALFARM_TLS_KEY_FILE: settings.certificate?.keyFile ?? '',
         TRIALFARM_GATE_PORT: String(ports.gate),
         TRIALFARM_SHARED_UI_PORT: String(ports.sharedUi),
         TRIALFARM_PUBLIC_URL: addressesOf(settings).api,

@@ -14,6 +14,10 @@ export const farmSettingsSchema = z.object({
   ports: z.record(z.enum(PORT_NAMES), z.int().default(0)),
   /** The IP address last given to `up --listen`. */
   listen: z.string().nullable(),
+  /** What came with it. */
+  plainHttp: z.boolean().default(false),
+  certificate: z.object({ certFile: z.string(), keyFile: z.string() }).nullable().default(null),
+  allowedHosts: z.array(z.string()).default([]),
   token: z.string(),
   readOnlyToken: z.string(),
   postgresPassword: z.string(),

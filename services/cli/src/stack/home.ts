@@ -62,7 +62,8 @@ export async function completeSettings(known: FarmSettings | null): Promise<Farm
     minioPassword: secret(),
     sealKey: secret(),
   };
-  return { listen: null, ...secrets, ...known, ports, external };
+  const closed = { listen: null, plainHttp: false, certificate: null, allowedHosts: [] };
+  return { ...closed, ...secrets, ...known, ports, external };
 }
 
 export interface Addresses {
