@@ -15,7 +15,14 @@ api:
   # The Temporal UI, behind a token.
   temporalUiPort: 8233
   serviceType: ClusterIP
-  # How a browser reaches those two ports. The board's links use them.
+  # A Secret with the keys tls.crt, tls.key and ca.crt, for those two ports. The certificate must name the API's service,
+  # such as trialfarm-api, at which the nodes' pods call it. Without it, the chart makes one that lasts ten years.
+  tlsSecret: ''
+  # No TLS on those two ports, as within a service mesh.
+  plainHttp: false
+  # Names by which they are reached, besides the service's and those of the two addresses below.
+  allowedHosts: []
+  # How a browser reaches them. The board's links and login files use these addresses.
   publicUrl: http://127.0.0.1:8080
   publicTemporalUiUrl: http://127.0.0.1:8233
   resources: { requests: { cpu: 250m, memory: 512Mi } }

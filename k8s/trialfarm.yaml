@@ -178,8 +178,8 @@ spec:
     app.kubernetes.io/instance: "trialfarm"
     app.kubernetes.io/component: api
   ports:
-    - { name: http, port: 8080, targetPort: http }
-    - { name: temporal-ui, port: 8233, targetPort: temporal-ui }
+    - { name: http, port: 8080, targetPort: http, appProtocol: https }
+    - { name: temporal-ui, port: 8233, targetPort: temporal-ui, appProtocol: https }
 ---
 # Source: trialfarm/templates/api.yaml
 apiVersion: v1
@@ -323,6 +323,10 @@ spec:
             - name: TRIALFARM_READ_ONLY_TOKEN
               valueFrom: { secretKeyRef: { name: trialfarm, key: readOnlyToken } }
             - { name: TRIALFARM_LISTEN, value: 0.0.0.0 }
+            - name: TRIALFARM_ALLOWED_HOSTS
+              value: "trialfarm-api,trialfarm-api.trialfarm,trialfarm-api.trialfarm.svc,trialfarm-api.trialfarm.svc.cluster.local"
+            - { name: TRIALFARM_TLS_CERT_FILE, value: /etc/trialfarm-tls/tls.crt }
+            - { name: TRIALFARM_TLS_KEY_FILE, value: /etc/trialfarm-tls/tls.key }
             - { name: TRIALFARM_API_PORT, value: '8080' }
             - { name: TRIALFARM_GATE_PORT, value: '30443' }
             - { name: TRIALFARM_SHARED_UI_PORT, value: '8233' }
@@ -335,11 +339,15 @@ spec:
             - { name: temporal-ui, containerPort: 8233 }
             - { name: join, containerPort: 30443 }
           startupProbe: { tcpSocket: { port: http }, periodSeconds: 2, failureThreshold: 450 }
-          readinessProbe: { httpGet: { path: /health, port: http }, periodSeconds: 5, timeoutSeconds: 10, failureThreshold: 12 }
+          readinessProbe: { httpGet: { path: /health, port: http, scheme: HTTPS }, periodSeconds: 5, timeoutSeconds: 10, failureThreshold: 12 }
           livenessProbe: { tcpSocket: { port: http }, periodSeconds: 20, failureThreshold: 6 }
           resources: {"requests":{"cpu":"250m","memory":"512Mi"}}
-          volumeMounts: [{ name: tmp, mountPath: /tmp }]
-      volumes: [{ name: tmp, emptyDir: {} }]
+          volumeMounts:
+            - { name: tmp, mountPath: /tmp }
+            - { name: tls, mountPath: /etc/trialfarm-tls, readOnly: true }
+      volumes:
+        - { name: tmp, emptyDir: {} }
+        - { name: tls, secret: { secretName: "trialfarm-tls" } }
 ---
 # Source: trialfarm/templates/controller.yaml
 apiVersion: apps/v1
@@ -472,10 +480,13 @@ spec:
             - --roles=run,grade
           env:
             - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
-            - { name: TRIALFARM_URL, value: 'http://trialfarm-api:8080' }
+            - { name: TRIALFARM_URL, value: 'https://trialfarm-api:8080' }
+            - { name: NODE_EXTRA_CA_CERTS, value: /etc/trialfarm-authority/ca.crt }
             - name: TRIALFARM_TOKEN
               valueFrom: { secretKeyRef: { name: trialfarm, key: token } }
-          volumeMounts: [{ name: home, mountPath: /var/lib/trialfarm }]
+          volumeMounts:
+            - { name: home, mountPath: /var/lib/trialfarm }
+            - { name: authority, mountPath: /etc/trialfarm-authority, readOnly: true }
       containers:
         - name: node
           image: "trialfarm:0.1.0"
@@ -509,6 +520,8 @@ spec:
       volumes:
         - { name: config, configMap: { name: trialfarm-node-scripted } }
         - { name: tmp, emptyDir: {} }
+        - name: authority
+          secret: { secretName: "trialfarm-tls", items: [{ key: ca.crt, path: ca.crt }] }
   volumeClaimTemplates:
     # Its spool, in which finished work waits out a restart.
     - metadata: { name: home }

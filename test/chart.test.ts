@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -54,6 +55,25 @@ test("only the API gets the hub's address and token, and no policy bars its way 
     ({ kind, metadata }) => kind === 'NetworkPolicy' && metadata.name === 'trialfarm-api',
   );
   expect(policy.spec.policyTypes).toEqual(['Ingress']);
+});
+
+test("the API speaks TLS, and a node's pod gets the authority but not the key", async () => {
+  const objects = await objectsOf('monitoring.serviceMonitor=true');
+  const named = (name, kind) => objects.find((one) => one.metadata.name === name && one.kind === kind);
+  const { data } = named('trialfarm-tls', 'Secret');
+  const [certificate, authority] = ['tls.crt', 'ca.crt'].map((key) => new X509Certificate(atob(data[key])));
+  expect(certificate.verify(authority.publicKey)).toBe(true);
+  const pod = named('trialfarm-node-scripted', 'StatefulSet').spec.template.spec;
+  const url = new URL(pod.initContainers[0].env.find(({ name }) => name === 'TRIALFARM_URL').value);
+  expect([url.protocol, certificate.checkHost(url.hostname)]).toEqual(['https:', 'trialfarm-api']);
+  expect(pod.volumes.flatMap(({ secret }) => secret ?? [])).toEqual([
+    { secretName: 'trialfarm-tls', items: [{ key: 'ca.crt', path: 'ca.crt' }] },
+  ]);
+  expect(named('trialfarm-monitoring', 'ServiceMonitor').spec.endpoints[0].scheme).toBe('https');
+
+  const plain = JSON.stringify(await objectsOf('api.plainHttp=true,monitoring.serviceMonitor=true'));
+  expect(plain).toContain('TRIALFARM_PLAIN_HTTP');
+  expect(plain).not.toMatch(/trialfarm-tls|https:\/\/trialfarm-api|HTTPS/);
 });
 
 test('it carries the node file, the board and the alerts unchanged', async () => {

@@ -7,6 +7,17 @@
 {{ .Values.existingSecret | default (include "trialfarm.name" .) }}
 {{- end }}
 
+{{- define "trialfarm.tlsSecret" -}}
+{{ .Values.api.tlsSecret | default (printf "%s-tls" (include "trialfarm.name" .)) }}
+{{- end }}
+
+{{/* The names of the API's service, with commas between. */}}
+{{- define "trialfarm.apiHosts" -}}
+{{- $name := printf "%s-api" (include "trialfarm.name" .) -}}
+{{- $long := printf "%s.%s" $name .Release.Namespace -}}
+{{ $name }},{{ $long }},{{ $long }}.svc,{{ $long }}.svc.cluster.local
+{{- end }}
+
 {{- define "trialfarm.image" -}}
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end }}

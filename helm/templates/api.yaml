@@ -1,4 +1,5 @@
 {{- $api := .Values.api -}}
+{{- $scheme := ternary "http" "https" $api.plainHttp -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,6 +29,14 @@ spec:
             - name: TRIALFARM_READ_ONLY_TOKEN
               {{ include "trialfarm.fromSecret" (list . "readOnlyToken") }}
             - { name: TRIALFARM_LISTEN, value: 0.0.0.0 }
+            - name: TRIALFARM_ALLOWED_HOSTS
+              value: {{ append $api.allowedHosts (include "trialfarm.apiHosts" .) | join "," | quote }}
+            {{- if $api.plainHttp }}
+            - { name: TRIALFARM_PLAIN_HTTP, value: 'true' }
+            {{- else }}
+            - { name: TRIALFARM_TLS_CERT_FILE, value: /etc/trialfarm-tls/tls.crt }
+            - { name: TRIALFARM_TLS_KEY_FILE, value: /etc/trialfarm-tls/tls.key }
+            {{- end }}
             - { name: TRIALFARM_API_PORT, value: '{{ $api.port }}' }
             - { name: TRIALFARM_GATE_PORT, value: '{{ .Values.join.port }}' }
             - { name: TRIALFARM_SHARED_UI_PORT, value: '{{ $api.temporalUiPort }}' }
@@ -46,10 +55,18 @@ spec:
             - { name: http, containerPort: {{ $api.port }} }
             - { name: temporal-ui, containerPort: {{ $api.temporalUiPort }} }
             - { name: join, containerPort: {{ .Values.join.port }} }
-          {{- include "trialfarm.probes" (dict "port" "http" "ready" "httpGet: { path: /health, port: http }") | nindent 10 }}
+          {{- include "trialfarm.probes" (dict "port" "http" "ready" (printf "httpGet: { path: /health, port: http, scheme: %s }" (ternary "HTTP" "HTTPS" $api.plainHttp))) | nindent 10 }}
           resources: {{ toJson $api.resources }}
-          volumeMounts: [{ name: tmp, mountPath: /tmp }]
-      volumes: [{ name: tmp, emptyDir: {} }]
+          volumeMounts:
+            - { name: tmp, mountPath: /tmp }
+            {{- if not $api.plainHttp }}
+            - { name: tls, mountPath: /etc/trialfarm-tls, readOnly: true }
+            {{- end }}
+      volumes:
+        - { name: tmp, emptyDir: {} }
+        {{- if not $api.plainHttp }}
+        - { name: tls, secret: { secretName: {{ include "trialfarm.tlsSecret" . | quote }} } }
+        {{- end }}
 ---
 apiVersion: v1
 kind: Service
@@ -60,8 +77,8 @@ spec:
   selector:
     {{- include "trialfarm.labels" (list . "api") | nindent 4 }}
   ports:
-    - { name: http, port: {{ $api.port }}, targetPort: http }
-    - { name: temporal-ui, port: {{ $api.temporalUiPort }}, targetPort: temporal-ui }
+    - { name: http, port: {{ $api.port }}, targetPort: http, appProtocol: {{ $scheme }} }
+    - { name: temporal-ui, port: {{ $api.temporalUiPort }}, targetPort: temporal-ui, appProtocol: {{ $scheme }} }
 ---
 apiVersion: v1
 kind: Service

@@ -17,6 +17,12 @@ spec:
   endpoints:
     - port: http
       interval: 15s
+      {{- if not .Values.api.plainHttp }}
+      scheme: https
+      tlsConfig:
+        serverName: {{ include "trialfarm.name" . }}-api
+        ca: { secret: { name: {{ include "trialfarm.tlsSecret" . | quote }}, key: ca.crt } }
+      {{- end }}
       authorization:
         credentials: { name: {{ include "trialfarm.secret" . }}, key: readOnlyToken }
 {{- end }}

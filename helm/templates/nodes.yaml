@@ -1,4 +1,5 @@
 {{- $farm := include "trialfarm.name" . }}
+{{- $hasTls := not .Values.api.plainHttp }}
 {{- range $pool := .Values.nodePools }}
 {{- $name := printf "%s-node-%s" $farm $pool.name }}
 {{- $file := toYaml (merge (dict "name" $name) $pool.node) }}
@@ -68,10 +69,17 @@ spec:
             - --roles={{ join "," ($pool.node.roles | default (list "run" "grade")) }}
           env:
             - { name: POD_NAME, valueFrom: { fieldRef: { fieldPath: metadata.name } } }
-            - { name: TRIALFARM_URL, value: 'http://{{ $farm }}-api:{{ $.Values.api.port }}' }
+            - { name: TRIALFARM_URL, value: '{{ ternary "https" "http" $hasTls }}://{{ $farm }}-api:{{ $.Values.api.port }}' }
+            {{- if $hasTls }}
+            - { name: NODE_EXTRA_CA_CERTS, value: /etc/trialfarm-authority/ca.crt }
+            {{- end }}
             - name: TRIALFARM_TOKEN
               {{ include "trialfarm.fromSecret" (list $ "token") }}
-          volumeMounts: [{ name: home, mountPath: /var/lib/trialfarm }]
+          volumeMounts:
+            - { name: home, mountPath: /var/lib/trialfarm }
+            {{- if $hasTls }}
+            - { name: authority, mountPath: /etc/trialfarm-authority, readOnly: true }
+            {{- end }}
       containers:
         - name: node
           image: {{ $pool.image | default (include "trialfarm.image" $) | quote }}
@@ -116,6 +124,10 @@ spec:
       volumes:
         - { name: config, configMap: { name: {{ $name }} } }
         - { name: tmp, emptyDir: {} }
+        {{- if $hasTls }}
+        - name: authority
+          secret: { secretName: {{ include "trialfarm.tlsSecret" $ | quote }}, items: [{ key: ca.crt, path: ca.crt }] }
+        {{- end }}
         {{- with $cache.hostPath }}
         - { name: cache, hostPath: { path: {{ quote . }}, type: Directory } }
         {{- end }}

@@ -107,8 +107,9 @@ test('a node in a network namespace of its own joins with a join file, and works
 test('without the join file, no port gives Temporal or an artifact', async () => {
   const { ports } = farm.settings;
   const [{ id }] = await farm.sql('SELECT id FROM "Attempt"');
-  const ask = `for (const [name, port] of Object.entries(${JSON.stringify(ports)}))
-    console.log(name, await fetch("http://${HOST}:" + port + "/node/attempts/${id}/workspace").then(({ status }) => status, () => "closed"))`;
+  const ask = `process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0'; process.removeAllListeners('warning');
+  for (const [name, port] of Object.entries(${JSON.stringify(ports)}))
+    console.log(name, await fetch("https://${HOST}:" + port + "/node/attempts/${id}/workspace").then(({ status }) => status, () => "closed"))`;
   const { output } = await runElsewhere('--input-type=module', '-e', ask);
   expect(output.trim().split('\n')).toEqual([
     'api 401',
@@ -158,10 +159,10 @@ test('a working node keeps its name, and its join file serves one machine', asyn
   });
 });
 
-test('from elsewhere the Temporal UI needs the token, and can only be watched', async () => {
-  const { shared, token, readOnlyToken } = await farm.status();
+test('the Temporal UI needs the token, and can only be watched', async () => {
+  const { temporalUiUrl, token, readOnlyToken } = await farm.status();
   const headers = { authorization: `Basic ${btoa(`anyone:${token}`)}` };
-  const workflows = `${shared.temporalUiUrl}/api/v1/namespaces/default/workflows`;
+  const workflows = `${temporalUiUrl}/api/v1/namespaces/default/workflows`;
   expect(await (await fetch(workflows, { headers })).text()).toContain('lane/box');
   const refused = [
     fetch(workflows),

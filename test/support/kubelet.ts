@@ -122,11 +122,16 @@ export class Kubelet {
   async mountsOf({ metadata, spec }, container) {
     const mounts = [];
     for (const { name, mountPath } of container.volumeMounts ?? []) {
-      const { configMap } = spec.volumes.find((volume) => volume.name === name);
+      const { configMap, secret } = spec.volumes.find((volume) => volume.name === name);
       const folder = name === 'cache' ? cacheFolder() : join(this.folder, metadata.name, name);
       mkdirSync(folder, { recursive: true });
       const path = `/api/v1/namespaces/${metadata.namespace}/configmaps/${configMap?.name}`;
       if (configMap) writeFiles(folder, (await this.cluster.call('GET', path)).data);
+      if (secret) {
+        const data = await this.cluster.secret(metadata.namespace, secret.secretName);
+        const items = secret.items ?? Object.keys(data).map((key) => ({ key, path: key }));
+        writeFiles(folder, Object.fromEntries(items.map((item) => [item.path, data[item.key]])));
+      }
       mounts.push([mountPath, folder]);
     }
     return mounts;
@@ -142,7 +147,7 @@ export class Kubelet {
     );
     const here = (text) =>
       text.replace(hosts, '$1127.0.0.1').replace(/(?<=^|=)\/.*/, (path) => {
-        const [inside, folder] = mounts.find(([mountPath]) => path.startsWith(mountPath)) ?? ['', ''];
+        const [inside, folder] = mounts.find(([mountPath]) => `${path}/`.startsWith(`${mountPath}/`)) ?? ['', ''];
         return folder + path.slice(inside.length);
       });
     const env = {};
