@@ -3,7 +3,7 @@ import { readdir, readlink, stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { SealedTraces } from '#libs/core/protocol';
 import { listAncestors } from '#libs/host/tree';
-import { visitFiles, type Visitor } from './archives.js';
+import { ARCHIVE_LIMITS, type ArchiveLimits, ArchiveWalk, type Visitor } from './archives.js';
 import { gitObjects } from './git-objects.js';
 import { type Hit, Matcher } from './matcher.js';
 
@@ -15,28 +15,33 @@ export interface LeakScan {
   leaks: Leak[];
   files: number;
   gitObjects: number;
-  /** Archives of other kinds than gzip and tar, and broken ones. */
-  unopened: string[];
+  /** Archives that were not searched to their end. */
+  unopened: { where: string; why: string }[];
 }
 
 class Scanner implements Visitor {
   readonly result: LeakScan = { leaks: [], files: 0, gitObjects: 0, unopened: [] };
+  private readonly passed = new Set<string>();
 
   constructor(
     private readonly matcher: Matcher,
     private readonly root: string,
+    private readonly limits: ArchiveLimits,
   ) {}
 
   async file(path: string | Buffer, where: string): Promise<void> {
     this.result.files++;
-    await visitFiles(createReadStream(path), where, this);
+    await new ArchiveWalk(this, this.limits).visit(createReadStream(path), where);
   }
 
   async history(folder: string, extent: 'whole' | 'folder'): Promise<void> {
     const shown = relative(this.root, folder).replace(/\/?\.git$/, '') || '.';
     for await (const { id, type, content } of gitObjects(folder, extent)) {
       this.result.gitObjects++;
-      await visitFiles(content, `the git history of ${shown}: ${type} ${id.slice(0, 12)}`, this);
+      await new ArchiveWalk(this, this.limits).visit(
+        content,
+        `the git history of ${shown}: ${type} ${id.slice(0, 12)}`,
+      );
     }
   }
 
@@ -56,8 +61,9 @@ class Scanner implements Visitor {
     }
   }
 
-  passOver(where: string): void {
-    if (this.result.unopened.at(-1) !== where) this.result.unopened.push(where);
+  passOver(where: string, why: string): void {
+    if (!this.passed.has(where)) this.result.unopened.push({ where, why });
+    this.passed.add(where);
   }
 
   async read(content: AsyncIterable<Buffer> | Buffer[], where: string): Promise<void> {
@@ -66,9 +72,13 @@ class Scanner implements Visitor {
 }
 
 /** Searches a file, or a folder with every repository in it and its own history in one above. */
-export async function scanForLeaks(path: string, tasks: SealedTraces[]): Promise<LeakScan> {
+export async function scanForLeaks(
+  path: string,
+  tasks: SealedTraces[],
+  limits: ArchiveLimits = ARCHIVE_LIMITS,
+): Promise<LeakScan> {
   const isFolder = (await stat(path)).isDirectory();
-  const scanner = new Scanner(new Matcher(tasks), isFolder ? path : dirname(path));
+  const scanner = new Scanner(new Matcher(tasks), isFolder ? path : dirname(path), limits);
   if (!isFolder) await scanner.file(path, relative(dirname(path), path));
   else {
     await scanner.folder(Buffer.from(path));

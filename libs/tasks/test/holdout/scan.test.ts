@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTask } from '#libs/tasks/formats';
 import { scanForLeaks, buildTraces } from '#libs/tasks/holdout';
+import { ARCHIVE_LIMITS } from '../../src/holdout/archives.js';
 import { folderWith } from '../../../../test/support/files.js';
 import { task } from '../../../../test/support/specs.js';
 
@@ -10,13 +11,14 @@ const SHARED = 'Do not change the tests that are there, and make sure that all o
 const PROMPT =
   'The ferry timetable skips the last crossing on every leap day, and the harbour office wants that mended.';
 const IMPORTS = "import assert from 'node:assert/strict';\nimport { test } from 'node:test';\n";
+const ZIP = 'python3 -m zipfile -c';
 const KEY = [
   'assert.equal(crossings(leapDay), 14);',
   "assert.equal(last(leapDay), '23:40');",
   'assert.equal(crossings(sunday), 9);',
 ];
 
-async function scan(files, { script = '', path = '' } = {}) {
+async function scan(files, { script = '', path = '', limits = {} } = {}) {
   const tasks = await Promise.all([
     readTask(
       folderWith(
@@ -40,9 +42,14 @@ async function scan(files, { script = '', path = '' } = {}) {
     env: { PATH: process.env.PATH },
     stdio: 'ignore',
   });
-  const { leaks, unopened } = await scanForLeaks(join(folder, path), traces);
-  const found = leaks.map(({ alias, part, where }) => `${alias} ${part}: ${where.replace(/ \w{12}$/, '')}`);
-  return [...found, ...unopened.map((where) => `unopened: ${where}`)];
+  const { leaks, unopened } = await scanForLeaks(join(folder, path), traces, {
+    ...ARCHIVE_LIMITS,
+    ...limits,
+  });
+  const found = leaks.map(
+    ({ alias, part, where }) => `${alias} ${part}: ${where.replace(/ [\da-f]{12}\b/, '')}`,
+  );
+  return [...found, ...unopened.map(({ where, why }) => `${where}: ${why}`)];
 }
 
 test.each([
@@ -86,8 +93,47 @@ test.each([
   ['gzip a.js', ['t0 file: a.js.gz']],
   ['tar czf in.tgz a.js; tar czf out.tgz in.tgz; rm a.js in.tgz', ['t0 file: out.tgz: in.tgz: a.js']],
   ['gzip a.js; git init; git add .; git rm -f a.js.gz', ['t0 file: the git history of .: blob']],
-  ['seq 99999 >b; tar czf - a.js b | head -c 90000 >cut; rm a.js b', ['t0 file: cut: a.js', 'unopened: cut']],
-  ["printf 'PK\\003\\004' >a.js", ['unopened: a.js']],
+  [
+    'seq 99999 >b; tar czf - a.js b | head -c 90000 >cut; rm a.js b',
+    ['t0 file: cut: a.js', 'cut: it is damaged'],
+  ],
+  ["printf 'PK\\003\\004' >a.js", ['a.js: it is damaged']],
+  [`${ZIP} a.zip a.js; rm a.js`, ['t0 file: a.zip: a.js']],
+  [
+    `${ZIP} a.whl a.js; tar czf b.tgz a.whl; ${ZIP} c.zip b.tgz; rm a.* b.tgz`,
+    ['t0 file: c.zip: b.tgz: a.whl: a.js'],
+  ],
+  [
+    `${ZIP} a.zip a.js; rm a.js; git init; git add .; git rm -f a.zip`,
+    ['t0 file: the git history of .: blob: a.js'],
+  ],
+  [
+    `mv a.js b; : >leap-ferry; ${ZIP} a.zip leap-ferry; rm b leap-ferry`,
+    ['t0 name: the name of a.zip: leap-ferry'],
+  ],
+  ['ln -s leap-ferry link; tar cf a.tar link; rm a.js link', ['t0 name: the name of a.tar: link']],
+  ['tar cf - a.js | xz >a.txz; rm a.js', ['t0 file: a.txz: a.js']],
+  ['bzip2 a.js', ['t0 file: a.js.bz2']],
+  ['(echo; seq 99999) >>a.js; xz <a.js | head -c 9000 >cut; rm a.js', ['t0 file: cut', 'cut: it is damaged']],
+  ["printf '7z\\274\\257\\047\\034' >a.js", ['a.js: 7z is not opened']],
 ])('it opens an archive, or names it: %s', async (script, found) => {
   expect(await scan({ 'a.js': KEY.join('\n') }, { script })).toEqual(found);
+});
+
+test.each([
+  [{ layers: 2 }, 'gzip a.js; tar czf b a.js.gz; rm a.js.gz', ['b: a.js.gz: it is over 2 layers deep']],
+  [{ entries: 2 }, `touch b c; ${ZIP} z b c a.js; rm a.js b c`, ['z: it holds too many files']],
+  [{ zipBytes: 100 }, `${ZIP} z a.js; rm a.js`, ['z: it is too large for a zip']],
+  [
+    { bytes: 200_000 },
+    '(echo; seq 99999) >>a.js; xz a.js',
+    ['t0 file: a.js.xz', 'a.js.xz: it unpacks to too much'],
+  ],
+  [
+    { bytes: 350_000 },
+    `head -c 200000 /dev/zero | tr '\\0' '\\n' >b; cp b c; gzip b c; ${ZIP} z b.gz c.gz a.js; rm a.js *.gz`,
+    ['z: c.gz: it unpacks to too much', 'z: it unpacks to too much'],
+  ],
+])('past the limit %j it stops, and says so', async (limits, script, found) => {
+  expect(await scan({ 'a.js': KEY.join('\n') }, { script, limits })).toEqual(found);
 });

@@ -98,7 +98,9 @@ export async function leakScan(path: string, options: { dryRun?: boolean } & Out
   const lines = [
     ...leaks.slice(0, LEAKS_SHOWN).map(describe),
     `${leaks.length === 0 ? 'No' : leaks.length} leak${leaks.length === 1 ? '' : 's'} in ${plural(files, 'file')} and ${plural(gitObjects, 'git object')}.`,
-    ...unopened.slice(0, LEAKS_SHOWN).map((where) => `Not searched: ${where}. Unpack it, and scan that.`),
+    ...unopened
+      .slice(0, LEAKS_SHOWN)
+      .map(({ where, why }) => `Not searched to its end: ${where}, since ${why}. Unpack it, and scan that.`),
     ...(unopened.length > LEAKS_SHOWN ? [`And ${unopened.length - LEAKS_SHOWN} more archives.`] : []),
     ...demoted.map((set) => `The set "${set}" is demoted: it now counts as development tasks.`),
   ];
