@@ -147,7 +147,10 @@ export class Kubelet {
     );
     const here = (text) =>
       text.replace(hosts, '$1127.0.0.1').replace(/(?<=^|=)\/.*/, (path) => {
-        const [inside, folder] = mounts.find(([mountPath]) => `${path}/`.startsWith(`${mountPath}/`)) ?? ['', ''];
+        const [inside, folder] = mounts.find(([mountPath]) => `${path}/`.startsWith(`${mountPath}/`)) ?? [
+          '',
+          '',
+        ];
         return folder + path.slice(inside.length);
       });
     const env = {};
