@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { until } from '#rig';
 import { renderResults } from '../services/cli/src/results.js';
@@ -81,4 +82,28 @@ test('the text of a result asks for less than its JSON, and names the same contr
   const json = JSON.parse(await farm.succeed('show', id, '--json'));
   expect(json.byTask.cells).toHaveLength(240);
   expect((await farm.succeed('show', id)).trim()).toBe(renderResults(json).trim());
+});
+
+test('reports and searches that are stuck leave connections for a matrix and for the nodes', async () => {
+  const blocker = new pg.Client(farm.addresses.database);
+  await blocker.connect();
+  await blocker.query('BEGIN; LOCK "SpeedSample", "TestResults"');
+  const headers = { authorization: `Bearer ${farm.settings.token}` };
+  const stuck = Array.from({ length: 12 }, () => [
+    fetch(`${farm.addresses.api}/reports/${id}`, { headers }).then((response) => response.text()),
+    farm.experiment(id, 'trials(first: 1) { nodes { id } }'),
+  ]).flat();
+  try {
+    const waiting = `SELECT FROM pg_locks WHERE NOT granted AND relation = '"SpeedSample"'::regclass`;
+    await until(
+      'the reports have taken their connections',
+      async () => (await farm.sql(waiting)).length >= 10,
+    );
+    const { matrix } = await farm.experiment(id, 'matrix(rows: ["model"]) { rows }');
+    expect(matrix.rows.flat()).toEqual(MODELS);
+    expect(await farm.node('main')).toMatchObject({ online: true });
+  } finally {
+    await blocker.end();
+    await Promise.allSettled(stuck);
+  }
 });

@@ -53,6 +53,8 @@ export const load: Row = (sized) =>
     const importAndReport = async (): Promise<{ importMs: number; reportMs: number }> => {
       let id = '';
       const importMs = await msOf(async () => (id = await importFile(farm, 'large.csv')));
+      // Else the report would share its thread with the packing, and seem to take longer.
+      await settle(farm);
       return { importMs, reportMs: await msOf(() => readReport(farm, id)) };
     };
     const { id: small } = await runTrials(farm, specOf(1, { name: 'small', preflight: NO_PREFLIGHT }));

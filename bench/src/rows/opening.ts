@@ -8,6 +8,7 @@ import {
   runModelAttempt,
   score,
   settle,
+  type Shape,
 } from '../large-experiments.js';
 import { withModel } from '../trials.js';
 
@@ -37,16 +38,18 @@ const VIEWS = {
   ],
 };
 
-/** The ids of two running experiments with the same tasks, arms and rule. The large one repeats them 100 times. */
 export interface Sizes<Value = string> {
   small: Value;
   large: Value;
 }
 
-export async function makeSizes(farm: LocalFarm, repetitions: number, unscored: number): Promise<Sizes> {
+/** The ids of two experiments with the same tasks, arms and rule, each half done. The small one has one repetition. */
+export async function makeSizes(farm: LocalFarm, repetitions: number): Promise<Sizes> {
+  const make = (name: string, shape: Shape): Promise<string> =>
+    makeExperiment(farm, name, { ...shape, unscored: countPlanned(shape) / 2 });
   await runModelAttempt(farm);
-  const small = await makeExperiment(farm, 'small', { ...SHAPE, repetitions: 1, unscored });
-  const large = await makeExperiment(farm, 'large', { ...SHAPE, repetitions, unscored });
+  const small = await make('small', { ...SHAPE, repetitions: 1 });
+  const large = await make('large', { ...SHAPE, repetitions });
   await settle(farm);
   return { small, large };
 }
@@ -92,7 +95,7 @@ export const opening: Row = (sized) =>
   withModel({ text: 'OK' }, 1000, async (farm) => {
     const repetitions = sized(REPETITIONS, 2);
     const repeats = sized(REPEATS);
-    const ids = await makeSizes(farm, repetitions, 3 * repeats + 1);
+    const ids = await makeSizes(farm, repetitions);
     const trials = counted(countPlanned({ ...SHAPE, repetitions }));
 
     const measureOverview = async (

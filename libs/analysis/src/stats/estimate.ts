@@ -3,11 +3,15 @@ import type { DecisionRule, Scope } from '#libs/core/spec';
 import { newcombe, STOPPED_TAIL, TAIL, tInterval } from './intervals.js';
 import { tailOfLook } from './looks.js';
 import { computeMoments, padded } from './padded.js';
-import type { Pair } from './pairs.js';
 import type { Interval } from './rates.js';
 import { bootstrapRatio, signFlipP } from './resample.js';
-import { byTask, isAccepted, scoreOf, sumScores } from './rows.js';
+import { byTask, isAccepted, scoreOf, sumScores, type TrialRow } from './rows.js';
 import { sampleOf, withinTasks } from './these-tasks.js';
+
+/** What an estimate reads of a pair. */
+export interface Outcomes extends Record<'baseline' | 'candidate', Pick<TrialRow, 'status' | 'credit'>> {
+  task: string;
+}
 
 export interface TaskDifference {
   task: string;
@@ -61,7 +65,7 @@ export class Estimate {
   readonly tail: number;
 
   constructor(
-    pairs: Pair[],
+    pairs: Outcomes[],
     private readonly seed: number,
     { isStopped = false, look = 1 }: Caution = {},
   ) {

@@ -42,8 +42,6 @@ interface Selection {
   keyOf: (row: TrialRow) => string;
   /** The key of all its arms, if they have the same. */
   soleKey: string | undefined;
-  /** In the order of their pairs. An arm that is compared with every other is sorted once. */
-  sorted?: TrialRow[];
 }
 
 const selections = new WeakMap<Side, Selection>();
@@ -77,7 +75,6 @@ function orderWithinTask(a: TrialRow, ours: Selection, b: TrialRow, theirs: Sele
 }
 
 function sortTrials(selection: Selection): TrialRow[] {
-  if (selection.sorted) return selection.sorted;
   const sorted: TrialRow[] = [];
   const order = (a: TrialRow, b: TrialRow): number => orderWithinTask(a, selection, b, selection);
   for (const [, own] of byTask(selection.trials)) {
@@ -87,7 +84,7 @@ function sortTrials(selection: Selection): TrialRow[] {
       if (!next || order(row, next) !== 0) sorted.push(row);
     });
   }
-  return (selection.sorted = sorted);
+  return sorted;
 }
 
 /** Gives `visit` each trial with its partner, or with null. */

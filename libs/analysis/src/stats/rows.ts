@@ -68,7 +68,7 @@ export function scoreOf(row: Pick<TrialRow, 'status' | 'credit'>): number {
 }
 
 /** Smallest first, so that the order of the rows cannot change the last digit. */
-export function sumScores(rows: TrialRow[]): number {
+export function sumScores(rows: Pick<TrialRow, 'status' | 'credit'>[]): number {
   const partial: number[] = [];
   let whole = 0;
   for (const row of rows) {

@@ -1,8 +1,8 @@
 import { group } from 'd3-array';
-import { sumOf } from '#libs/core/collections';
-import { type Arm, armKey, listArms } from '#libs/core/spec';
-import { Estimate, gapBetween } from './estimate.js';
-import { pairUp, type Side } from './pairs.js';
+import { getOrCreate, sumOf } from '#libs/core/collections';
+import { type Arm, armKey, type FrozenSpec, listArms } from '#libs/core/spec';
+import { Estimate, gapBetween, type Outcomes } from './estimate.js';
+import { pairUp } from './pairs.js';
 import type { Interval } from './rates.js';
 import { byArm, type TrialRow } from './rows.js';
 import type { Context } from './warnings.js';
@@ -47,10 +47,38 @@ function includesZero(interval: Interval | null): interval is Interval {
   return interval !== null && interval.low <= 0 && interval.high >= 0;
 }
 
-type ArmSide = Side & { arm: Arm };
+interface Slot extends Pick<TrialRow, 'task' | 'status' | 'credit'> {
+  /** The same in every arm for one task, repetition and planned node. */
+  number: number;
+}
 
-function estimateGap(sides: [ArmSide, ArmSide]): Estimate {
-  return new Estimate(pairUp(sides, ['hardware', 'tools']).valid, sides[0].spec.seed);
+/** An arm's scored trials, cut down to what an estimate reads, since each is read once for every other arm. */
+interface ArmSide {
+  arm: Arm;
+  spec: FrozenSpec;
+  /** In the order of their pairs. */
+  slots: Slot[];
+  byNumber: Map<number, Slot>;
+}
+
+function toArmSide(context: Context, arm: Arm, rows: TrialRow[], numbers: Map<string, number>): ArmSide {
+  const side = { ...context, rows, filter: { ...arm, labels: {} } };
+  const slots = pairUp([side, side], ['hardware', 'tools']).valid.map(({ baseline }) => {
+    const { task, repetition, plannedNode, status, credit } = baseline;
+    const number = getOrCreate(numbers, JSON.stringify([task, repetition, plannedNode]), () => numbers.size);
+    return { task, status, credit, number };
+  });
+  return { arm, spec: context.spec, slots, byNumber: new Map(slots.map((slot) => [slot.number, slot])) };
+}
+
+/** Hardware and tools may differ, so any two scored trials of one slot are a valid pair. */
+function estimateGap([first, second]: [ArmSide, ArmSide]): Estimate {
+  const pairs: Outcomes[] = [];
+  for (const baseline of first.slots) {
+    const candidate = second.byNumber.get(baseline.number);
+    if (candidate) pairs.push({ task: baseline.task, baseline, candidate });
+  }
+  return new Estimate(pairs, first.spec.seed);
 }
 
 function splitByTask({ byTask }: Estimate): Split[] {
@@ -109,12 +137,8 @@ export function findTies(context: Context, rows: TrialRow[], contrasts: number =
     rowsOf.get(armKey(arm))?.every(({ stopped }) => !stopped),
   );
   if (arms.length > MAX_ARMS_COMPARED) return null;
-  const sides = arms.map((arm) => ({
-    ...context,
-    arm,
-    rows: rowsOf.get(armKey(arm)) ?? [],
-    filter: { ...arm, labels: {} },
-  }));
+  const numbers = new Map<string, number>();
+  const sides = arms.map((arm) => toArmSide(context, arm, rowsOf.get(armKey(arm)) ?? [], numbers));
   const ties = sides.flatMap((first, index) =>
     sides.slice(index + 1).flatMap((second) => compareArms([first, second])),
   );

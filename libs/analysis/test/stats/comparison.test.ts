@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compare, holm, newcombe, signFlipP } from '#libs/analysis/stats';
+import { applyMeasure, compare, findTies, holm, newcombe, signFlipP } from '#libs/analysis/stats';
 import { codes, compared, MODEL, resultsOf, sideOf, trials } from './support.js';
 
 const near = (low, high, digits = 6) => ({
@@ -184,4 +184,31 @@ test('duplicating every repetition narrows no interval over tasks', () => {
     ([a, b]) =>
       void expect(figures(compared(arms(twice(a), twice(b))))).toEqual(figures(compared(arms(a, b)))),
   );
+});
+
+test('pairs and ties are those that a plain search for each partner gives', () => {
+  const side = fc.array(fc.stringMatching(/^[AARRE]{0,3}$/), { minLength: 1, maxLength: 6 });
+  const check = (a, b, measure) => {
+    const onNode = (model, words, plannedNode) =>
+      trials(model, words.join(' '), (row, index) => ({
+        id: `${row.id}/${plannedNode}`,
+        plannedNode,
+        testCredit: { share: row.status === 'ACCEPTED' ? 1 : index / 7, flags: [] },
+      }));
+    const ours = [...onNode('a', a, 'n'), ...onNode('a', b, 'm')];
+    const theirs = [...onNode('b', a.toReversed(), 'm'), ...onNode('b', b, 'n')];
+    const rows = [...theirs, ...ours];
+    const slotOf = ({ task, repetition, plannedNode }) => `${task} ${repetition} ${plannedNode}`;
+    const idAt = (own, slot) => own.find((row) => slotOf(row) === slot)?.id;
+    const plain = [...new Set(rows.map(slotOf))].map((slot) => `${idAt(ours, slot)} ${idAt(theirs, slot)}`);
+
+    const { pairs, invalid, difference, interval, onTheseTasks } = compared(rows, { measure });
+    const found = [...pairs, ...invalid].map(({ baseline, candidate }) => `${baseline?.id} ${candidate?.id}`);
+    expect(found.sort()).toEqual(plain.sort());
+    const isTied = [interval, onTheseTasks].every((one) => one?.low <= 0 && one.high >= 0);
+    expect(findTies(resultsOf(rows), applyMeasure(rows, { measure }))).toMatchObject(
+      isTied ? [{ difference, interval, onTheseTasks }] : [],
+    );
+  };
+  fc.assert(fc.property(side, side, fc.constantFrom('accepted', 'tests'), check), { seed: 1 });
 });

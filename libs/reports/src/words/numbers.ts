@@ -1,5 +1,9 @@
+// `toLocaleString` would make one of these at each call, and a report calls it for every trial.
+const TENTHS = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+
 export function count(value: number): string {
-  return value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
+  return (value < 100 ? TENTHS : WHOLE).format(value);
 }
 
 export function plural(value: number, noun: string): string {

@@ -13,9 +13,12 @@ const ROWS_PER_INSERT = 5000;
 const QUEUE_LOCK = 7_404_001;
 const EXPERIMENT_LOCKS = 7404;
 
-/** Prisma's adapter sends and reads times with no offset, so they are right only in a session that is set like this. */
+/**
+ * Prisma's adapter sends and reads times with no offset, so they are right only in a session that is set like this. And
+ * Postgres would take longer to compile a query that it deems costly than to run it.
+ */
 function setSession(client: ClientBase): unknown {
-  return client.query("SET TimeZone = 'UTC'; SET DateStyle = 'ISO'");
+  return client.query("SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET jit = off");
 }
 
 export function openLedger(url: string): Ledger {

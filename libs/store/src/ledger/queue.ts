@@ -1,6 +1,6 @@
 import type { ModelRef, TrialRef } from '#libs/core/protocol';
 import type { TrialVerdict } from '#libs/scheduling/steps';
-import { type Db, FIRST_REVISION, toStorable } from './database.js';
+import { type Db, FIRST_REVISION, insertMany, toStorable } from './database.js';
 import type { Prisma } from './generated/client.js';
 
 /** An open trial that is in no node's claim. */
@@ -44,8 +44,13 @@ export async function closeTrials(
   verdict: TrialVerdict,
 ): Promise<void> {
   const rows = await db.openTrial.findMany({ where, select: { trialId: true, experimentId: true } });
-  const score = { ...toStorable(verdict), revision: FIRST_REVISION };
-  await db.score.createMany({ data: rows.map((row) => ({ ...row, ...score })) });
+  const score = { ...toStorable(verdict), revision: FIRST_REVISION, createdAt: new Date() };
+  // A cancellation may close every trial of a large experiment, while all lanes wait for the queue.
+  await insertMany(
+    db,
+    'Score',
+    rows.map((row) => ({ ...row, ...score })),
+  );
   await db.openTrial.deleteMany({ where });
 }
 

@@ -15,7 +15,10 @@ export interface TrialFilter extends Partial<Record<(typeof NAMED)[number], stri
   finding?: string;
 }
 
-function buildCondition(experimentId: string, filter: TrialFilter): Prisma.Sql {
+function buildCondition(
+  { id: experimentId, importedFrom }: ExperimentRecord,
+  filter: TrialFilter,
+): Prisma.Sql {
   const { revision, status, finding } = filter;
   const ownScore = Prisma.sql`s."trialId" = t.id AND s."experimentId" = ${experimentId} AND s.revision = ${revision}`;
   const conditions = [
@@ -27,12 +30,13 @@ function buildCondition(experimentId: string, filter: TrialFilter): Prisma.Sql {
       : status &&
         Prisma.sql`EXISTS (SELECT FROM "Score" s WHERE ${ownScore} AND s.status = ${status}::"FinalStatus")`,
     finding &&
-      Prisma.sql`(EXISTS (
+      (importedFrom === null
+        ? Prisma.sql`EXISTS (
           SELECT FROM "Score" s JOIN "Finding" f ON f."attemptId" = s."attemptId" AND f.revision = s."auditedIn"
-          WHERE ${ownScore} AND f.code = ${finding}
-        ) OR EXISTS (
+          WHERE ${ownScore} AND f.code = ${finding})`
+        : Prisma.sql`EXISTS (
           SELECT FROM "ImportedResult" i
-          WHERE i."trialId" = t.id AND i.details -> 'findings' @> ${JSON.stringify([{ code: finding }])}::jsonb))`,
+          WHERE i."trialId" = t.id AND i.details -> 'findings' @> ${JSON.stringify([{ code: finding }])}::jsonb)`),
   ];
   return Prisma.join(
     conditions.flatMap((condition) => condition || []),
@@ -51,7 +55,7 @@ export async function countMatchingTrials(
     return counts[status ? (status.toLowerCase() as Lowercase<typeof status>) : 'planned'];
   }
   const [{ trials }]: [{ trials: number }] = await db.$queryRaw`
-    SELECT count(*)::int AS trials FROM "Trial" t WHERE ${buildCondition(experiment.id, filter)}`;
+    SELECT count(*)::int AS trials FROM "Trial" t WHERE ${buildCondition(experiment, filter)}`;
   return trials;
 }
 
@@ -67,7 +71,7 @@ export async function listTrials(
       : await db.trial.findFirst({ where: { id: after, experimentId: experiment.id } });
   if (cursor === null) return null;
   const rows: { id: string }[] = await db.$queryRaw`
-    SELECT t.id FROM "Trial" t WHERE ${buildCondition(experiment.id, filter)} AND t.ordinal > ${cursor.ordinal}
+    SELECT t.id FROM "Trial" t WHERE ${buildCondition(experiment, filter)} AND t.ordinal > ${cursor.ordinal}
     ORDER BY t.ordinal LIMIT ${take}`;
   const ids = rows.map(({ id }) => id);
   return findTrialsById(db, experiment, ids, filter.revision);

@@ -104,9 +104,11 @@ export class ExperimentsService {
   }
 
   trials(experiment: ExperimentView, query: TrialsQuery): Promise<Page<TrialResult>> {
-    return readOnce(experiment, `trials ${JSON.stringify(query)}`, () =>
-      readTrialPage(this.backends.ledger, experiment, query),
-    );
+    const { ledger, scan } = this.backends;
+    return readOnce(experiment, `trials ${JSON.stringify(query)}`, async () => {
+      const page = await scan(() => readTrialPage(ledger, experiment, query));
+      return { ...page, count: () => scan(() => page.count()) };
+    });
   }
 
   /** A trial's id begins with its experiment's. */

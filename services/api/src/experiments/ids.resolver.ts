@@ -55,11 +55,11 @@ export class IdsResolver {
   async matchTrial(@TextArg() text: string): Promise<IdMatch> {
     const [first = '', ...parts] = checked(text).split('/');
     const experiment = await this.matchExperiment(first);
-    if (experiment.id === null) return experiment;
+    const { id } = experiment;
+    if (id === null) return experiment;
+    const { ledger, scan } = this.backends;
     const ids =
-      parts.length > MAX_PARTS
-        ? []
-        : await searchTrialIds(this.backends.ledger, experiment.id, parts, CANDIDATES + 1);
+      parts.length > MAX_PARTS ? [] : await scan(() => searchTrialIds(ledger, id, parts, CANDIDATES + 1));
     if (ids.length > 0) return toMatch(ids, 'trial');
     return unmatched(
       `there is no such trial in ${experiment.id}; an id is EXPERIMENT/MODEL/AGENT/VARIANT/TASK/REPETITION`,

@@ -39,6 +39,7 @@ export const KEPT_QUESTIONS = [
   { name: 'matrix', query: { rows: [...ARM_FACTORS], columns: [], measure: 'accepted' }, selection: MATRIX },
   { name: 'decisions', query: {}, selection: DECISIONS },
   { name: 'failures', query: { examples: 3 }, selection: FAILURES },
+  { name: 'ties', query: { measure: 'accepted', contrasts: 3 }, selection: {} },
   { name: 'best', query: {}, selection: {} },
   { name: 'savings', query: {}, selection: {} },
   { name: 'review', query: {}, selection: {} },

@@ -10,7 +10,7 @@ import { readTranscript } from '#libs/engines/gateway';
 import { HarborJob, predictionSetOf } from '#libs/reports/interop';
 import type { ExperimentView } from '#libs/store/ledger';
 import { ARTIFACT, type TrialResult } from '#libs/core/protocol';
-import { listExportFormats, listRecords, type ReportData } from '#libs/reports/report';
+import { listExportFormats, recordWriter, type ReportData } from '#libs/reports/report';
 import { capabilitiesOf, InputError } from '#libs/core/spec';
 import { withTemporaryFolder } from '#libs/host/system';
 import { parseObject, textOf } from '#libs/analysis/wire';
@@ -21,16 +21,18 @@ export function buildHarborJob(
   trials: AsyncIterable<TrialResult>,
   store: ArtifactStore,
 ): Readable {
-  const records = new Map(listRecords(data).map((record) => [record.trialId, record]));
+  const rows = new Map(data.rows.map((row) => [row.id, row]));
+  const recordOf = recordWriter(data);
   return buildArchive(data.id, data.createdAt, async (add) => {
     const job = new HarborJob(data);
     for await (const trial of trials) {
       const artifacts = trial.attempts.find(({ scored }) => scored)?.artifacts ?? [];
       const { turns } = await readTranscript(await store.open(artifacts, ARTIFACT.wire));
       const prompt = textOf(parseObject(await text(await store.open(artifacts, ARTIFACT.settings)))?.prompt);
+      const row = rows.get(trial.id);
       await addTexts(
         add,
-        job.filesOf(trial, artifacts.length > 0 ? { turns, prompt } : null, records.get(trial.id)),
+        job.filesOf(trial, artifacts.length > 0 ? { turns, prompt } : null, row && recordOf(row)),
       );
     }
     await addTexts(add, job.ownFiles());

@@ -20,6 +20,8 @@ import {
   readFailedTests,
   renderReport,
   type ReportData,
+  streamCsv,
+  streamJsonLines,
 } from '#libs/reports/report';
 import { armKey, InputError } from '#libs/core/spec';
 import { readTrialPage } from '../experiments/trial-pages.js';
@@ -95,11 +97,12 @@ export class Reports {
     const render = format === 'jsonl' ? renderJsonLines : renderCsv;
     const read = (ids: string[]): Promise<TrialResult[]> =>
       findTrialsById(this.ledger, experiment, ids, data.revision);
-    const records = render(data, await readFailedTests(data, render, read));
-    if (format !== 'bundle') return Readable.from([records]);
+    const failed = await readFailedTests(data, render, read);
+    if (format !== 'bundle')
+      return Readable.from((format === 'jsonl' ? streamJsonLines : streamCsv)(data, failed));
     const preflight = await listPreflight(this.ledger, experiment);
     const trials = this.trialsOf(experiment, data.revision);
-    return buildBundle({ experiment, data, csv: records, preflight, trials }, this.store);
+    return buildBundle({ experiment, data, csv: renderCsv(data, failed), preflight, trials }, this.store);
   }
 
   private async loadReportData(experiment: ExperimentView, revision: number): Promise<ReportData> {

@@ -9,6 +9,8 @@ import { listLabelColumns } from '../labels.js';
 import type { ReportData } from '../report-data.js';
 import type { FailedTests, FailedTestsByTrial } from './failed-tests.js';
 
+const RECORDS_AT_ONCE = 1000;
+
 type TrialRecord = Record<string, string | number | boolean | string[] | object | null>;
 
 function reviewFields({ review }: TrialRow): TrialRecord {
@@ -80,14 +82,14 @@ function labelWriter({ spec }: ReportData): (row: TrialRow) => TrialRecord {
   });
 }
 
-/** A flat record for each trial, under the names that an import reads. */
-export function listRecords(data: ReportData, failed?: FailedTestsByTrial): TrialRecord[] {
+/** Gives a trial's flat record, under the names that an import reads. */
+export function recordWriter(data: ReportData, failed?: FailedTestsByTrial): (row: TrialRow) => TrialRecord {
   const { rows, spec, revision } = data;
   const tasks = new Map(spec.tasks.map((task) => [task.name, task]));
   const isReviewed = rows.some(({ review }) => review);
   const warningsOf = warningWriter(data);
   const labelFieldsOf = labelWriter(data);
-  return rows.map((row) => {
+  return (row) => {
     const { task, model, agent, variant, repetition, status, ending, grade, wallMs, falseCompletion } = row;
     const { tags = [], humanMinutes = null, hash, selfGraded = false } = tasks.get(task) ?? {};
     return {
@@ -134,16 +136,19 @@ export function listRecords(data: ReportData, failed?: FailedTestsByTrial): Tria
       energyScope: row.energyScope ?? null,
       ...labelFieldsOf(row),
     };
-  });
+  };
 }
 
 /** A file would be several times the size if each row spelt out its warnings. */
-function withoutRepeatedMessages(records: TrialRecord[]): TrialRecord[] {
+function* listRecordsInPieces(data: ReportData, failed?: FailedTestsByTrial): Iterable<TrialRecord[]> {
+  const recordOf = recordWriter(data, failed);
   const newOf = newMessageFilter();
-  return records.map((record) => ({
-    ...record,
-    warningMessages: orNull(newOf((record.warningMessages ?? {}) as Record<string, string>)),
-  }));
+  for (let from = 0; from < data.rows.length; from += RECORDS_AT_ONCE) {
+    const records = data.rows.slice(from, from + RECORDS_AT_ONCE).map(recordOf);
+    for (const record of records)
+      record.warningMessages = orNull(newOf((record.warningMessages ?? {}) as Record<string, string>));
+    yield records;
+  }
 }
 
 function jsonOf(value: object): string {
@@ -158,19 +163,30 @@ function cellOf(value: object): string {
 }
 
 /** The byte-order mark makes Excel read it as UTF-8. */
+export function* streamCsv(data: ReportData, failed?: FailedTestsByTrial): Iterable<string> {
+  let isFirst = true;
+  for (const records of listRecordsInPieces(data, failed)) {
+    yield stringify(records, {
+      header: isFirst,
+      bom: isFirst,
+      escape_formulas: true,
+      // A spreadsheet that splits at semicolons would otherwise find the start of a formula after one.
+      quoted_match: /[;\t]/,
+      cast: { boolean: String, string: visible, object: cellOf },
+    });
+    isFirst = false;
+  }
+}
+
+export function* streamJsonLines(data: ReportData, failed?: FailedTestsByTrial): Iterable<string> {
+  for (const records of listRecordsInPieces(data, failed))
+    yield records.map((record) => `${jsonOf(record)}\n`).join('');
+}
+
 export function renderCsv(data: ReportData, failed?: FailedTestsByTrial): string {
-  return stringify(withoutRepeatedMessages(listRecords(data, failed)), {
-    header: true,
-    bom: true,
-    escape_formulas: true,
-    // A spreadsheet that splits at semicolons would otherwise find the start of a formula after one.
-    quoted_match: /[;\t]/,
-    cast: { boolean: String, string: visible, object: cellOf },
-  });
+  return [...streamCsv(data, failed)].join('');
 }
 
 export function renderJsonLines(data: ReportData, failed?: FailedTestsByTrial): string {
-  return withoutRepeatedMessages(listRecords(data, failed))
-    .map((record) => `${jsonOf(record)}\n`)
-    .join('');
+  return [...streamJsonLines(data, failed)].join('');
 }

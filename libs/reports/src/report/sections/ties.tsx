@@ -22,7 +22,7 @@ function contrastTable(contrast: Contrast, nameOf: (arm: Arm) => string): Conten
 }
 
 function listTies(data: ReportData, arms: ShownArm[]): Content {
-  const ties = findTies(data, data.rows);
+  const ties = findTies(data, data.rows, SHOWN.contrasts);
   if (!ties)
     return <Aside>Over {MAX_ARMS_COMPARED} arms are too many to compare each with every other.</Aside>;
   if (ties.length === 0) return [<p>No two arms with valid pairs are tied.</p>, <Aside>{METHOD}</Aside>];

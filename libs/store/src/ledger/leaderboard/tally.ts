@@ -15,7 +15,6 @@ const PLANNER = {
   enable_nestloop: 'off',
   enable_mergejoin: 'off',
   enable_sort: 'off',
-  jit: 'off',
   work_mem: '32MB',
   max_parallel_workers_per_gather: '0',
 };
