@@ -33,6 +33,10 @@ test('each arm of the pitfalls example gives the finding that it is named after'
     'CONTEXT_EXCEEDED',
     'CACHE_CARRIED_OVER',
     'SANDBOX_REFUSED',
+    'OVERLAP_TIMEOUT',
+    'OVERLAP_SLOWED',
+    'OVERLAP_GAINED_TIME',
+    'OVERLAP_CACHE_CHANGED',
   ];
   expect([...Object.keys(mishaps), ...needMore].sort()).toEqual(Object.keys(FINDINGS).sort());
   const docs = readFileSync(join(packageRoot, 'docs/reference/findings.md'), 'utf8');

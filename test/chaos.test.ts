@@ -83,7 +83,7 @@ beforeAll(async () => {
   ];
   const engines = { logged: { kind: 'command', start } };
   nodes.push(
-    new NodeProcess(farm, { name: 'near', engines }),
+    new NodeProcess(farm, { name: 'near', engines, overlap: 2 }),
     Object.assign(new NodeProcess(farm, { name: 'far', engines }, { joinFile: 'far.join' }), { relay }),
   );
   await Promise.all(nodes.map((node) => node.start().online()));

@@ -9,6 +9,7 @@ export interface Figure {
   /** Default: a ratio. */
   unit?: string;
   atMost?: number;
+  atLeast?: number;
 }
 
 /** `sized` shrinks a count for a quick look, to no less than `least`. */

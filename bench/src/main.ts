@@ -13,6 +13,8 @@ import { load, report } from './rows/load.js';
 import { opening } from './rows/opening.js';
 import { harbor, slot } from './rows/slot.js';
 import { placement } from './rows/placement.js';
+import { overlap, variedOverlap } from './rows/overlap.js';
+import { overlapCache } from './rows/overlap-cache.js';
 import { queries } from './rows/queries.js';
 import { dependencies, repository } from './rows/real-size.js';
 import { simulation } from './rows/simulation.js';
@@ -28,6 +30,9 @@ const ROWS: Record<string, Row> = {
   idle,
   slot,
   harbor,
+  overlap,
+  'overlap-varied': variedOverlap,
+  'overlap-cache': overlapCache,
   dependencies,
   repository,
   checked,
@@ -57,20 +62,24 @@ function shareOf(text: string): number {
   throw new InvalidArgumentError('Give a number above 0, and at most 1.');
 }
 
-function cellsOf({ what, value, spread = [], unit, atMost }: Figure): string[] {
+function cellsOf({ what, value, spread = [], unit, atMost, atLeast }: Figure): string[] {
   const digits = (number: number): string =>
     number.toLocaleString('en', { maximumSignificantDigits: number >= 1 && number < 1.2 ? 4 : 3 });
+  const target =
+    atLeast === undefined ? atMost !== undefined && digits(atMost) : `at least ${digits(atLeast)}`;
   return [
     what,
     `${digits(value)} ${unit ?? 'times'}`,
     spread.length > 1 ? `${digits(Math.min(...spread))} to ${digits(Math.max(...spread))}` : '',
-    atMost === undefined ? '' : `${digits(atMost)}: ${value <= atMost ? 'holds' : 'MISSED'}`,
+    target
+      ? `${target}: ${value <= (atMost ?? Infinity) && value >= (atLeast ?? -Infinity) ? 'holds' : 'MISSED'}`
+      : '',
   ];
 }
 
 const command = new Command('npm run bench --')
   .description(
-    'Measures the farm on this machine, with scripted models but for the row `speed`. Run nothing else meanwhile.',
+    'Measures the farm on this machine, with scripted models but for the rows `speed` and `overlap-cache`. Run nothing else meanwhile.',
   )
   .addArgument(new Argument('[rows...]', 'which to run (default: all)').choices(Object.keys(ROWS)))
   .option('--share <share>', 'shrink the work for a quick look, in which the targets mean little', shareOf, 1)
@@ -79,7 +88,7 @@ const { share } = command.opts<{ share: number }>();
 
 const table = new Table({
   head: ['Row', 'What', 'Measured', 'Spread', 'At most'],
-  colWidths: [14, 62],
+  colWidths: [17, 62],
   wordWrap: true,
   style: { head: [], border: [], compact: true },
 });
@@ -99,6 +108,6 @@ for (const [name, row] of Object.entries(ROWS)) {
   }
 }
 console.log(
-  `Scripted models but for \`speed\`, ${availableParallelism()} cores, Node.js ${process.versions.node}`,
+  `Scripted models but for \`speed\` and \`overlap-cache\`, ${availableParallelism()} cores, Node.js ${process.versions.node}`,
 );
 console.log(table.toString());

@@ -1,4 +1,4 @@
-// The same trials under other harnesses, one at a time. Each has run once before it is timed, so its caches are warm.
+// The same trials under other harnesses, by default one at a time. Each has run once before it is timed, so its caches are warm.
 
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -16,12 +16,14 @@ export interface Course {
   resultMs: number;
 }
 
-type Peer = (trials: number) => Promise<Course>;
+type Peer<Result = Course> = (trials: number, atOnce?: number) => Promise<Result>;
 
-async function warmedUp(run: (trials: number) => Promise<() => Promise<number[]>>): Promise<Peer> {
-  const timed: Peer = async (trials) => {
+async function warmedUp(
+  run: (trials: number, atOnce: number) => Promise<() => Promise<number[]>>,
+): Promise<Peer> {
+  const timed: Peer = async (trials, atOnce = 1) => {
     const submittedMs = Date.now();
-    const readEnds = await run(trials);
+    const readEnds = await run(trials, atOnce);
     const resultMs = Date.now();
     const endsMs = await readEnds();
     if (endsMs.length !== trials) throw new Error(`The peer passed ${endsMs.length} of ${trials} trials`);
@@ -31,7 +33,8 @@ async function warmedUp(run: (trials: number) => Promise<() => Promise<number[]>
   return timed;
 }
 
-const INSPECT_TASK = `
+function writeInspectTask(agent: string): string {
+  return `
 import time
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -42,7 +45,8 @@ from inspect_ai.util import sandbox
 @solver
 def light():
     async def solve(state, generate):
-        await sandbox().exec(["sh", "-c", ${JSON.stringify(AGENT)}])
+        state.store.set("started", time.time() * 1000)
+        await sandbox().exec(["sh", "-c", ${JSON.stringify(agent)}])
         state.store.set("ended", time.time() * 1000)
         return state
     return solve
@@ -54,7 +58,7 @@ def answer():
         passed = (await sandbox().exec(["sh", "-c", ${JSON.stringify(CHECK)}])).success
         if passed:
             with open("ends", "a") as ends:
-                print(state.store.get("ended"), file=ends)
+                print(state.store.get("started"), state.store.get("ended"), file=ends)
         return Score(value=int(passed))
     return score
 
@@ -63,16 +67,26 @@ def bench():
     open("ends", "w").close()
     return Task([Sample("Task", files={"answer.txt": "0\\n"})], solver=light(), scorer=answer(), sandbox="local")
 `;
+}
 
-export async function prepareInspect(farm: LocalFarm, url: string): Promise<Peer> {
+export async function prepareInspect(
+  farm: LocalFarm,
+  url: string,
+  agent: string = AGENT,
+): Promise<Peer<Course & { wallsMs: number[] }>> {
   const program = join(await pythonWith([INSPECT]), 'bin/inspect');
-  farm.write({ 'bench.py': INSPECT_TASK });
-  return warmedUp(async (trials) => {
+  farm.write({ 'bench.py': writeInspectTask(agent) });
+  const readSpans = async (): Promise<number[][]> =>
+    (await readFile(join(farm.folder, 'ends'), 'utf8'))
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => line.split(' ').map(Number));
+  const peer = await warmedUp(async (trials, atOnce) => {
     const options = [
       '--model',
       'none',
       '--max-samples',
-      '1',
+      String(atOnce),
       '--display',
       'none',
       '--epochs',
@@ -85,8 +99,11 @@ export async function prepareInspect(farm: LocalFarm, url: string): Promise<Peer
       XDG_CACHE_HOME: farm.folder,
     };
     await exec(program, ['eval', 'bench.py', ...options], { cwd: farm.folder, env });
-    return async () =>
-      (await readFile(join(farm.folder, 'ends'), 'utf8')).split('\n').filter(Boolean).map(Number);
+    return async () => (await readSpans()).map(([, endMs = NaN]) => endMs);
+  });
+  return async (trials, atOnce) => ({
+    ...(await peer(trials, atOnce)),
+    wallsMs: (await readSpans()).map(([startMs = NaN, endMs = NaN]) => endMs - startMs),
   });
 }
 

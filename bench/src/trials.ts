@@ -22,6 +22,7 @@ export interface Span {
   node: string;
   startMs: number;
   endMs: number;
+  wallMs: number;
 }
 
 export function taskOf(index: number): { name: string; files: Files } {
@@ -88,7 +89,7 @@ export function withModel<T>(
 export async function findSpans(farm: LocalFarm, id: string): Promise<Span[]> {
   const { counts } = await farm.experiment<{ counts: { planned: number; accepted: number } }>(id);
   const spans = await farm.sql<Span>(
-    `SELECT a.node, extract(epoch FROM "startedAt")::float * 1000 AS "startMs", extract(epoch FROM "endedAt")::float * 1000 AS "endMs"
+    `SELECT a.node, "wallMs", extract(epoch FROM "startedAt")::float * 1000 AS "startMs", extract(epoch FROM "endedAt")::float * 1000 AS "endMs"
     FROM "AttemptEnd" JOIN "Attempt" a ON a.id = "attemptId" JOIN "Trial" t ON t.id = "trialId"
     WHERE "experimentId" = $1 ORDER BY "endedAt"`,
     [id],

@@ -6,6 +6,7 @@ const bench = (...args) => exec(process.execPath, [builtFile('bench/src/main.js'
 test.each([
   ...['idle', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
   ...['transcript', 'viewers', 'opening', 'load', 'report'],
+  ...['overlap', 'overlap-varied', 'overlap-cache'],
   ...['dependencies', 'repository', 'checked', 'speed'],
   ...['weights', 'queries', 'leaderboard', 'bootstrap', 'simulation', 'placement', 'stopping', 'endurance'],
 ])(

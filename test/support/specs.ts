@@ -21,6 +21,11 @@ export const ASK = `node -e '
     process.exit(response.statusCode < 300 ? 0 : 1);
   }).end(JSON.stringify({ model: process.env.TRIALFARM_MODEL, messages }))'`;
 
+/** Shell: like ASK, with `$p` as the prompt. It takes next to no processor time. */
+export function askWithCurl(options = '') {
+  return `curl -sSf ${options} "$OPENAI_BASE_URL/chat/completions" -d '{"messages":[{"role":"user","content":"'$p'"}]}'`;
+}
+
 export const SOLVE = 'echo 42 >answer.txt';
 
 export function shell(script) {

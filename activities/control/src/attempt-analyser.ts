@@ -28,6 +28,7 @@ import {
   gitStateSchema,
   type Grading,
   type Opinion,
+  overlapRecordSchema,
   roundSchema,
   type ServedSettings,
   servedSettingsSchema,
@@ -117,6 +118,7 @@ export class AttemptAnalyser {
       workdir:
         textOf(settings?.workdir) ||
         (capabilitiesOf(task).needsMounts || task.inImage ? null : DEFAULT_WORKDIR),
+      overlap: overlapRecordSchema.nullable().parse(await this.readJson(attempt, ARTIFACT.overlap)),
       engineLog: await text(await this.store.open(attempt.evidence, ARTIFACT.engineLog)),
     };
   }

@@ -8,7 +8,7 @@ import { type LocalFarm, quietly, writeRandomGguf } from '#rig';
 import { type Figure, quotients, repeated, type Row, summariseSamples } from '../figure.js';
 import { withFarm } from '../trials.js';
 
-const LLAMA_CPP = 'llama.cpp=9222=cpu*';
+export const LLAMA_CPP = 'llama.cpp=9222=cpu*';
 const DEPTHS = [512, 1024];
 const ROUNDS = 5;
 /** One core is left to the farm. */

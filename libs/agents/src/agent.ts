@@ -53,6 +53,8 @@ export interface AgentCommand {
   /** Compacts the last conversation, and ends. */
   compact?: { argv: string[]; input: string };
   env: Record<string, string>;
+  /** How long it waits for a reply's headers, where no setting changes that. */
+  headersTimeoutMs?: number;
   /** Folders to put first on PATH. */
   path?: string[];
   /** Texts that are written before it starts, by their path in its home folder, or in /tmp. */

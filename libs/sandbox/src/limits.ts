@@ -6,6 +6,8 @@ import { MemoryWatch } from './memory/watch.js';
 import type { Command, SandboxExit } from './sandbox.js';
 
 const SAMPLE_MS = 250;
+/** A clock that is paused just short of the limit is looked at this often. */
+const LEAST_WAIT_MS = 10;
 
 export interface Watched {
   /** Null while there is nothing to measure. */
@@ -19,9 +21,9 @@ export interface Watched {
 /** Holds one command to its limits, in any kind of sandbox. */
 export class LimitWatch {
   readonly exit: SandboxExit = { exitCode: null, stoppedBy: null, startedAt: new Date(), wallMs: 0 };
-  private clock = performance.now();
+  private startMs: number;
   private isOver = false;
-  private readonly wallTimer: NodeJS.Timeout;
+  private wallTimer: NodeJS.Timeout | undefined;
   private readonly sampler: NodeJS.Timeout;
   private readonly disk: DiskWatch | null;
   private readonly abort = (): void => this.stop('signal');
@@ -36,13 +38,15 @@ export class LimitWatch {
     const sample = async (usage: Usage | null): Promise<void> => {
       const isTooLarge = usage !== null && (await memory.isExceeded(usage));
       if (this.isOver) return;
+      if (usage) command.onUsage?.(usage);
       const isRelieved = usage && command.probes?.enforce(usage.pids, isTooLarge);
       if (isTooLarge && !isRelieved) this.stop('memory');
       if (usage && isIdle?.(usage.cpuMs)) this.stop('idle');
       this.sampler.refresh();
     };
     command.probes?.watch(pids);
-    this.wallTimer = setTimeout(() => this.stop('wall'), command.wallMs);
+    this.startMs = this.readClock();
+    this.awaitWallLimit();
     this.sampler = setTimeout(() => void sample(watched.usage()), SAMPLE_MS);
     this.disk = watched.disk && new DiskWatch(watched.disk, pids, () => this.stop('disk'));
     command.signal?.addEventListener('abort', this.abort);
@@ -52,8 +56,7 @@ export class LimitWatch {
   /** What went before was the sandbox's own start. */
   restartClock(): void {
     this.exit.startedAt = new Date();
-    this.clock = performance.now();
-    this.wallTimer.refresh();
+    this.startMs = this.readClock();
   }
 
   exited(code: number | null): void {
@@ -66,7 +69,7 @@ export class LimitWatch {
     clearTimeout(this.wallTimer);
     clearTimeout(this.sampler);
     this.command.signal?.removeEventListener('abort', this.abort);
-    const exit = { ...this.exit, wallMs: Math.round(performance.now() - this.clock) };
+    const exit = { ...this.exit, wallMs: Math.round(this.readClock() - this.startMs) };
     if (await this.disk?.finish())
       Object.assign(exit, { exitCode: null, stoppedBy: exit.stoppedBy ?? 'disk' });
     await cleanUp(exit).finally(async () => {
@@ -74,6 +77,16 @@ export class LimitWatch {
       if (excess) exit.disk = excess;
     });
     return exit;
+  }
+
+  private readClock(): number {
+    return performance.now() - (this.command.pausedMs?.() ?? 0);
+  }
+
+  private awaitWallLimit(): void {
+    const leftMs = this.command.wallMs - (this.readClock() - this.startMs);
+    if (leftMs <= 0) this.stop('wall');
+    else this.wallTimer = setTimeout(() => this.awaitWallLimit(), Math.max(LEAST_WAIT_MS, leftMs));
   }
 
   private stop(why: SandboxExit['stoppedBy']): void {

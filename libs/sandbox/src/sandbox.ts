@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Readable, Writable } from 'node:stream';
+import type { Usage } from '#libs/host/system';
 import type { DiskBase } from './disk/base.js';
 import type { IdleLimit } from './idle.js';
 import type { ProbeLimit } from './probes.js';
@@ -55,6 +56,10 @@ export interface Command {
   /** For a person's own command: these take the place of the three files, and no output is dropped. */
   attached?: { input: Readable; output: Writable; errors: Writable };
   wallMs: number;
+  /** A running total of time that counts neither against `wallMs` nor in the exit's. */
+  pausedMs?: (() => number) | undefined;
+  /** Is given each sample of what its processes use. */
+  onUsage?: ((usage: Usage) => void) | undefined;
   memoryBytes: number;
   /** What it may add to the folders that it can write, and to its two logs. Default: no limit. */
   diskBytes?: number | null;
@@ -89,6 +94,7 @@ export interface SandboxExit {
   /** Set if it wrote too much. */
   disk?: DiskExcess;
   startedAt: Date;
+  /** Without the time in which its clock was paused. */
   wallMs: number;
 }
 

@@ -16,7 +16,7 @@ export const SHOWN_TRIAL = {
   attempts: {
     ...CHECKED,
     ...fields('id', 'node', 'superseded', 'scripted', 'startedAt', 'ending', 'cause', 'exitCode', 'grade'),
-    ...fields('wallMs', 'turns', 'promptTokens', 'completionTokens', 'ignoredFiles'),
+    ...fields('wallMs', 'queuedMs', 'turns', 'promptTokens', 'completionTokens', 'ignoredFiles'),
     rounds: fields('number', 'stage', 'feedback', 'grade'),
     findings: fields('code', 'severity', 'message', 'evidence'),
     artifacts: STORED,
@@ -49,6 +49,7 @@ function listFacts({ attempts }: ShownTrial, attempt: ShownAttempt): (string | f
   ];
   const costs = [
     wallMs !== null && duration(wallMs),
+    attempt.queuedMs ? `${duration(attempt.queuedMs)} more waiting for its turn` : null,
     turns !== null && plural(turns, 'turn'),
     promptTokens !== null && `${count(promptTokens)} tokens in`,
     completionTokens !== null && `${count(completionTokens)} tokens out`,

@@ -21,6 +21,8 @@ export const polyglot: AgentOf<'polyglot'> = {
     return {
       argv: run,
       resume: [...run, '--resume'],
+      // That of `fetch` in Node.js.
+      headersTimeoutMs: 300_000,
       env: {},
       files: known({
         '.polyglot/settings.json': JSON.stringify(configOf(settings, spec)),

@@ -63,6 +63,7 @@ export const termLlm: AgentOf<'term-llm'> = {
     return {
       argv: ask,
       resume: [...ask, '--resume'],
+      headersTimeoutMs: 120_000,
       env: { TERM_LLM_SKIP_UPDATE_CHECK: '1' },
       files: {
         '.config/term-llm/config.yaml': stringify(configOf(settings, spec)),

@@ -5,6 +5,7 @@ import {
   type Finding,
   type GitState,
   type Grading,
+  type OverlapRecord,
   type Round,
   type ServedSettings,
 } from '#libs/core/protocol';
@@ -17,6 +18,8 @@ export interface WireEvidence extends Transcript {
   served: Pick<ServedSettings, 'context' | 'charsPerToken'> & Partial<Pick<ServedSettings, 'fingerprint'>>;
   uses: ToolUse[];
   engineLog: string;
+  /** Only from a node with `overlap`. */
+  overlap?: OverlapRecord | null;
   /** Where the workspace lay in the sandbox. Null if it may have been moved, and the record does not say where. */
   workdir: string | null;
 }

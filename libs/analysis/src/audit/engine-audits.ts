@@ -5,6 +5,7 @@ import { contextExceeded } from './audits/context-exceeded.js';
 import { contextOverflow } from './audits/context-overflow.js';
 import { noFirstToken, outputAborted, requestRefused, setupFault } from './audits/failed-requests.js';
 import { outputCut } from './audits/output-cut.js';
+import { overlapCacheChanged, overlapGainedTime, overlapSlowed, overlapTimeout } from './audits/overlap.js';
 import { promptTruncated } from './audits/prompt-truncated.js';
 import { samplerOverridden } from './audits/sampler-overridden.js';
 import { streamCut } from './audits/stream-cut.js';
@@ -27,6 +28,10 @@ export const ENGINE_AUDITS: Audit<WireEvidence>[] = [
   outputAborted,
   requestRefused,
   setupFault,
+  overlapTimeout,
+  overlapSlowed,
+  overlapGainedTime,
+  overlapCacheChanged,
 ];
 
 /** Of whether the model ever answered. An attempt that a fault ended has its cause already. */

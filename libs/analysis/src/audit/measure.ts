@@ -16,10 +16,10 @@ const WRITING_COMMAND =
 function timesOf(turns: Turn[]): Pick<Measurements, 'modelMs' | 'toolMs'> {
   const times = { modelMs: 0, toolMs: 0 };
   let last: { endMs: number; calls: boolean } | null = null;
-  for (const { startedAt, durationMs, reply } of turns) {
+  for (const { startedAt, durationMs, queuedMs = 0, reply } of turns) {
     const startMs = Date.parse(startedAt);
     const endMs = Date.parse(startedAt) + durationMs;
-    if (last?.calls) times.toolMs += Math.max(0, startMs - last.endMs);
+    if (last?.calls) times.toolMs += Math.max(0, startMs - queuedMs - last.endMs);
     times.modelMs += Math.max(0, endMs - Math.max(startMs, last?.endMs ?? startMs));
     if (!last || endMs >= last.endMs) last = { endMs, calls: reply.calls.length > 0 };
   }

@@ -63,7 +63,7 @@ export function listArmWarnings({ item, heldBy, score }: Ranked<KnownArm>): Warn
       'The node files gave its engine different settings in different trials.',
     SHARED_ENGINE:
       runs.some(({ sharedEngine }) => sharedEngine) &&
-      'Attempts overlapped on one engine, so their times depend on each other, and they share its energy.',
+      'Attempts used one engine at once, so their times depend on each other, and they share its energy.',
     SCORER_GUIDED:
       Boolean(variant.feedbackTurns) &&
       'The agent was told which checks had failed, and tried again. This is not the rate of an agent that works alone.',

@@ -8,6 +8,13 @@ function countWith(rows: TrialRow[], wanted: FindingCode): number {
   return rows.filter(({ findings }) => findings.some(({ code }) => code === wanted)).length;
 }
 
+const TIME_CHANGED: string[] = [
+  'OVERLAP_SLOWED',
+  'OVERLAP_GAINED_TIME',
+  'OVERLAP_CACHE_CHANGED',
+  'OVERLAP_TIMEOUT',
+] satisfies FindingCode[];
+
 function lacksOf({ traits }: TrialRow): string | null {
   return traits?.fingerprint[SHORTCOMINGS.sandbox] ?? null;
 }
@@ -26,6 +33,15 @@ export const SHORTCOMING_RULES: Record<string, (rows: TrialRow[]) => string | fa
     return (
       count > 0 &&
       `${count} of ${rows.length} trials began with the engine's prompt cache not empty. Their times may be too low, and depend on their order.`
+    );
+  },
+  OVERLAP_DISTURBED(rows) {
+    const count = rows.filter(({ findings }) =>
+      findings.some(({ code }) => TIME_CHANGED.includes(code)),
+    ).length;
+    return (
+      count > 0 &&
+      `${count} of ${rows.length} trials were disturbed by the attempts that they took turns with, so their times may not be what they would be alone.`
     );
   },
   LARGER_CONTEXT(rows) {

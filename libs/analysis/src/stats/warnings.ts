@@ -129,7 +129,7 @@ const RULES: Record<string, Rule> = {
   SPILLED: spilled,
   SHARED_ENGINE: (rows) =>
     rows.some(({ sharedEngine }) => sharedEngine) &&
-    'Attempts overlapped on one engine, so their times depend on each other.',
+    'Attempts used one engine at once, so their times depend on each other.',
   ...SHORTCOMING_RULES,
   RETRIED: retried,
   SELF_GRADED: selfGraded,

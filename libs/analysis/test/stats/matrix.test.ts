@@ -129,6 +129,7 @@ const traits = (fingerprint, firstRequestBytes = 48_000) => ({ traits: { fingerp
 test.each([
   ['SCRIPTED', { scripted: true }, {}],
   ['SHARED_ENGINE', { sharedEngine: true }, {}],
+  ['OVERLAP_DISTURBED', { findings: [{ code: 'OVERLAP_SLOWED', severity: 'NOTE' }] }, {}],
   ['WARM_CACHE', { findings: [{ code: 'CACHE_CARRIED_OVER', severity: 'NOTE' }] }, {}],
   ['LARGER_CONTEXT', { findings: [{ code: 'CONTEXT_EXCEEDED', severity: 'NOTE' }] }, {}],
   ['SANDBOX_LIMITED', traits({ 'sandbox lacks': 'a write to /tmp' }), traits({})],

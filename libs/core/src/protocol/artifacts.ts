@@ -27,6 +27,7 @@ export const ARTIFACT = {
   telemetry: 'telemetry.jsonl',
   settings: 'settings.json',
   rounds: 'rounds.json',
+  overlap: 'overlap.json',
   closing: 'closing.txt',
   network: 'network.jsonl',
   downloads: 'downloads.tar.gz',

@@ -58,7 +58,7 @@ export const attemptEndSchema = attemptFactsSchema.extend({
   podFailure: z.enum(POD_FAILURES).optional(),
   /** The node found a fault in how it serves this arm, or every arm of this model. */
   setupFault: z.object({ scope: z.enum(['arm', 'model']), reason: z.string() }).optional(),
-  /** Interrupted because the node was asked to stop, which says nothing against the model. */
+  /** Interrupted because the node was asked to stop, or for another attempt's fault. That says nothing against the model. */
   byShutdown: z.boolean(),
   startedAt: z.string(),
   endedAt: z.string(),

@@ -25,7 +25,12 @@ export interface Exchange {
   round: number;
   method: string;
   path: string;
+  /** When it arrived, plus `queuedMs`. The times below count from then. */
   startedAt: string;
+  /** Only under `overlap`: how long it waited for the attempt's turn, with the attempt's clock stopped. */
+  queuedMs?: number;
+  /** Only under `overlap`: another attempt had used the engine since this attempt last did. */
+  afterOthers?: boolean;
   firstByteMs: number | null;
   /** Null unless the reply was streamed. */
   firstTokenMs: number | null;
@@ -61,6 +66,36 @@ export interface Exchange {
 }
 
 const texts = z.array(z.string());
+
+/** What `overlap` did to an attempt's time, as far as its node could measure that. */
+export const overlapRecordSchema = z.object({
+  wallMs: z.number(),
+  /** What its tools lost to the other attempts' use of the processor. */
+  contendedMs: z.number(),
+  /** What its replies lost to the other attempts' tools. */
+  slowDecodeMs: z.number(),
+  /** Decoding beside busy tools, for which the node had no undisturbed reply to compare with. */
+  uncomparedDecodeMs: z.number(),
+  /** Parallel requests waited this long, with its clock running, so that another attempt would not starve. */
+  heldBackMs: z.number(),
+  /** Its background jobs ran on for this long while its clock was stopped. */
+  backgroundMs: z.number(),
+  /** The engine has a prompt cache that the node cannot keep apart for each attempt. */
+  sharesCache: z.boolean(),
+});
+export type OverlapRecord = z.output<typeof overlapRecordSchema>;
+
+const HARMLESS_STRETCH = { share: 0.05, ms: 250 };
+
+export function sumStretchMs({ contendedMs, slowDecodeMs, heldBackMs }: OverlapRecord): number {
+  return contendedMs + slowDecodeMs + heldBackMs;
+}
+
+/** It took over 5% longer than it would have alone. Less than one sample's length cannot be told from noise. */
+export function isStretched(record: OverlapRecord): boolean {
+  const stretchMs = sumStretchMs(record);
+  return stretchMs > Math.max(HARMLESS_STRETCH.ms, HARMLESS_STRETCH.share * (record.wallMs - stretchMs));
+}
 
 /** What an attempt did to the repository. */
 export const changesSchema = z.object({

@@ -61,6 +61,8 @@ export const presenceSchema = z.object({
   slots: z.int().min(1),
   /** How many attempts take turns at each slot. */
   overlap: z.int().min(1).default(1),
+  /** Less than `overlap` while attempts have disturbed each other. */
+  overlapNow: z.int().min(1).default(1),
   engines: z.array(z.string()),
   /** Those of the kind `openai`, whose `hf:` ids are the server's own names and not to be pulled. */
   hostedEngines: z.array(z.string()).optional(),

@@ -86,6 +86,33 @@ const ENGINE = {
   },
 } satisfies Record<string, FindingDefinition>;
 
+const OVERLAP = {
+  OVERLAP_TIMEOUT: {
+    severity: 'note',
+    meaning:
+      "The agent gave up on a request that had waited for the attempt's [turn](../guides/overlap-attempts.md). The severity is invalid if it got no answer after that.",
+    advice: "Raise the agent's own timeout, or lower the node's `overlap`.",
+  },
+  OVERLAP_SLOWED: {
+    severity: 'note',
+    meaning:
+      'The attempt took over 5% longer than it would have alone, because other attempts competed for the processor or slowed decoding. The node then overlaps less.',
+    advice:
+      'Do not compare its time. If it met the wall limit, run it again. If this recurs, lower `overlap`.',
+  },
+  OVERLAP_GAINED_TIME: {
+    severity: 'note',
+    meaning: "A job that the agent had left in the background ran on while the attempt's clock was stopped.",
+    advice: 'Its time may be too low. Run such tasks on a node without `overlap`.',
+  },
+  OVERLAP_CACHE_CHANGED: {
+    severity: 'note',
+    meaning:
+      "After another attempt's turn, the engine had lost a part of this attempt's prompt cache, had more cached than this attempt had sent, or gave no count of cached tokens.",
+    advice: 'Use the engine kind `llama.cpp`, or give the server room for a cache of each attempt.',
+  },
+} satisfies Record<string, FindingDefinition>;
+
 const AGENT = {
   NO_MODEL_REQUEST: {
     severity: 'invalid',
@@ -247,9 +274,14 @@ const WORK = {
 } satisfies Record<string, FindingDefinition>;
 
 /** By what a finding is about. */
-export const FINDING_GROUPS = { 'The engine': ENGINE, 'The agent': AGENT, "The model's work": WORK };
+export const FINDING_GROUPS = {
+  'The engine': ENGINE,
+  'Overlapping attempts': OVERLAP,
+  'The agent': AGENT,
+  "The model's work": WORK,
+};
 
-export const FINDINGS = { ...ENGINE, ...AGENT, ...WORK };
+export const FINDINGS = { ...ENGINE, ...OVERLAP, ...AGENT, ...WORK };
 
 export type FindingCode = keyof typeof FINDINGS;
 

@@ -35,7 +35,7 @@ export const nodeSchema = section({
     .max(MAX_OVERLAP)
     .default(1)
     .describe(
-      "How many attempts take turns at each slot, so that the engine works for one while the others run their tools. An attempt's clock stops while it waits for its turn. Each needs the memory for a context of its own.",
+      'How many attempts [take turns](../guides/overlap-attempts.md) at the engine, so that it works for one while the others run their tools. Each needs the memory for a context of its own. It needs `slots: 1`.',
     ),
   gradeAlongside: z
     .boolean()
@@ -52,6 +52,9 @@ export const nodeSchema = section({
     .describe('The most disk space that pushed weights may take on this node.'),
   hours: hoursSchema.optional(),
   guard: guardSchema.describe('When the resource guard stops an attempt, or starts none.'),
+}).refine(({ slots, overlap }) => slots === 1 || overlap === 1, {
+  path: ['overlap'],
+  error: 'it needs "slots: 1", since the engine must work for one attempt at a time',
 });
 
 export type NodeSpec = z.output<typeof nodeSchema>;

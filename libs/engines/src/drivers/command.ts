@@ -13,12 +13,15 @@ export const command: Driver<SpecOf<'command'>> = {
 
   refusals: refusedContext,
 
-  start: (engine, model, host) =>
-    startServer(host, {
+  async start(engine, model, host) {
+    const server = await startServer(host, {
       commandFor: (port) => commandOf(engine, model, host, port),
       readyPath: '/v1/models',
       cwd: engine.folder,
-    }),
+    });
+    const port = Number(new URL(server.baseUrl).port);
+    return { ...server, argvAlone: commandOf(engine, model, { ...host, overlap: 1 }, port) };
+  },
 
   async check({ start: [program = ''], folder }) {
     const path = await which(program.includes('/') ? resolve(folder, program) : program, { nothrow: true });

@@ -41,10 +41,17 @@ function findDriver(engine: EngineSpec): Driver<EngineSpec> {
 }
 
 /** A sentence that names each setting that this kind of engine cannot apply, or null. */
-export function findRefusedSetting(engine: EngineSpec, model: EngineModel, slots: number): string | null {
+export function findRefusedSetting(
+  engine: EngineSpec,
+  model: EngineModel,
+  slots: number,
+  overlap: number = 1,
+): string | null {
   const driver = findDriver(engine);
+  const lack = overlap > 1 && driver.refusesOverlap?.(engine, model);
   const refused = [
     ...driver.refusals(engine, model, slots),
+    ...(lack ? [`the node's overlap (${lack})`] : []),
     ...(model.build === undefined || driver.provide
       ? []
       : ['build (only llama.cpp is installed by the node)']),
@@ -120,7 +127,7 @@ export async function startEngine(
   host: EngineHost,
 ): Promise<RunningEngine> {
   const requireApplicable = (arm: EngineModel): void => {
-    const refusal = findRefusedSetting(engine, arm, host.slots);
+    const refusal = findRefusedSetting(engine, arm, host.slots, host.overlap);
     if (refusal) throw new RefusedSettingError(refusal);
   };
   requireApplicable(model);

@@ -1,4 +1,4 @@
-import type { Upstream } from '#libs/engines/gateway';
+import type { SlotOwner, Upstream } from '#libs/engines/gateway';
 import type { Device, GpuTelemetry, Placed } from '#libs/core/protocol';
 import type { InstallContext } from '#libs/host/programs';
 import type { EngineSpec, ModelSpec } from '#libs/core/spec';
@@ -13,6 +13,8 @@ export interface EngineHost {
   /** For its log and its records. Two engines that run at once need two folders. */
   folder: string;
   slots: number;
+  /** How many attempts take turns at it, each with a prompt cache of its own. Default: 1. */
+  overlap?: number;
   /** The environment for programs that it starts, free of the farm's secrets. */
   env: NodeJS.ProcessEnv;
   /** Aborts when the load has taken too long, or the node stops. */
@@ -26,6 +28,8 @@ export interface EngineHost {
 export interface PrepareOptions {
   /** No other attempt uses the engine, so its prompt cache may be cleared. */
   alone: boolean;
+  /** Under `overlap`, which of the attempts it is, from 0. */
+  seat?: number | undefined;
   signal: AbortSignal;
 }
 
@@ -35,6 +39,8 @@ export interface Prepared {
   /** Request fields to add when neither the spec nor the agent gave them. */
   defaults: Record<string, unknown>;
   cacheCleared: boolean;
+  /** Under `overlap`, from an engine that can keep each attempt's prompt cache apart. */
+  ownSlots?: SlotOwner;
 }
 
 export interface RunningEngine extends Upstream {
@@ -48,6 +54,10 @@ export interface RunningEngine extends Upstream {
   packageVersion?: string;
   /** Its command line, if the node started it. */
   argv: string[] | null;
+  /** What that would be without `overlap`, which changes no reply. Default: the same. */
+  argvAlone?: string[];
+  /** Of its first process, if the node started it. */
+  pid?: number | undefined;
   /** Settings in effect that `argv` does not show. No secrets. */
   flags: Record<string, unknown>;
   /** Variables that the node sets for its own needs, and that change no reply. */
@@ -102,6 +112,8 @@ export interface Driver<Spec extends EngineSpec> {
   start(engine: Spec, model: EngineModel, host: EngineHost): Promise<RunningEngine>;
   /** The settings that it cannot apply, each as a name with the reason in brackets. */
   refusals(engine: Spec, model: EngineModel, slots: number): string[];
+  /** Why attempts cannot take turns at it, if that is known. */
+  refusesOverlap?(engine: Spec, model: EngineModel): string | null;
   takesWeights(engine: Spec): boolean;
   ownFileOf?(engine: Spec, id: string): string;
   /** Starts no engine. Without it, the node cannot tell which weights are served. */
@@ -120,6 +132,9 @@ export interface Driver<Spec extends EngineSpec> {
 export class RefusedSettingError extends Error {
   override readonly name = 'RefusedSettingError';
 }
+
+export const OLLAMA_SHARES_CACHE =
+  'Ollama picks the slot itself, and copies cached prompts between slots; use llama.cpp, or remove "overlap"';
 
 /** For an engine that takes every setting from the request. */
 export function asDeclared(model: EngineModel): Prepared {

@@ -1,6 +1,6 @@
 export { discoverEngines, type FoundEngine, listDefaultModelFolders } from './discover.js';
 export * from './drivers.js';
-export { type EngineHost, RefusedSettingError, type RunningEngine } from './engine.js';
+export { type EngineHost, OLLAMA_SHARES_CACHE, RefusedSettingError, type RunningEngine } from './engine.js';
 export { ggufParts } from './gguf.js';
 export { findGpuLoss } from './gpu-loss.js';
 export { blameForCut, findBlame, type TestedEngine } from './inquiry.js';

@@ -1,5 +1,6 @@
 import { isAbsolute } from 'node:path';
 import type { EngineModel, SpecOf } from './engine.js';
+import { BY_LAST_USE } from './llama-cpp-slots.js';
 
 const PARALLEL = ['-np', '--parallel'];
 const CONTEXT = ['-c', '--ctx-size'];
@@ -65,6 +66,23 @@ export function sizedArgs(engine: Engine, model: EngineModel, slots: number): st
   const parallel = lastOf(args, PARALLEL) ? [] : ['-np', String(slots)];
   const context = model.context ? ['-c', String(model.context * serverSlots(args, slots))] : [];
   return [...args, ...parallel, ...context];
+}
+
+/** Why it could not give each attempt a whole context and a prompt cache of its own. */
+export function refuseOverlap(engine: Engine, model: EngineModel): string | null {
+  const args = [...engine.args, ...model.args];
+  const sharing = lastOf(args, [...UNIFIED, ...NOT_UNIFIED])?.name ?? '';
+  if (UNIFIED.includes(sharing)) return `with ${sharing} in args, the attempts would share one context`;
+  return model.context === undefined && !Number(lastOf(args, CONTEXT)?.value)
+    ? 'the model declares no context, so the node cannot give each attempt the whole of it'
+    : null;
+}
+
+/** They follow `sizedArgs`, and multiply its slots. */
+export function overlapArgs(sized: string[], overlap: number): string[] {
+  if (overlap === 1) return [];
+  const multiply = (names: string[]): string => String(Number(lastOf(sized, names)?.value) * overlap);
+  return ['-np', multiply(PARALLEL), '-c', multiply(CONTEXT), ...BY_LAST_USE];
 }
 
 /** The adapters, templates and the like that these args name by absolute paths. A value may be `FILE:SCALE,FILE:SCALE`. */

@@ -1,12 +1,20 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import { range } from 'd3-array';
 import { z } from 'zod';
-import { cacheFolder, exec } from '#libs/host/system';
+import { cacheFolder, exec, messageOf } from '#libs/host/system';
 import { Api, nullOn, rootOf } from './api.js';
 import { checkProgram, missingFolder, requireProgram } from './checks.js';
-import { type Driver, type Prepared, requireContext, type SpecOf } from './engine.js';
+import { type Driver, type Prepared, RefusedSettingError, requireContext, type SpecOf } from './engine.js';
 import { findGgufs, requireWholeModel } from './gguf.js';
-import { cacheRamArg, listFilesIn, refusedOptions, sizedArgs } from './llama-cpp-args.js';
+import {
+  cacheRamArg,
+  listFilesIn,
+  overlapArgs,
+  refusedOptions,
+  refuseOverlap,
+  sizedArgs,
+} from './llama-cpp-args.js';
 import {
   findLlamaProgram,
   identifyCondaBuild,
@@ -14,6 +22,7 @@ import {
   provideLlamaProgram,
 } from './llama-cpp-build.js';
 import { findLogVariables, listLlamaDevices } from './llama-cpp-devices.js';
+import { OwnSlots, touchSlot } from './llama-cpp-slots.js';
 import { refusedSampler } from './refusals.js';
 import { llamaSamplerArgs, llamaServesSampler } from './sampler-reach.js';
 import { startServer } from './server-process.js';
@@ -48,8 +57,8 @@ function optionsIn(env: NodeJS.ProcessEnv): string[] {
 }
 
 /** False if this server cannot, as some cannot with a vision projector. */
-async function eraseSlots(api: Api, count: number): Promise<boolean> {
-  for (let slot = 0; slot < count; slot++) {
+async function eraseSlots(api: Api, slots: number[]): Promise<boolean> {
+  for (const slot of slots) {
     const answer = await api.send('POST', `/slots/${slot}?action=erase`, {}).catch(nullOn(400, 404, 501));
     if (answer === null) return false;
   }
@@ -75,6 +84,8 @@ export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
     ...refusedOptions(engine, model, slots),
   ],
 
+  refusesOverlap: refuseOverlap,
+
   provide: async (engine, build, context) => ({
     ...engine,
     program: await provideLlamaProgram(engine, build, context),
@@ -97,27 +108,33 @@ export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
       ...(model.offload === 'none' ? ['-dev', 'none'] : []),
     ];
     const cachesInRam = Number(cacheRamArg(engine, model) ?? env.LLAMA_ARG_CACHE_RAM) !== 0;
+    const { overlap = 1 } = host;
+    if (overlap > 1 && cachesInRam)
+      throw new RefusedSettingError(
+        "with --cache-ram, attempts that overlap would gain from each other's prompts; set it to 0",
+      );
     // Nothing is saved there, but without such a folder the server refuses to erase a slot.
     const slotFolder = join(host.folder, 'llama-slots');
     await mkdir(slotFolder, { recursive: true });
 
     const samplerArgs = llamaSamplerArgs(model);
-    const server = await startServer(host, {
-      commandFor: (port) => [
-        ...[
-          program,
-          '-m',
-          weights,
-          '--alias',
-          model.id,
-          '--jinja',
-          '--offline',
-          '--slot-save-path',
-          slotFolder,
-        ],
-        ...[...args, '--host', '127.0.0.1', '--port', String(port)],
-        ...samplerArgs,
+    const commandFor = (port: number | string, attempts: number): string[] => [
+      ...[
+        program,
+        '-m',
+        weights,
+        '--alias',
+        model.id,
+        '--jinja',
+        '--offline',
+        '--slot-save-path',
+        slotFolder,
       ],
+      ...[...args, ...overlapArgs(args, attempts), '--host', '127.0.0.1', '--port', String(port)],
+      ...samplerArgs,
+    ];
+    const server = await startServer(host, {
+      commandFor: (port) => commandFor(port, overlap),
       envFor: () => ({ ...env, ...nodeVariables }),
       readyPath: '/health',
     });
@@ -129,12 +146,20 @@ export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
         throw new Error(`${program} did not report its context at /props`, { cause: error });
       });
     const context = props.default_generation_settings.n_ctx;
-    const slots = props.total_slots ?? host.slots;
+    const allSlots = props.total_slots ?? host.slots * overlap;
+    const slots = allSlots / overlap;
+    if (overlap > 1)
+      await touchSlot(new Api(root, host.signal), 0).catch((error: unknown) => {
+        throw new RefusedSettingError(
+          `this build cannot keep each attempt to its own slot, which overlap needs: ${messageOf(error)}`,
+        );
+      });
     const ownBuild = props.build_info ?? null;
     const conda = await identifyCondaBuild(program);
     let lacking: Promise<boolean> | undefined;
     return {
       ...server,
+      argvAlone: commandFor(new URL(root).port, 1),
       samplerArgs,
       servesSampler: (arm, viaMessages) => llamaServesSampler(model, arm, viaMessages),
       ignoresThinkingBudget: () => (lacking ??= lacksThinkingBudget(program)),
@@ -148,8 +173,14 @@ export const llamaCpp: Driver<SpecOf<'llama.cpp'>> = {
       async prepare(arm, options): Promise<Prepared> {
         const prepared = await server.prepare(arm, options);
         requireContext(arm, context);
-        const erased = options.alone && (await eraseSlots(new Api(root, options.signal), slots));
-        return { ...prepared, cacheCleared: erased && !cachesInRam };
+        const { alone, seat, signal } = options;
+        const own = range(slots).map((index) => (seat ?? 0) * slots + index);
+        const erased = (alone || seat !== undefined) && (await eraseSlots(new Api(root, signal), own));
+        return {
+          ...prepared,
+          cacheCleared: erased && !cachesInRam,
+          ...(overlap > 1 && { ownSlots: new OwnSlots(root, own, allSlots) }),
+        };
       },
     };
   },

@@ -10,6 +10,7 @@ import { checkProgram, checkServer, missingFolder } from './checks.js';
 import {
   type Driver,
   notOurProcess,
+  OLLAMA_SHARES_CACHE,
   type Prepared,
   RefusedSettingError,
   requireContext,
@@ -82,6 +83,8 @@ export const ollama: Driver<SpecOf<'ollama'>> = {
     ...refusedSampler(model, { repetition_penalty: 'it calls that repeat_penalty' }),
     ...refusedArgs(model, 'it has no options for a model; use the engine\'s "env"'),
   ],
+
+  refusesOverlap: () => OLLAMA_SHARES_CACHE,
 
   async start(engine, model, host) {
     const blob = host.weights ? await readBlob(host.weights, host.signal) : null;

@@ -42,6 +42,9 @@ export const omlx: Driver<SpecOf<'omlx'>> = {
     ...refusedArgs(model, 'a server at a URL takes none'),
   ],
 
+  refusesOverlap: () =>
+    'oMLX has one prompt cache for all requests, so an attempt would gain from the others',
+
   async start(engine, model, host) {
     const root = rootOf(engine.url);
     const apiKey = readApiKey(engine);

@@ -25,7 +25,7 @@ export function commandOf(engine: Started, model: EngineModel, host: EngineHost,
     MODEL: model.id,
     PORT: port,
     CONTEXT: model.context,
-    SLOTS: host.slots,
+    SLOTS: host.slots * (host.overlap ?? 1),
     WEIGHTS: host.weights,
   };
   const filled = engine.start.map((word) =>

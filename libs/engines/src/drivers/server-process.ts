@@ -91,6 +91,7 @@ export async function startServer(
     context: null,
     build: null,
     argv,
+    pid: child.pid,
     logFile,
     flags: {},
     died: death.signal,

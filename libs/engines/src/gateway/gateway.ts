@@ -8,12 +8,14 @@ import {
   dialectAt,
   DIALECTS,
   type ExchangeOutline,
-  type Message,
+  type Json,
   outlineOf,
   parseObject,
+  type Reply,
   withoutQuery,
 } from '#libs/analysis/wire';
 import { type Declared, samplerRefusal, withDeclaredSettings } from './declared.js';
+import { keepAlive } from './keep-alive.js';
 import { buildListing } from './listings.js';
 import { LoopWatch } from './loops.js';
 import { isTurn, lineOf } from './record.js';
@@ -22,6 +24,8 @@ import { forwardedHeaders, MAX_BODY_BYTES, relay, type Relayed, sendError, type 
 const MAX_CONNECTIONS = 64;
 const MAX_REFUSALS_RECORDED = 100;
 const MAX_FAULTS_IN_A_ROW = 30;
+/** Of the agent's timeout. An early stream hides a later status, so it is opened late. */
+const KEEP_ALIVE_SHARE = 0.8;
 
 const SERVED = `The gateway serves only lists of models, and POST to ${[...DIALECTS.keys()].join(', ')}`;
 const NOT_FORWARDED = {
@@ -53,6 +57,11 @@ export interface OpenExchange {
   received: () => string;
 }
 
+/** An attempt's turn at the engine, for one request. */
+export interface EngineTurn extends Required<Pick<Exchange, 'queuedMs' | 'afterOthers'>> {
+  release(): void;
+}
+
 export interface GatewayOptions {
   main: Route;
   /** Takes the requests that name its id. */
@@ -62,17 +71,22 @@ export interface GatewayOptions {
   recordFile: string;
   /** For a later run of the agent in one attempt: its round, and what the record holds already. */
   resumes?: { round: number; requests: number; turns: number };
+  /** Under `overlap`: waits until the attempt may use the engine, or the signal aborts. */
+  takeTurn?: (signal: AbortSignal) => Promise<EngineTurn>;
+  /** How long the agent waits for a reply's headers, where that cannot be set. */
+  headersTimeoutMs?: number | undefined;
   onRequest?: () => void;
   /** A request goes to an engine. Gives a function that is called when the engine has done with it. */
   onForward?: (isAuxiliary: boolean) => () => void;
   /** Gives a function that is called when that exchange has ended. */
   onOpen?: (open: OpenExchange) => () => void;
-  onExchange?: (exchange: ExchangeOutline) => void;
+  onExchange?: (exchange: ExchangeOutline, reply: Reply | null) => void;
   /** The attempt should end. */
   onLimit: (limit: GatewayLimit) => void;
 }
 
-type Outcome = Relayed & Pick<Exchange, 'headers' | 'overrides' | 'forwarded' | 'auxiliary'>;
+type Outcome = Relayed &
+  Pick<Exchange, 'headers' | 'overrides' | 'forwarded' | 'auxiliary' | 'queuedMs' | 'afterOthers'>;
 
 /** The body, or null if it is too large. */
 async function readBody(request: IncomingMessage): Promise<string | null> {
@@ -157,11 +171,11 @@ export class Gateway {
       path,
       startedAt: new Date().toISOString(),
     };
-    const conclude = (outcome: Outcome, reply: Message | null): void => {
-      const durationMs = Math.round(performance.now() - clock);
-      this.save({ ...arrival, durationMs, request: text ?? '', ...outcome });
-      if (dialect && this.loops.isRefusedAgain({ ...arrival, durationMs, ...outcome }, reply))
-        onLimit('refusals');
+    const conclude = (outcome: Outcome, reply: Reply | null): void => {
+      const durationMs = Math.max(0, Math.round(performance.now() - clock) - (outcome.queuedMs ?? 0));
+      const exchange = { ...arrival, durationMs, request: text ?? '', ...outcome };
+      this.save(exchange, reply);
+      if (dialect && this.loops.isRefusedAgain(exchange, reply?.message ?? null)) onLimit('refusals');
     };
     const refuse = (status: number, error: string): void => {
       sendError(response, dialect, status, error);
@@ -188,6 +202,9 @@ export class Gateway {
 
     const { body, overrides } = withDeclaredSettings(dialect, asked, target);
     this.counts.inFlight += turns;
+    const { turn, stopKeepingAlive } = await this.awaitTurn(asked, response);
+    const waited = turn && { queuedMs: turn.queuedMs, afterOthers: turn.afterOthers };
+    arrival.startedAt = new Date(Date.parse(arrival.startedAt) + (turn?.queuedMs ?? 0)).toISOString();
     const exchange = {
       ...arrival,
       ...NOT_FORWARDED,
@@ -207,34 +224,63 @@ export class Gateway {
       declaredContext: target.model.context,
       agent: response,
       signal: this.closing.signal,
+      onAnswer: stopKeepingAlive,
       onStart: (received) => {
         if (target === main) onClosed = this.options.onOpen?.({ exchange, received });
       },
     }).finally(() => {
       this.counts.inFlight -= turns;
+      stopKeepingAlive();
       onDone?.();
       onClosed?.();
     });
     conclude(
       {
         ...relayed,
+        ...waited,
         headers: forwardedHeaders(headers),
         overrides,
         forwarded: true,
         auxiliary: target !== main,
       },
-      reply.message,
+      reply,
     );
+    // The next attempt's clock must not run while the engine still works for this one.
+    const windingDown = relayed.closedBy && turn && target.upstream.ownSlots?.windDown();
+    if (windingDown) void windingDown.then(() => turn.release());
+    else turn?.release();
     this.counts.faultsInARow = relayed.engineFault ? this.counts.faultsInARow + 1 : 0;
     if (this.counts.faultsInARow >= MAX_FAULTS_IN_A_ROW) onLimit('faults');
   }
 
-  private save(exchange: Exchange): void {
+  private async awaitTurn(
+    asked: Json,
+    agent: ServerResponse,
+  ): Promise<{ turn: EngineTurn | undefined; stopKeepingAlive: () => void }> {
+    const { takeTurn, headersTimeoutMs } = this.options;
+    const stopKeepingAlive =
+      takeTurn && headersTimeoutMs && asked.stream === true
+        ? keepAlive(agent, KEEP_ALIVE_SHARE * headersTimeoutMs)
+        : (): void => undefined;
+    if (!takeTurn) return { turn: undefined, stopKeepingAlive };
+    const left = new AbortController();
+    const leave = (): void => left.abort();
+    agent.once('close', leave);
+    this.closing.signal.addEventListener('abort', leave);
+    if (agent.destroyed) leave();
+    const turn = await takeTurn(left.signal);
+    this.closing.signal.removeEventListener('abort', leave);
+    // One that did not wait meets the agent's timeout as it would alone.
+    if (turn.queuedMs === 0) stopKeepingAlive();
+    return { turn, stopKeepingAlive };
+  }
+
+  private save(exchange: Exchange, reply: Reply | null): void {
     if (exchange.forwarded) this.lastExchangeMs = performance.now();
     else if (++this.counts.refusals > MAX_REFUSALS_RECORDED) return;
     this.record.write(lineOf(exchange));
     this.outlines.push(outlineOf(exchange));
-    this.options.onExchange?.(exchange);
+    this.options.onExchange?.(exchange, reply);
     if (isTurn(exchange)) this.counts.turns++;
   }
 }

@@ -12,6 +12,7 @@ import {
   type Reply,
 } from '#libs/analysis/wire';
 import { isEngineFault } from './blame.js';
+import { asErrorEvent } from './keep-alive.js';
 
 export const MAX_BODY_BYTES = 64 * 1024 ** 2;
 const PASSED_HEADERS = ['content-type', 'retry-after'];
@@ -20,11 +21,27 @@ const FORWARDED_HEADERS = ['anthropic-version', 'anthropic-beta'];
 const OPENING_BYTES = 64 * 1024;
 const SECRET_KEY_LENGTH = 16;
 
+export interface SlotClaim {
+  /** They send a request to that slot. */
+  fields: Json;
+  release: () => void;
+}
+
+/** The slots of an engine that are one attempt's own. */
+export interface SlotOwner {
+  count: number;
+  /** Waits until one of them is free. */
+  claim(path: string, body: Json, signal: AbortSignal): Promise<SlotClaim>;
+  /** Returns once the engine has stopped working on requests that were closed early. */
+  windDown(): Promise<void>;
+}
+
 /** An OpenAI-style server. */
 export interface Upstream {
   /** Such as http://127.0.0.1:8080/v1 */
   baseUrl: string;
   apiKey: string | null;
+  ownSlots?: SlotOwner;
 }
 
 export type Relayed = Pick<
@@ -57,6 +74,8 @@ export interface RelayJob {
   signal: AbortSignal;
   /** Is given a way to read what has come of the reply so far. */
   onStart?: (received: () => string) => void;
+  /** Called before anything is written to the agent. */
+  onAnswer?: () => void;
 }
 
 export function sendError(
@@ -66,9 +85,9 @@ export function sendError(
   message: string,
 ): void {
   const error = dialect?.name === 'ollama' ? message : { message, type: 'trialfarm_gateway', code: status };
-  response
-    .writeHead(status, { 'content-type': 'application/json' })
-    .end(JSON.stringify({ type: 'error', error }));
+  const json = JSON.stringify({ type: 'error', error });
+  if (response.headersSent) response.end(asErrorEvent(json));
+  else response.writeHead(status, { 'content-type': 'application/json' }).end(json);
 }
 
 /** A provider's base address need not end in /v1. Ollama's own API lies beside it. */
@@ -131,7 +150,8 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
   if (agent?.destroyed) closeByAgent();
 
   const started = performance.now();
-  const sent = JSON.stringify(body);
+  let sent = '';
+  let claim: SlotClaim | undefined;
   const arrivals: Arrival[] = [];
   let status: number | null = null;
   let failure: string | null = null;
@@ -147,12 +167,15 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
   job.onStart?.(received);
 
   try {
+    claim = await upstream.ownSlots?.claim(job.path, body, closing.signal);
+    sent = JSON.stringify({ ...body, ...claim?.fields });
     const options = { method: 'POST', headers: headersOf(job, dialect), signal: closing.signal };
     const { request, response } = openRequest(urlOf(job), options);
     request.end(sent);
-    const reply = await response;
+    const reply = await response.finally(job.onAnswer);
     status = reply.statusCode ?? 502;
-    if (agent) passHeaders(reply, agent);
+    const wasOpened = agent?.headersSent;
+    if (agent && !wasOpened) passHeaders(reply, agent);
     const live = status < 300 ? agent : null;
 
     let bytes = 0;
@@ -161,7 +184,7 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
       if (live && !live.write(chunk)) await once(live, 'drain', { signal: closing.signal });
       if ((bytes += chunk.length) > MAX_BODY_BYTES) closeByFarm();
     }
-    agent?.end(live ? undefined : received());
+    agent?.end(live ? undefined : wasOpened ? asErrorEvent(received()) : received());
   } catch (error) {
     close('engine');
     failure = explainUnreachable(messageOf(error));
@@ -169,6 +192,7 @@ export async function relay(job: RelayJob): Promise<Relayed & { reply: Reply }> 
     // The agent must see the cut too, after the bytes that came before it.
     else agent?.socket?.destroySoon();
   } finally {
+    claim?.release();
     signal.removeEventListener('abort', closeByFarm);
     agent?.off('close', closeByAgent);
   }

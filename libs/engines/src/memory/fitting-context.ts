@@ -8,6 +8,7 @@ export interface FittingQuery {
   /** Those of the engine, then the model's. */
   args: string[];
   slots: number;
+  overlap?: number | undefined;
   /** On the GPUs, with the model unloaded. llama.cpp's own margin is still to come off. */
   freeBytes: number;
 }
@@ -17,12 +18,13 @@ export async function findFittingContext({
   file,
   args,
   slots,
+  overlap,
   freeBytes,
 }: FittingQuery): Promise<number | null> {
   const shape = await openLocalFiles(file)
     .then(readModelShape)
     .catch(() => null);
-  const options = readMemoryOptions(args, slots, process.env);
+  const options = readMemoryOptions(args, slots, process.env, overlap);
   const roomBytes = freeBytes - options.marginBytes;
   return (
     shape &&

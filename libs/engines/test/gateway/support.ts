@@ -9,7 +9,7 @@ import { folderWith } from '../../../../test/support/files.js';
 import { startMockEngine } from '../../../../test/support/mock-engine.js';
 
 /** A gateway in front of a mock engine, for one test. */
-export async function start(handle, { model = {}, maxTurns = 100, maxRepeats = null } = {}) {
+export async function start(handle, { model = {}, maxTurns = 100, maxRepeats = null, ...more } = {}) {
   const mock = await startMockEngine(handle);
   const recordFile = join(folderWith(), 'wire.jsonl');
   const limits = [];
@@ -26,6 +26,7 @@ export async function start(handle, { model = {}, maxTurns = 100, maxRepeats = n
     maxRepeats,
     recordFile,
     onLimit: (limit) => limits.push(limit),
+    ...more,
   });
   const door = createServer((socket) => gateway.accept(socket));
   await once(door.listen(0, '127.0.0.1'), 'listening');

@@ -14,5 +14,6 @@ export * from './places.js';
 export * from './processes.js';
 export * from './service.js';
 export * from './streams.js';
+export * from './threads.js';
 export * from './unprivileged.js';
 export { isMac, readProc } from './process-table.js';

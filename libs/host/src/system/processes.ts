@@ -88,6 +88,11 @@ export async function endProcessTree(tree: ProcessTree, graceMs: number): Promis
   }
 }
 
+/** Of one process. 0 once it has ended. */
+export function readCpuMs(pid: number): number {
+  return table.statOf(pid)?.cpuMs ?? 0;
+}
+
 export interface Usage {
   pids: number[];
   /** A page counts for each process that maps it. */

@@ -11,6 +11,7 @@ const HEADINGS: Record<string, string> = {
   SPILLED: 'Not all on the GPU',
   MIXED_PROTOCOL: 'Not all from one run',
   SHARED_ENGINE: 'Not timed alone',
+  OVERLAP_DISTURBED: 'Disturbed by other attempts',
   WARM_CACHE: 'Not timed from a cold start',
   LARGER_CONTEXT: 'Not held to the declared context',
   SANDBOX_LIMITED: 'Not in a full sandbox',

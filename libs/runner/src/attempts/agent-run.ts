@@ -3,6 +3,7 @@ import type { AttemptOrder, Meters } from '#libs/core/protocol';
 import type { ReadyEngine } from './engine-manager.js';
 import type { AttemptEnvironment } from './environment.js';
 import type { LiveTranscripts } from './live-transcripts.js';
+import type { Seat } from './overlap/seat.js';
 import type { SpoolEntry } from './spool.js';
 import type { EngineWork } from './stopwatch.js';
 
@@ -13,6 +14,8 @@ export interface AgentRun {
   engine: ReadyEngine;
   auxiliary: ReadyEngine | undefined;
   slots: number;
+  /** Null on a node without `overlap`. */
+  seat: Seat | null;
   /** What agents need, and the node's own sandbox lacks. */
   sandboxLacks: string[];
   environment: AttemptEnvironment;

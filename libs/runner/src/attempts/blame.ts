@@ -77,6 +77,11 @@ async function inquire(
     : blame;
 }
 
+function inquireInTurn(...given: Parameters<typeof inquire>): Promise<Blame> {
+  const [{ seat, shutdown }] = given;
+  return seat ? seat.inTurn(shutdown, () => inquire(...given)) : inquire(...given);
+}
+
 /** Of streams that were cut before one that was answered, which does the work of a probe. */
 async function blameEarlierCuts(run: AgentRun, conversation: Turn[]): Promise<[number, Blame][]> {
   const cuts = conversation
@@ -109,7 +114,7 @@ export async function blameFailures(run: AgentRun, exchanges: ExchangeOutline[])
   const blames = new Map(await blameEarlierCuts(run, conversation));
   for (const { number } of aside) blames.set(number, ASIDE);
   for (const failed of final) {
-    const blame = await inquire(run, failed, conversation, seen);
+    const blame = await inquireInTurn(run, failed, conversation, seen);
     if (blame.cause === 'engine') retriedFor.set(run.order.trialId, failed);
     // The agent's own tries before it share its cause.
     const tries = seen.filter(({ forwarded, number }) => forwarded && number <= failed.number);
@@ -117,7 +122,7 @@ export async function blameFailures(run: AgentRun, exchanges: ExchangeOutline[])
     for (const { number } of tries.slice(start)) blames.set(number, blame);
   }
   const passed = doubtfulSize(conversation.filter(({ number }) => !blames.has(number)));
-  const blame = passed && (await inquire(run, passed, conversation, seen));
+  const blame = passed && (await inquireInTurn(run, passed, conversation, seen));
   if (passed && blame && blame.cause !== 'engine') blames.set(passed.number, blame);
 
   if (blames.size > 0) await recordBlame(file, blames);

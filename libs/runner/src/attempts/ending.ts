@@ -27,6 +27,16 @@ export function verdict(ending: Verdict['ending'], cause: string | null): Verdic
 
 export const SHUT_DOWN: Verdict = { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
 
+/** Like a shutdown, it costs the trial no try. It quotes nothing, since the other attempt's task may be sealed. */
+export function spare({ ending }: Verdict): Verdict {
+  const what =
+    ending === 'GUARD_STOP' ? 'The guard stopped the attempts' : 'The engine failed under the attempts';
+  return {
+    ...verdict('INTERRUPTED', `${what} that overlapped, and this one was not seen to be the cause.`),
+    byShutdown: true,
+  };
+}
+
 /** The engine's failure at which the agent stopped, if any. Side requests may follow it. */
 export function findFinalFault(exchanges: ExchangeOutline[]): ExchangeOutline | undefined {
   const failed =

@@ -109,7 +109,7 @@ export class EngineManager {
   }
 
   /** `checkWeights` has found other weights than those that are loaded. The next `ensure` loads them. */
-  get isStale(): boolean {
+  private get isStale(): boolean {
     return this.watches.some(({ hasChanged }) => hasChanged);
   }
 
@@ -156,11 +156,11 @@ export class EngineManager {
 
   /** Throws a RefusedSettingError if this node could never serve the arm as declared. */
   partsOf(arm: ArmModel): Part[] {
-    const { name, slots } = this.options.node;
+    const { name, slots, overlap } = this.options.node;
     return partsOf(arm).map((model) => {
       const spec = this.specOf(model);
       if (!spec) throw refusal(model, `node ${name} has no such engine`);
-      const why = findRefusedSetting(spec, model, slots);
+      const why = findRefusedSetting(spec, model, slots, overlap);
       if (why) throw refusal(model, why);
       return { spec, model };
     });
@@ -243,7 +243,7 @@ export class EngineManager {
     arm: ArmModel,
     alone: boolean,
     stopping: AbortSignal,
-    agent?: AgentSpec,
+    { agent, seat }: { agent?: AgentSpec; seat?: number | undefined } = {},
   ): Promise<[ReadyEngine, ReadyEngine?]> {
     if (!this.isWarm(arm, agent)) this.markFaulted();
     await this.ensure(arm, stopping);
@@ -253,7 +253,7 @@ export class EngineManager {
       const loaded = this.loaded[index] as Loaded;
       const place = this.places[index] as OffloadWatch;
       const route = await withDeadline(loaded.spec.loadTimeout, stopping, async (signal) => {
-        const routed = await routeTo(loaded, model, { alone, signal });
+        const routed = await routeTo(loaded, model, { alone, seat, signal });
         await place.check(loaded, signal);
         return routed;
       }).catch((error: unknown) => {
@@ -325,7 +325,7 @@ export class EngineManager {
     log.info({ engine: model.engine, model: model.id }, 'Loading a model');
     this.loading = model.id;
     try {
-      const host = { folder, weights, slots: node.slots, env: this.environment() };
+      const host = { folder, weights, slots: node.slots, overlap: node.overlap, env: this.environment() };
       const place = await OffloadWatch.start({ spec, model }, { ...host, cache });
       const startedMs = performance.now();
       const loaded = await load(spec, model, { ...host, signal, gpus: place.before?.gpus }).catch(

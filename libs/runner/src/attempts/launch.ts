@@ -8,6 +8,8 @@ import type { SpoolEntry } from './spool.js';
 
 const PROMPT_FILE = '/opt/prompt.md';
 const PATIENCE_MARGIN_SECONDS = 3600;
+/** A request may wait as long as the other attempts' limits allow. In milliseconds, this still fits a timer's 31 bits. */
+const OVERLAP_PATIENCE_SECONDS = 14 * 24 * 3600;
 
 // Inside the sandbox, since an earlier round may have left links in the way.
 const WRITE_FILES = `[ -w "$HOME" ] || export HOME=/tmp/agent-home
@@ -37,12 +39,16 @@ export function buildAgentCommand(
   model: AgentModel,
   { wallMs }: Limits,
   taskKind: TaskKind,
+  takesTurns: boolean = false,
 ): AgentCommand {
   return commandOf(agent, {
     ...installed,
     model,
     solutionScript: findFormat({ kind: taskKind }).kinds[taskKind]?.(PLACES.solution) ?? '',
-    patienceSeconds: Math.ceil(wallMs / 1000) + PATIENCE_MARGIN_SECONDS,
+    patienceSeconds: Math.max(
+      Math.ceil(wallMs / 1000) + PATIENCE_MARGIN_SECONDS,
+      takesTurns ? OVERLAP_PATIENCE_SECONDS : 0,
+    ),
   });
 }
 

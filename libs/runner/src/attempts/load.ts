@@ -7,7 +7,9 @@ import {
   type EngineHost,
   type Inspection,
   inspectServer,
+  OLLAMA_SHARES_CACHE,
   probeEngine,
+  RefusedSettingError,
   type RunningEngine,
   startEngine,
   type TestedEngine,
@@ -65,16 +67,16 @@ export async function routeTo(
     wantsCompletionTokens,
   }: Pick<Loaded, 'spec' | 'running' | 'server' | 'wantsCompletionTokens'>,
   model: ServedModel,
-  options: { alone: boolean; signal: AbortSignal },
+  options: { alone: boolean; seat?: number | undefined; signal: AbortSignal },
 ): Promise<Route & { cacheCleared: boolean }> {
-  const prepared = await running.prepare(model, options);
+  const { ownSlots, ...prepared } = await running.prepare(model, options);
   // Local engines may know only this spelling, and hosted ones may refuse it.
   const outputLimit = spec.kind !== 'openai' &&
     model.maxOutput !== undefined && { max_tokens: model.maxOutput };
   return {
     ...prepared,
     defaults: { ...prepared.defaults, ...outputLimit },
-    upstream: running,
+    upstream: { ...running, ownSlots },
     model,
     drops: droppedFields(spec.kind, server, model),
     wantsCompletionTokens,
@@ -123,6 +125,8 @@ export function load(spec: EngineSpec, model: ServedModel, host: EngineHost): Pr
       if (problem !== null) throw new Error(problem);
       const loadLog = await readLoadLog(running, signal);
       const server = running.context === null ? await inspectServer(running, modelName) : null;
+      if (server?.program === 'ollama' && Number(host.overlap) > 1)
+        throw new RefusedSettingError(`the server is an Ollama. ${OLLAMA_SHARES_CACHE}`);
       const context = server ? server.context : running.context;
       const isTooSmall = context !== null && context < (model.context ?? 0);
       return {

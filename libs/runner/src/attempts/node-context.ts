@@ -9,6 +9,7 @@ import type { NodeSpec } from '#libs/core/spec';
 import type { Logger } from '#libs/host/system';
 import type { EngineManager } from './engine-manager.js';
 import type { LiveTranscripts } from './live-transcripts.js';
+import type { Overlap } from './overlap/overlap.js';
 import type { Slots } from './slots.js';
 import type { EngineWork } from './stopwatch.js';
 import type { TaskCache } from './task-cache.js';
@@ -39,8 +40,10 @@ export interface NodeContext {
   shutdown: AbortSignal;
   /** Whether the node starts no attempt for now. */
   isHeld: () => boolean;
+  /** Null on a node without `overlap`. */
+  overlap: Overlap | null;
   /** For each attempt whose agent is running: whether another has run beside it. */
-  overlaps: Set<{ shared: boolean }>;
+  running: Set<{ shared: boolean }>;
 }
 
 export type NodeParts<Name extends keyof NodeContext> = Pick<NodeContext, Name>;

@@ -30,6 +30,7 @@ export interface OffloadSetting {
   cache: string;
   env: NodeJS.ProcessEnv;
   slots: number;
+  overlap?: number;
   /** Where the pushed weights lie. */
   weights: string | null;
 }
@@ -94,7 +95,8 @@ export class OffloadWatch {
       const declared = findDeclaredOffload({ offload: model.offload, args }, [], offload.layers ?? undefined);
       if (!isAsDeclared(offload, declared)) {
         const freeBytes = this.findFreeBytes(offload, logged);
-        const query = file && freeBytes !== null && { file, args, slots: this.setting.slots, freeBytes };
+        const { slots, overlap } = this.setting;
+        const query = file && freeBytes !== null && { file, args, slots, overlap, freeBytes };
         const fittingContext = query ? await findFittingContext(query) : null;
         const seesGpu = offload.gpuShare !== 0 || Boolean(logged?.devices.length);
         const facts = { context: running.context, fittingContext, freeBytes, seesGpu, present: this.present };
@@ -109,7 +111,7 @@ export class OffloadWatch {
   async explainFailure(error: unknown): Promise<unknown> {
     const { spec, model } = this.part;
     if (spec.kind !== 'llama.cpp' || !messageOf(error).includes('Its log ends')) return error;
-    const { folder, slots } = this.setting;
+    const { folder, slots, overlap } = this.setting;
     const log = await readTail(join(folder, 'engine.log'), LOG_END_BYTES);
     const freeBytes = totalOf(readUsedDevices(log), (device) => device.freeBytes);
     const file = await this.findFile();
@@ -118,6 +120,7 @@ export class OffloadWatch {
       file,
       args: [...spec.args, ...model.args],
       slots,
+      overlap,
       freeBytes,
     });
     const advice = adviseOnSpill({ freeBytes, context: model.context ?? null, fittingContext });

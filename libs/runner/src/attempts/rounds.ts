@@ -2,9 +2,10 @@ import { statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import type { AgentCommand } from '#libs/agents';
 import { jsonText } from '#libs/core/collections';
-import { Gateway, isTurn } from '#libs/engines/gateway';
+import { type EngineTurn, Gateway, isTurn } from '#libs/engines/gateway';
 import { ARTIFACT, type Feedback, type Round } from '#libs/core/protocol';
-import { ProbeLimit, type SandboxExit, withHosts } from '#libs/sandbox';
+import { readCpuMs } from '#libs/host/system';
+import { type Command, ProbeLimit, type SandboxExit, withHosts } from '#libs/sandbox';
 import { applyVariantToPrompt } from '#libs/core/spec';
 import { type ExchangeOutline, isAnswered } from '#libs/analysis/wire';
 import type { EnvironmentStage } from '#libs/tasks/formats';
@@ -13,12 +14,14 @@ import { findFinalFault, type StopReason } from './ending.js';
 import { agentStart } from './launch.js';
 import { countExchange } from './meters.js';
 import type { AgentRun } from './agent-run.js';
+import type { Seat } from './overlap/seat.js';
 import { Stopwatch } from './stopwatch.js';
 
 /** All of an attempt's rounds, as one run. Its wall time is the agent's alone. */
 export interface Course extends SandboxExit {
   endedAt: Date;
   engineMs: number;
+  queuedMs: number;
   exchanges: ExchangeOutline[];
   /** The wall limit that applied last. */
   wallLimitMs: number;
@@ -40,6 +43,8 @@ export class Rounds {
   private readonly working = new Stopwatch();
   /** What the agent has been told since its conversation began. */
   private told: string[] = [];
+  /** A request that the farm cut off may have hung the engine, so the turn is kept until that is known. */
+  private endKeptTurn: (() => void) | undefined;
 
   constructor(
     private readonly run: AgentRun,
@@ -53,6 +58,7 @@ export class Rounds {
       endedAt: now,
       wallMs: 0,
       engineMs: 0,
+      queuedMs: 0,
       exchanges: [],
       wallLimitMs: run.order.limits.wallMs,
     };
@@ -143,14 +149,19 @@ export class Rounds {
     argv: string[],
     input: string,
   ): Promise<ExchangeOutline[]> {
-    const { order, entry, engine, auxiliary, environment, stop } = this.run;
+    const { order, entry, engine, auxiliary, environment, seat, stop } = this.run;
     const { course } = this;
     const { limits, variant } = order;
     const leftMs = Math.max(1, limits.wallMs - course.wallMs);
     const wallMs = Math.min(leftMs, stage.wallMs ?? Infinity);
     await writeFile(entry.promptFile, input);
     const probes = order.review ? new ProbeLimit(order.review.probeMs) : undefined;
+    this.endKeptTurn?.();
+    this.endKeptTurn = undefined;
+    const queuedBeforeMs = seat?.queuedMs ?? 0;
     const gateway = new Gateway({
+      takeTurn: seat ? (signal): Promise<EngineTurn> => seat.takeTurn(signal) : undefined,
+      headersTimeoutMs: this.command.headersTimeoutMs,
       onRequest: probes?.spareLiving,
       onForward: (isAuxiliary): (() => void) => {
         const { engine: name } = (isAuxiliary && order.model.auxiliary) || order.model;
@@ -158,7 +169,10 @@ export class Rounds {
         return () => stops.forEach((end) => end());
       },
       onOpen: (open): (() => void) => this.run.live.noteOpen(entry.artifact(ARTIFACT.wire), open),
-      onExchange: (exchange): void => countExchange(this.run.meters, exchange),
+      onExchange: (exchange, reply): void => {
+        countExchange(this.run.meters, exchange);
+        seat?.noteExchange(exchange, reply);
+      },
       main: { ...engine.route, reasoning: { ...variant, engineKind: engine.spec.kind } },
       auxiliary: auxiliary?.route ?? null,
       maxTurns: limits.turns,
@@ -180,6 +194,7 @@ export class Rounds {
     const exit = await withHosts(stage.hosts, entry.artifact(ARTIFACT.network), (onProxyConnection) =>
       environment.run(round.stage, {
         ...start,
+        ...(seat && this.buildSeatHooks(seat, gateway)),
         wallMs,
         memoryBytes: limits.memoryBytes,
         diskBytes: limits.diskBytes,
@@ -193,7 +208,10 @@ export class Rounds {
       await gateway.close();
       throw error;
     });
-    const exchanges = await blameFailures(this.run, await gateway.close());
+    const closed = await gateway.close();
+    const queuedMs = Math.round((seat?.queuedMs ?? 0) - queuedBeforeMs);
+    seat?.noteExit();
+    const exchanges = await blameFailures(this.run, closed);
 
     if (course.wallMs === 0) course.startedAt = exit.startedAt;
     if (exit.stoppedBy)
@@ -202,12 +220,26 @@ export class Rounds {
         disk: exit.disk,
         wallLimitMs: wallMs < leftMs ? wallMs : limits.wallMs,
       });
-    course.endedAt = new Date(exit.startedAt.getTime() + exit.wallMs);
+    course.endedAt = new Date(exit.startedAt.getTime() + exit.wallMs + queuedMs);
+    course.queuedMs += queuedMs;
     course.exitCode = round.exitCode = exit.exitCode;
     course.wallMs += exit.wallMs;
     round.wallMs += exit.wallMs;
     course.engineMs = Math.min(course.wallMs, Math.round(this.working.ms));
     course.exchanges.push(...exchanges);
     return exchanges;
+  }
+
+  private buildSeatHooks(seat: Seat, gateway: Gateway): Pick<Command, 'pausedMs' | 'onUsage' | 'onStop'> {
+    const { pid } = this.run.engine.running;
+    return {
+      pausedMs: () => seat.queuedMs,
+      onUsage: (usage) =>
+        seat.noteUsage(usage, { engineMs: this.working.ms, engineCpuMs: pid ? readCpuMs(pid) : 0 }),
+      onStop: (): void => {
+        this.endKeptTurn = seat.keepTurn();
+        gateway.cutOff();
+      },
+    };
   }
 }

@@ -9,6 +9,7 @@ import { endWithoutAgent, SHUT_DOWN } from './ending.js';
 import { ModelLoadError, type ReadyEngine } from './engine-manager.js';
 import type { AttemptEnvironment } from './environment.js';
 import type { NodeContext, NodeParts } from './node-context.js';
+import type { Seat } from './overlap/seat.js';
 import { prepareAttempt } from './prepare.js';
 import { recoverEnd } from './recover.js';
 import { runAgent } from './run-agent.js';
@@ -50,14 +51,15 @@ async function runInSlot(
   order: AttemptOrder,
   environment: AttemptEnvironment,
   stop: AbortController,
+  seat: Seat | null,
 ): Promise<AttemptOutcome> {
-  const { node, api, guard, log, slots, engines, shutdown, overlaps } = context;
+  const { node, api, guard, log, slots, engines, shutdown, overlap, running } = context;
   const { attemptId, trialId, model } = order;
   const entry = spoolEntryOf(context, attemptId);
   const engineKind = engines.specOf(model)?.kind ?? 'unknown';
   if (context.isHeld()) return null;
   const ready = await engines
-    .ready(model, slots.busy === 1, stop.signal, order.agent)
+    .ready(model, slots.busy === 1, stop.signal, { agent: order.agent, seat: seat?.index })
     .catch((error: unknown) => {
       if (!(error instanceof ModelLoadError)) throw error;
       engines.markFaulted();
@@ -73,14 +75,17 @@ async function runInSlot(
   const { serving } = engine;
   await entry.write({ stage: 'started', startedAt, engineKind, serving });
   log.info({ trial: trialId, attempt: attemptId }, 'Attempt started');
-  const overlap = { shared: false };
-  if (overlaps.add(overlap).size > 1) for (const each of overlaps) each.shared = true;
-  const end = await runAgent({
+  const own = { shared: false };
+  // Attempts that take turns never use the engine at once.
+  if (running.add(own).size > 1 && !seat) for (const each of running) each.shared = true;
+  overlap?.noteLoad(engines.warm?.loadId);
+  const { end, overlapRecord } = await runAgent({
     order,
     entry,
     engine,
     auxiliary,
     slots: node.slots,
+    seat,
     sandboxLacks: context.sandbox.lacks ?? [],
     environment,
     guard,
@@ -92,14 +97,15 @@ async function runInSlot(
   })
     .catch((error: unknown) => {
       if (!(error instanceof SandboxError)) throw error;
-      return endWithoutAgent('INTERRUPTED', error, startedAt, engineKind);
+      return { end: endWithoutAgent('INTERRUPTED', error, startedAt, engineKind), overlapRecord: null };
     })
-    .finally(() => overlaps.delete(overlap));
+    .finally(() => running.delete(own));
   log.info({ trial: trialId, attempt: attemptId, ending: end.ending }, 'Attempt ended');
   // A GPU may not have come through a sleep, and a machine under pressure needs the memory.
-  if (['ENGINE_FAULT', 'GUARD_STOP', 'INTERRUPTED'].includes(end.ending) && !end.byShutdown)
-    engines.markFaulted();
-  return { ...end, serving, sharedEngine: overlap.shared };
+  const isFault = ['ENGINE_FAULT', 'GUARD_STOP', 'INTERRUPTED'].includes(end.ending) && !end.byShutdown;
+  if (isFault || seat?.incident) engines.markFaulted();
+  if (seat) overlap?.noteEnd(trialId, seat, end.ending, overlapRecord);
+  return { ...end, serving, sharedEngine: own.shared };
 }
 
 async function runFresh(
@@ -107,7 +113,7 @@ async function runFresh(
   attemptId: string,
   stop: AbortController,
 ): Promise<AttemptOutcome> {
-  const { node, api, slots, engines, shutdown } = context;
+  const { node, api, slots, engines, overlap, shutdown } = context;
   const entry = spoolEntryOf(context, attemptId);
   const order = await api.order(attemptId);
   // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
@@ -117,11 +123,12 @@ async function runFresh(
   const ready = withholdingErrors(order.task, prepareAttempt(context, order, entry)).finally(
     () => (prepareMs = Math.round(performance.now() - askedMs)),
   );
+  const isWarm = (): boolean => engines.isWarm(order.model, order.agent);
   const ticket = {
     rank: order.rank,
     ready,
     signal: stop.signal,
-    canShare: (): boolean => engines.isWarm(order.model, order.agent),
+    canShare: overlap?.mustRunAlone(order.trialId) ? undefined : isWarm,
   };
   const conclude = async (environment: AttemptEnvironment, outcome: AttemptEnd): Promise<AttemptEnd> => {
     await withholdingErrors(
@@ -143,9 +150,10 @@ async function runFresh(
   const takeTurn = async (): Promise<{ end: Promise<AttemptEnd> | null } | 'again'> => {
     const environment = await ready;
     await engines.checkWeights(order.model, { mustExist: false });
-    // Other weights are never loaded under a running attempt. Back in line, this one waits until it is alone.
-    if (engines.isStale && slots.busy > 1) return 'again';
-    const outcome = await runInSlot(context, order, environment, stop);
+    // Nothing is loaded under a running attempt. Back in line, this one waits until it is alone.
+    if (!isWarm() && slots.busy > 1) return 'again';
+    const seat = overlap?.seat(stop) ?? null;
+    const outcome = await runInSlot(context, order, environment, stop, seat).finally(() => seat?.leave());
     const end = outcome && conclude(environment, { ...outcome, prepareMs });
     // Neither a verifier nor the disk needs the model, so the slot does not wait for them.
     if (!node.gradeAlongside) await end;

@@ -41,6 +41,7 @@ import { ModelSizer } from './model-sizer.js';
 import { LiveTranscripts } from './live-transcripts.js';
 import { SpeedMeasurer } from './measure-speed.js';
 import { newMeters } from './meters.js';
+import { Overlap } from './overlap/overlap.js';
 import { probeAgent } from './probe-agent.js';
 import { makePacket } from './review/packet.js';
 import { showOutput } from './show-output.js';
@@ -58,6 +59,7 @@ export type RunnerStatus = Pick<
   | 'warm'
   | 'devices'
   | 'running'
+  | 'overlapNow'
   | 'undelivered'
   | 'meters'
   | 'engineMs'
@@ -98,9 +100,11 @@ export class Runner {
     };
     this.fetcher = new Fetcher(new WeightsCache(budget, api), log);
     this.hashes = new FileHashes(join(folder, 'hashes'), this.shutdown.signal);
+    const overlap = node.overlap > 1 ? new Overlap(node.overlap, log) : null;
     this.context = {
       ...options,
-      slots: new Slots(node.slots),
+      slots: new Slots(() => overlap?.limit ?? node.slots),
+      overlap,
       processor: new Slots(Infinity),
       engines: new EngineManager({ node, folder, cache, fetcher: this.fetcher, hashes: this.hashes, log }),
       tasks: new TaskCache(join(folder, 'temporary/tasks'), api),
@@ -112,7 +116,7 @@ export class Runner {
       live: new LiveTranscripts(),
       shutdown: this.shutdown.signal,
       isHeld: (): boolean => this.drained || guard.hold() !== null,
-      overlaps: new Set(),
+      running: new Set(),
     };
     this.lookahead = new Lookahead(this.context);
     const { engines } = this.context;
@@ -132,7 +136,7 @@ export class Runner {
   }
 
   async status(): Promise<RunnerStatus> {
-    const { folder, engines, guard, overlaps } = this.context;
+    const { folder, engines, guard, running, overlap } = this.context;
     const spooled = (await listFolder(join(folder, 'spool'))).map((attemptId) => ({
       attemptId,
       begun: spoolEntryOf(this.context, attemptId).hasBegun(),
@@ -142,8 +146,9 @@ export class Runner {
     return {
       warm: engines.warm,
       devices: engines.listDevices(),
-      running: overlaps.size,
-      undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - overlaps.size),
+      running: running.size,
+      overlapNow: overlap?.limit ?? 1,
+      undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - running.size),
       meters: this.context.meters,
       engineMs: this.context.engineWork.totalsMs,
       activity,

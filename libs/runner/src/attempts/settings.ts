@@ -12,8 +12,9 @@ function digest(value: unknown): string {
   return hashOf([value]).slice(0, 12);
 }
 
-/** Without the port, which changes at each start, the folders, which differ from node to node, and the declared sampler. */
-function flagsOf({ running: { argv, flags, baseUrl, samplerArgs = [] } }: ReadyEngine): string {
+/** Without the port, which changes at each start, the folders, which differ from node to node, the declared sampler and `overlap`. */
+function flagsOf({ running }: ReadyEngine): string {
+  const { argvAlone: argv = running.argv, flags, baseUrl, samplerArgs = [] } = running;
   const own = argv && argv.slice(0, argv.length - samplerArgs.length);
   const text = JSON.stringify([own, flags]).replace(/\/[^"]*\//g, '');
   return digest(argv ? text.replaceAll(new URL(baseUrl).port, '') : text);

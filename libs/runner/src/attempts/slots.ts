@@ -20,7 +20,8 @@ export class Slots {
   private readonly line: Waiter[] = [];
   private readonly holders = new Set<Ticket>();
 
-  constructor(private readonly count: number) {}
+  /** Call `review` when a count that is a function has risen. */
+  constructor(private readonly count: number | (() => number)) {}
 
   /** How many jobs hold slots now. */
   get busy(): number {
@@ -49,7 +50,8 @@ export class Slots {
   private hasRoomFor(ticket: Ticket): boolean {
     if (this.holders.size === 0) return true;
     const allShare = [...this.holders].every(({ canShare }) => canShare);
-    return this.holders.size < this.count && allShare && (ticket.canShare?.() ?? false);
+    const count = typeof this.count === 'number' ? this.count : this.count();
+    return this.holders.size < count && allShare && (ticket.canShare?.() ?? false);
   }
 
   private async take(ticket: Ticket): Promise<boolean> {

@@ -17,8 +17,18 @@ interface Power {
 
 interface Account {
   joules: number;
+  /** The machine drew any power while it was open. */
+  hasReading: boolean;
+  hasTurn: boolean;
   first: Power | null;
   isWhole: boolean;
+}
+
+/** Ends one attempt's count, and has a result only if no moment went unmeasured. */
+export interface EnergyCount {
+  (): Energy;
+  /** Under `overlap`: whether the engine works for this attempt from now on. */
+  setTurn(hasTurn: boolean): void;
 }
 
 /** Null unless every working GPU gave its power. */
@@ -32,7 +42,7 @@ function readPower(telemetry: Telemetry): Power | null {
 
 /**
  * Integrates a machine's power over time. Each reading stands until the next. Whatever runs at one moment shares that
- * moment's energy equally, so that all the shares add up to what the machine drew.
+ * moment's energy equally, unless it is one attempt's turn. So all the shares add up to what the machine drew.
  */
 export class EnergyMeter {
   private readonly accounts = new Set<Account>();
@@ -48,28 +58,42 @@ export class EnergyMeter {
     this.readAtMs = this.settledAtMs;
   }
 
-  /** Starts counting for one attempt. What it gives ends the count, and has a result only if no moment went unmeasured. */
-  open(): () => Energy {
+  /** Starts counting for one attempt. */
+  open(): EnergyCount {
     this.settle();
-    const account: Account = { joules: 0, first: this.power, isWhole: true };
+    const account: Account = {
+      joules: 0,
+      hasReading: false,
+      hasTurn: false,
+      first: this.power,
+      isWhole: true,
+    };
     this.accounts.add(account);
-    return () => {
+    const end = (): Energy => {
       this.settle();
       this.accounts.delete(account);
-      const { joules, first, isWhole } = account;
+      const { joules, hasReading, first, isWhole } = account;
       // A sensor that always says 0 measures nothing.
-      if (!first || !isWhole || joules === 0) return NO_ENERGY;
+      if (!first || !isWhole || !hasReading) return NO_ENERGY;
       return { energyJoules: Math.max(1, Math.round(joules)), energyScope: first.scope };
     };
+    const setTurn = (hasTurn: boolean): void => {
+      this.settle();
+      account.hasTurn = hasTurn;
+    };
+    return Object.assign(end, { setTurn });
   }
 
   private settle(): void {
     const nowMs = this.nowMs();
     const power = nowMs - this.readAtMs <= MAX_GAP_MS ? this.power : null;
+    const joules = ((power?.watts ?? 0) * (nowMs - this.settledAtMs)) / 1000;
+    const working = [...this.accounts].filter(({ hasTurn }) => hasTurn);
+    const sharers = working.length > 0 ? working : [...this.accounts];
+    for (const account of sharers) account.joules += joules / sharers.length;
     for (const account of this.accounts) {
-      if (power && power.names === account.first?.names)
-        account.joules += (power.watts * (nowMs - this.settledAtMs)) / 1000 / this.accounts.size;
-      else account.isWhole = false;
+      account.hasReading ||= joules > 0;
+      if (!power || power.names !== account.first?.names) account.isWhole = false;
     }
     this.settledAtMs = nowMs;
   }

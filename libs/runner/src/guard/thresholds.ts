@@ -12,6 +12,7 @@ const CALM_SWAP_GROWTH_BYTES = 16 * 1024 ** 2;
 export interface MachineStop {
   kind: 'guard' | 'suspended' | 'gpu-lost';
   cause: string;
+  isOfMemory?: true;
 }
 
 export interface Hold {
@@ -36,7 +37,7 @@ export function isDiskFull({ freeDiskBytes }: Telemetry, { minFreeDisk }: GuardS
 export function swapStop(growthBytes: number | null, { maxSwapGrowth }: GuardSpec): MachineStop | null {
   if (growthBytes === null || growthBytes <= maxSwapGrowth) return null;
   const cause = `swap grew by ${describeBytes(growthBytes)}, more than guard.maxSwapGrowth (${describeBytes(maxSwapGrowth)})`;
-  return { kind: 'guard', cause };
+  return { kind: 'guard', cause, isOfMemory: true };
 }
 
 /** A short gap is a busy machine, and costs a long attempt nothing that matters. */
@@ -97,7 +98,8 @@ export class Judge {
   private stopFor({ telemetry, faults }: Sample): MachineStop | null {
     const lost = faults.find(({ gpuLost }) => gpuLost);
     if (lost) return { kind: 'gpu-lost', cause: `${lost.source} reports a lost GPU: ${lost.problem}` };
-    if (this.criticalTicks >= CRITICAL_TICKS) return { kind: 'guard', cause: pressureText(telemetry) };
+    if (this.criticalTicks >= CRITICAL_TICKS)
+      return { kind: 'guard', cause: pressureText(telemetry), isOfMemory: true };
     if (isDiskFull(telemetry, this.spec))
       return {
         kind: 'guard',

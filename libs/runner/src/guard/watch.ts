@@ -3,7 +3,7 @@ import type { Telemetry, TelemetrySummary } from '#libs/core/protocol';
 import type { GuardSpec } from '#libs/core/spec';
 import { type Logger, messageOf } from '#libs/host/system';
 import { type MachineStop, suspensionStop, swapStop } from './thresholds.js';
-import type { Energy } from './energy.js';
+import type { Energy, EnergyCount } from './energy.js';
 import { Listeners } from './listeners.js';
 import { Summariser } from './summary.js';
 import { TelemetryFile } from './telemetry-file.js';
@@ -27,6 +27,8 @@ export interface WatchResult {
 }
 
 export interface Watch {
+  /** Under `overlap`, the energy of a turn goes to the attempt that has it. */
+  setTurn(hasTurn: boolean): void;
   /** Its stop may be a suspension that `onStop` never heard of. */
   close(): Promise<WatchResult>;
 }
@@ -35,7 +37,7 @@ export interface WatchHost {
   spec: GuardSpec;
   log: Logger;
   latest(): Telemetry;
-  endEnergy(): Energy;
+  endEnergy: EnergyCount;
   stopped(stop: MachineStop): void;
   closed(): void;
 }
@@ -70,6 +72,10 @@ export class AttemptWatch implements Watch {
     this.record(telemetry);
     this.ask(stop ?? swapStop(this.summariser.summary.swapGrowthBytes, this.host.spec));
     this.checkListeners();
+  }
+
+  setTurn(hasTurn: boolean): void {
+    this.host.endEnergy.setTurn(hasTurn);
   }
 
   close(): Promise<WatchResult> {

@@ -36,6 +36,17 @@ test('attempts share the moments in which they overlap, so that no joule counts 
   expect(second().energyJoules).toBe(120 + 30);
 });
 
+test("a turn's energy goes to the attempt that has it, and that between turns to all", () => {
+  const { open, after } = newMeter(card(300));
+  const first = open();
+  const second = open();
+  first.setTurn(true);
+  after(2, card(40));
+  first.setTurn(false);
+  after(1, card(40));
+  expect([first().energyJoules, second().energyJoules]).toEqual([600 + 20, 20]);
+});
+
 test.each([
   ['no GPU', [], 1, []],
   ['a sensor that says 0', [card(0)], 1, [card(0)]],

@@ -24,6 +24,7 @@ test('critical pressure holds new work at once, and stops attempts when it lasts
   expect(see(1, critical)).toEqual({
     kind: 'guard',
     cause: 'memory pressure is critical, with 90 MiB available',
+    isOfMemory: true,
   });
   see(29, { pressure: 'warning' });
   expect(judge.hold.reason).toMatch(/^waiting for the machine to settle/);

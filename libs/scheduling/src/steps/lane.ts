@@ -2,6 +2,7 @@ import type { ModelRef } from '#libs/core/protocol';
 import type { Ability } from '#libs/core/spec';
 import {
   canServe,
+  countAttemptsAtOnce,
   type FarmSnapshot,
   findMissingAbilities,
   type ModelWork,
@@ -32,9 +33,9 @@ function findModelWork(
   return experiment && listModelWork(experiment).find((work) => work.model === model);
 }
 
-/** One more than the slots, so that the next attempt is ready on the node when a slot comes free. */
-export function isLaneFull({ slots }: NodeView, held: ModelRef[]): boolean {
-  return held.length > slots;
+/** One more than can run, so that the next attempt is ready on the node when a slot comes free. */
+export function isLaneFull(node: NodeView, held: ModelRef[]): boolean {
+  return held.length > countAttemptsAtOnce(node);
 }
 
 /**

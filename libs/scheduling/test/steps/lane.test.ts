@@ -16,6 +16,11 @@ const lane = (view, held = [], more = {}) => ({
   experiments: [experiment(more)],
 });
 
+test('a lane holds one trial more than its node overlaps', () => {
+  const isFull = (count) => isLaneFull(node('n', { overlap: 3 }), Array(count).fill(trial('a')));
+  expect([isFull(3), isFull(4)]).toEqual([false, true]);
+});
+
 test('a lane holds one trial more than its node has slots', () => {
   expect(
     [1, 2, 3].map((count) => isLaneFull(node('n', { slots: 2 }), Array(count).fill(trial('a')))),

@@ -29,6 +29,7 @@ const NEVER_SEEN = {
   labels: {},
   slots: 1,
   overlap: 1,
+  overlapNow: 1,
   engines: [],
   sandboxes: [],
   memoryBytes: null,

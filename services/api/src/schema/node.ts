@@ -27,6 +27,8 @@ export class Node {
   @Field(() => [String]) roles!: string[];
   @Field(() => Int) slots!: number;
   @Field(() => Int, { description: 'How many attempts take turns at each slot.' }) overlap!: number;
+  @Field(() => Int, { description: 'Less than `overlap` while attempts have disturbed each other.' })
+  overlapNow!: number;
   @Field(() => [String]) engines!: string[];
   @Field(() => [String], {
     nullable,

@@ -19,6 +19,8 @@ const NODE = {
   ...fields(
     'roles',
     'slots',
+    'overlap',
+    'overlapNow',
     'engines',
     'warmModels',
     'running',
@@ -54,10 +56,13 @@ function describeNode({
   paused,
   problem,
   offload,
+  overlap,
+  overlapNow,
 }: ListedNode): string[] {
   const place = offload && `its model runs ${describeOffload(offload)}`;
+  const lowered = overlapNow < overlap && `overlaps only ${overlapNow} of ${overlap} attempts for now`;
   const notes = online
-    ? [activity, paused, problem, place]
+    ? [activity, paused, problem, place, lowered]
     : [!revoked && lastSeenAt && `last seen ${lastSeenAt}`];
   return notes.filter(Boolean).map((text) => `${name}: ${text}`);
 }
@@ -69,7 +74,7 @@ export async function nodes(options: { json?: boolean }): Promise<void> {
     stateOf(node),
     node.hardware,
     node.roles.join(', '),
-    `${node.running}/${node.slots}`,
+    `${node.running}/${node.slots * node.overlap}`,
     node.engines.join(', '),
     node.warmModels.join(', '),
   ]);

@@ -116,6 +116,7 @@ async function startPod(engine: Engine, model: EngineModel, host: EngineHost): P
     // The rest may hold a key, or the prompts of attempts that the pod served before.
     readLog: async () => onlyPlacement(await pods.readLog(name)),
     argv,
+    argvAlone: commandOf(engine, model, { ...host, overlap: 1 }, engine.port),
     wasWarm,
     build: status?.containerStatuses?.[0]?.imageID || engine.image,
     flags: { gpus: engine.gpus, memory: engine.memory ?? null },
