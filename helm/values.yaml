@@ -68,11 +68,23 @@ s3:
 
 temporal:
   enabled: true
-  # For an external one: its frontend without TLS, a namespace that exists, and optionally its UI and metrics.
+  # For an external one: its frontend, a namespace that exists, and optionally its UI and metrics.
   address: ''
   namespace: default
   uiUrl: ''
   metricsUrl: ''
+  # Only the API and the controller get these Secrets. Nodes reach Temporal through the API.
+  tls:
+    # Default: true with any other key here, or with apiKeySecret.
+    enabled: null
+    # A Secret with the key ca.crt. Default: the public authorities.
+    caSecret: ''
+    # A Secret with the keys tls.crt and tls.key, for a client certificate.
+    clientSecret: ''
+    # The name in the frontend's certificate. Default: the host of its address.
+    serverName: ''
+  # A Secret with the key apiKey.
+  apiKeySecret: ''
   port: 7233
   uiPort: 8234
   metricsPort: 9090

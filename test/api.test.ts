@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { buildClientSchema, getIntrospectionQuery, lexicographicSortSchema, printSchema } from 'graphql';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { NodeClient, UserClient } from '#libs/client/http';
-import { PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/core/protocol';
 import { packageRoot } from '#libs/host/system';
 import { CLI } from '#rig';
 import { download, outline } from './support/farm.js';
@@ -167,8 +166,8 @@ describe('results', () => {
     );
     await expect(node.order(attempt.id)).rejects.toThrow(/belongs to another node/);
     expect((await farm.post('{ nodes { name } }', {}, token)).status).toBe(403);
-    const headers = { authorization: `Bearer ${token}`, [PROTOCOL_HEADER]: `${PROTOCOL_VERSION}` };
-    const forged = await fetch(`${url}/node/artifacts/${attempt.artifacts[0].sha256}?name=log&sealed=false`, {
+    const headers = { authorization: `Bearer ${farm.settings.token}` };
+    const forged = await fetch(`${url}/uploads/${attempt.artifacts[0].sha256}`, {
       method: 'PUT',
       headers,
       body: 'forged',

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { PROGRAMS } from '#libs/host/programs';
@@ -37,6 +37,30 @@ test('with external stores it starts none, and gives the services their addresse
       name: 'TRIALFARM_TEMPORAL_ADDRESS',
       value: 'front:7233',
     });
+});
+
+test("only the API and the controller get an external Temporal's certificates and key", async () => {
+  const secrets = 'temporal.tls.caSecret=ca,temporal.tls.clientSecret=client,temporal.apiKeySecret=key';
+  await expect(objectsOf(secrets)).rejects.toThrow(/for an external Temporal/);
+  const objects = await objectsOf(
+    'temporal.enabled=false,temporal.address=front:7233,temporal.tls.serverName=front.example',
+    secrets,
+  );
+  const knowing = objects.filter((object) =>
+    /TEMPORAL_(\w+_FILE|API_KEY)|temporal-client/.test(JSON.stringify(object)),
+  );
+  expect(knowing.map(({ metadata }) => metadata.name)).toEqual(['trialfarm-api', 'trialfarm-controller']);
+  for (const { containers, volumes } of knowing.map(({ spec }) => spec.template.spec)) {
+    const [{ env, volumeMounts }] = containers;
+    const find = (name) => env.find((variable) => variable.name === `TRIALFARM_TEMPORAL_${name}`);
+    const findSecretOf = (name) => {
+      const mount = volumeMounts.find(({ mountPath }) => mountPath === dirname(find(name).value));
+      return volumes.find((volume) => volume.name === mount.name).secret.secretName;
+    };
+    expect(['CA_FILE', 'CERT_FILE', 'KEY_FILE'].map(findSecretOf)).toEqual(['ca', 'client', 'client']);
+    expect(find('API_KEY').valueFrom.secretKeyRef).toEqual({ name: 'key', key: 'apiKey' });
+    expect([find('SERVER_NAME').value, find('TLS')]).toEqual(['front.example', undefined]);
+  }
 });
 
 test("only the API gets the hub's address and token, and no policy bars its way out", async () => {

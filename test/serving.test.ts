@@ -1,11 +1,9 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { DEFAULT_TIMEOUTS } from '#libs/core/protocol';
 import { condaEnvironment } from '#libs/host/programs';
 import { cacheFolder } from '#libs/host/system';
 import { quietly, until } from '#rig';
-import { Dispatcher } from '#workflows/client';
 import { download } from './support/farm.js';
 import { LLAMA_CPP } from './support/programs.js';
 import { SharedFarm } from './support/shared-farm.js';
@@ -26,11 +24,7 @@ test('real llama.cpp loads a replaced file once no attempt runs, and each attemp
   const program = join(await condaEnvironment(LLAMA_CPP, cacheFolder(), quietly), 'bin/llama-server');
   replaceWeights(4096);
   await farm.up({ slots: 2, engines: { llama: { kind: 'llama.cpp', program, args: ['-t', 1] } } });
-  const dispatcher = new Dispatcher({
-    TRIALFARM_TEMPORAL_ADDRESS: farm.addresses.temporal,
-    TRIALFARM_TEMPORAL_NAMESPACE: 'default',
-    TRIALFARM_TIMEOUTS: DEFAULT_TIMEOUTS,
-  });
+  const dispatcher = farm.openDispatcher();
   const ask = (engine) => dispatcher.askServing('main', [{ engine, id: 'm.gguf', pushed: null }], 60_000);
   const current = () => ask('llama').then(({ settings, weights }) => ({ settings, weights }));
   expect(await ask('other')).toBeNull();

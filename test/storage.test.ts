@@ -5,9 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { artifactSettings, readSettings } from '#libs/host/settings';
-import { artifactKey, ArtifactStore } from '#libs/store/artifacts';
-import { UserClient } from '#libs/client/http';
-import { PROTOCOL_VERSION } from '#libs/core/protocol';
+import { artifactKey, ArtifactStore, uploadKey } from '#libs/store/artifacts';
 import { sha256OfFile } from '#libs/host/system';
 import { environmentOf } from '../services/cli/src/stack/environment.js';
 import { folderWith } from './support/files.js';
@@ -55,17 +53,12 @@ test('a record whose every line repeats the one before is stored in about the si
 test('an upload that breaks off leaves no object, and one that hangs ends at its deadline', async () => {
   const file = join(folderWith({ file: 'the whole transcript' }), 'file');
   const sha256 = await sha256OfFile(file);
-  const token = await new UserClient({ url: farm.addresses.api, token: farm.settings.token }).enrol({
-    name: 'n',
-    roles: ['run'],
-  });
   const headers = {
-    authorization: `Bearer ${token}`,
-    'trialfarm-protocol': PROTOCOL_VERSION,
+    authorization: `Bearer ${farm.settings.token}`,
     'content-length': 20,
     expect: '100-continue',
   };
-  const upload = request(`${farm.addresses.api}/node/artifacts/${sha256}?name=log&sealed=false`, {
+  const upload = request(`${farm.addresses.api}/uploads/${sha256}`, {
     method: 'PUT',
     headers,
   });
@@ -79,6 +72,6 @@ test('an upload that breaks off leaves no object, and one that hangs ends at its
     .catch((error) => error);
   process.kill(farm.pidOf('minio'), 'SIGCONT');
   expect(hung.message).toContain('The artifact store did not answer');
-  expect(await openStore().has(artifactKey({ name: 'log', sha256 }))).toBe(false);
+  expect(await openStore().has(uploadKey(sha256))).toBe(false);
   expect((await fetch(`${farm.addresses.api}/health`)).status).toBe(200);
 });

@@ -105,14 +105,6 @@ test('results for each test reach the API, the report and the exports, and hidde
   });
   expect(limited.alone.attempts[0].artifacts).toContainEqual({ name: 'wire.jsonl' });
 
-  const workflow = encodeURIComponent(shown.id);
-  const history = await (
-    await fetch(`${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows/${workflow}/history`)
-  ).text();
-  const payloads = Array.from(history.matchAll(/"data": ?"(.*?)"/g), ([, data]) => atob(data)).join();
-  expect(payloads).toContain('testCredit');
-  expect(payloads).not.toContain(SECRET);
-
   // As an earlier version stored it.
   await farm.sql(
     `SET session_replication_role = replica; DELETE FROM "TestResults"; UPDATE "Grading" SET tests = NULL, "testCredit" = NULL`,

@@ -81,6 +81,9 @@ valueFrom: { secretKeyRef: { name: {{ include "trialfarm.secret" (first .) }}, k
 {{- $host := printf "%s-temporal" (include "trialfarm.name" .) -}}
 {{- with .Values.temporal -}}
 {{- if .enabled -}}
+{{- if or .apiKeySecret .tls.enabled .tls.caSecret .tls.clientSecret .tls.serverName }}
+{{- fail "temporal.tls and temporal.apiKeySecret are for an external Temporal: set temporal.enabled to false" }}
+{{- end -}}
 - { name: TRIALFARM_TEMPORAL_ADDRESS, value: '{{ $host }}:{{ .port }}' }
 - { name: TRIALFARM_TEMPORAL_UI_URL, value: 'http://{{ $host }}:{{ .uiPort }}' }
 - { name: TRIALFARM_TEMPORAL_METRICS_URL, value: 'http://{{ $host }}:{{ .metricsPort }}/metrics' }
@@ -89,7 +92,46 @@ valueFrom: { secretKeyRef: { name: {{ include "trialfarm.secret" (first .) }}, k
 - { name: TRIALFARM_TEMPORAL_NAMESPACE, value: {{ .namespace | quote }} }
 - { name: TRIALFARM_TEMPORAL_UI_URL, value: {{ .uiUrl | quote }} }
 - { name: TRIALFARM_TEMPORAL_METRICS_URL, value: {{ .metricsUrl | quote }} }
+{{- if kindIs "bool" .tls.enabled }}
+- { name: TRIALFARM_TEMPORAL_TLS, value: '{{ .tls.enabled }}' }
 {{- end }}
+{{- if .tls.caSecret }}
+- { name: TRIALFARM_TEMPORAL_CA_FILE, value: /etc/temporal/ca/ca.crt }
+{{- end }}
+{{- if .tls.clientSecret }}
+- { name: TRIALFARM_TEMPORAL_CERT_FILE, value: /etc/temporal/client/tls.crt }
+- { name: TRIALFARM_TEMPORAL_KEY_FILE, value: /etc/temporal/client/tls.key }
+{{- end }}
+{{- with .tls.serverName }}
+- { name: TRIALFARM_TEMPORAL_SERVER_NAME, value: {{ quote . }} }
+{{- end }}
+{{- with .apiKeySecret }}
+- name: TRIALFARM_TEMPORAL_API_KEY
+  valueFrom: { secretKeyRef: { name: {{ quote . }}, key: apiKey } }
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* These two are for the pods of the API and the controller. */}}
+
+{{- define "trialfarm.serviceMounts" -}}
+- { name: tmp, mountPath: /tmp }
+{{- if .Values.temporal.tls.caSecret }}
+- { name: temporal-ca, mountPath: /etc/temporal/ca, readOnly: true }
+{{- end }}
+{{- if .Values.temporal.tls.clientSecret }}
+- { name: temporal-client, mountPath: /etc/temporal/client, readOnly: true }
+{{- end }}
+{{- end }}
+
+{{- define "trialfarm.serviceVolumes" -}}
+- { name: tmp, emptyDir: {} }
+{{- with .Values.temporal.tls.caSecret }}
+- { name: temporal-ca, secret: { secretName: {{ quote . }}, items: [{ key: ca.crt, path: ca.crt }] } }
+{{- end }}
+{{- with .Values.temporal.tls.clientSecret }}
+- { name: temporal-client, secret: { secretName: {{ quote . }} } }
 {{- end }}
 {{- end }}
 

@@ -58,12 +58,12 @@ spec:
           {{- include "trialfarm.probes" (dict "port" "http" "ready" (printf "httpGet: { path: /health, port: http, scheme: %s }" (ternary "HTTP" "HTTPS" $api.plainHttp))) | nindent 10 }}
           resources: {{ toJson $api.resources }}
           volumeMounts:
-            - { name: tmp, mountPath: /tmp }
+            {{- include "trialfarm.serviceMounts" . | nindent 12 }}
             {{- if not $api.plainHttp }}
             - { name: tls, mountPath: /etc/trialfarm-tls, readOnly: true }
             {{- end }}
       volumes:
-        - { name: tmp, emptyDir: {} }
+        {{- include "trialfarm.serviceVolumes" . | nindent 8 }}
         {{- if not $api.plainHttp }}
         - { name: tls, secret: { secretName: {{ include "trialfarm.tlsSecret" . | quote }} } }
         {{- end }}

@@ -26,5 +26,7 @@ spec:
           ports: [{ name: health, containerPort: {{ .Values.healthPort }} }]
           {{- include "trialfarm.probes" (dict "port" "health" "ready" "httpGet: { path: /, port: health }") | nindent 10 }}
           resources: {{ toJson .Values.controller.resources }}
-          volumeMounts: [{ name: tmp, mountPath: /tmp }]
-      volumes: [{ name: tmp, emptyDir: {} }]
+          volumeMounts:
+            {{- include "trialfarm.serviceMounts" . | nindent 12 }}
+      volumes:
+        {{- include "trialfarm.serviceVolumes" . | nindent 8 }}

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { type Client, createClient, fields, postOperation } from '#libs/client/graphql';
-import { builtFile, removeFolder } from '#libs/host/system';
+import { builtFile, removeFolder, type TemporalTarget } from '#libs/host/system';
+import { findTemporal } from '../../services/cli/src/stack/environment.js';
 import type { FarmSettings } from '../../services/cli/src/stack/farm-settings.js';
 import { type Addresses, addressesOf } from '../../services/cli/src/stack/home.js';
 import { type Files, newFolder, writeFiles } from './files.js';
@@ -101,6 +102,10 @@ export class LocalFarm {
 
   get addresses(): Addresses {
     return addressesOf(this.settings);
+  }
+
+  get temporal(): TemporalTarget {
+    return findTemporal(this.settings);
   }
 
   pidOf(service: string): number {

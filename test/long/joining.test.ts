@@ -5,7 +5,7 @@ import { get } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { connectToTemporal } from '#activities/shared/workers';
+import { buildGateTarget, connectToTemporal } from '#activities/shared/workers';
 import { findProgram, PROGRAMS } from '#libs/host/programs';
 import { FARM_SERVER_NAME, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/core/protocol';
 import { cacheFolder } from '#libs/host/system';
@@ -80,7 +80,10 @@ async function knock({ token, tls, port }, path, version = PROTOCOL_VERSION) {
 }
 
 function reachesTemporal({ port, tls }) {
-  return connectToTemporal({ address: `${HOST}:${port}`, tls }).then(
+  const address = `${HOST}:${port}`;
+  return connectToTemporal(
+    tls ? buildGateTarget(address, 'default', tls) : { address, namespace: 'default' },
+  ).then(
     (connection) => connection.close().then(() => true),
     () => false,
   );
@@ -175,12 +178,12 @@ test('the Temporal UI needs the token, and can only be watched', async () => {
 
 test('once revoked, a node stops, and its join file reaches neither Temporal nor the artifacts', async () => {
   const [{ id }] = await farm.sql('SELECT id FROM "Attempt"');
-  const workspace = `/node/attempts/${id}/evidence/workspace.tar.gz`;
-  expect(await knock(joinFile(), workspace)).toMatch(/^200 /);
+  const task = `/node/attempts/${id}/task/given`;
+  expect(await knock(joinFile(), task)).toMatch(/^200 /);
   await farm.succeed('node', 'revoke', 'box');
   expect(await node.exited).toBe(1);
   expect(node.log).toContain('revoked');
-  expect(await knock(joinFile(), workspace)).toMatch(/^401 /);
+  expect(await knock(joinFile(), task)).toMatch(/^401 /);
   expect(await reachesTemporal(joinFile())).toBe(false);
   expect((await runElsewhere(CLI, 'doctor', '--config', 'box.yaml', '--join', 'box.join')).code).toBe(1);
 });

@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { readSettings, temporalSettings } from '#libs/host/settings';
 import { endProcess, identify } from '#libs/host/system';
 import { LocalFarm, until } from '#rig';
+import { Dispatcher } from '#workflows/client';
+import { environmentOf } from '../../services/cli/src/stack/environment.ts';
 
 export const HEARTBEAT_MS = 6000;
 
@@ -23,6 +26,10 @@ export class Farm extends LocalFarm {
 
   async status() {
     return JSON.parse(await this.succeed('status', '--json'));
+  }
+
+  openDispatcher() {
+    return new Dispatcher(readSettings(temporalSettings, environmentOf(this.settings)));
   }
 
   enginePid(node = 'main') {

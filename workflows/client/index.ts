@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import { status } from '@grpc/grpc-js';
 import {
   Client,
   Connection,
+  type ConnectionOptions,
+  isGrpcServiceError,
   WorkflowExecutionAlreadyStartedError,
   type WorkflowStartOptions,
 } from '@temporalio/client';
@@ -25,37 +28,60 @@ import {
   WORKFLOW_SUMMARIES,
 } from '#libs/core/protocol';
 import type { TemporalSettings } from '#libs/host/settings';
-import { unlessAborted } from '#libs/host/system';
+import { readTemporalTarget, type TemporalTarget, unlessAborted } from '#libs/host/system';
 import type * as workflows from '../src/index.js';
 
 const CALL_DEADLINE_MS = 5000;
 /** In this time a question that has timed out ends by itself, if the controller is up. */
 const QUESTION_GRACE_MS = 1000;
 const KEYWORD_TYPE = 2;
+const OPERATORS_ONLY = [status.PERMISSION_DENIED, status.UNIMPLEMENTED];
 
 type SearchValues = Partial<Record<SearchAttribute, string>>;
 type WorkflowType = keyof typeof workflows;
 type Start = WorkflowStartOptions & { type: WorkflowType };
 type InputOf<Type extends WorkflowType> = Omit<Parameters<(typeof workflows)[Type]>[0], 'timeouts'>;
 
+/** It connects at the first call. */
+export function openConnection(
+  { address, namespace, tls = false, apiKey }: TemporalTarget,
+  more: ConnectionOptions = {},
+): Connection {
+  const channelArgs = { 'grpc.max_reconnect_backoff_ms': 2000 };
+  return Connection.lazy({
+    address,
+    tls,
+    apiKey,
+    metadata: { 'temporal-namespace': namespace },
+    channelArgs,
+    ...more,
+  });
+}
+
 /** Starts and wakes workflows from outside. Each call is safe to repeat. */
 export class Dispatcher {
+  readonly target: TemporalTarget;
   readonly namespace: string;
   private readonly timeouts: Timeouts;
   private readonly connection: Connection;
   private readonly client: Client;
 
   constructor(settings: TemporalSettings) {
-    this.namespace = settings.TRIALFARM_TEMPORAL_NAMESPACE;
+    this.target = readTemporalTarget(settings);
+    this.namespace = this.target.namespace;
     this.timeouts = settings.TRIALFARM_TIMEOUTS;
-    this.connection = Connection.lazy({
-      address: settings.TRIALFARM_TEMPORAL_ADDRESS,
-      channelArgs: { 'grpc.max_reconnect_backoff_ms': 2000 },
-    });
+    this.connection = openConnection(this.target);
     this.client = new Client({ connection: this.connection, namespace: this.namespace });
   }
 
+  /** A hosted Temporal lets only its operator do so. If they are missing there, it says so when a workflow starts. */
   async registerSearchAttributes(): Promise<void> {
+    await this.addSearchAttributes().catch((error: unknown) => {
+      if (!isGrpcServiceError(error) || !OPERATORS_ONLY.includes(error.code)) throw error;
+    });
+  }
+
+  private async addSearchAttributes(): Promise<void> {
     const { namespace } = this;
     const { operatorService } = this.connection;
     const { customAttributes } = await this.inTime(() => operatorService.listSearchAttributes({ namespace }));

@@ -44,7 +44,7 @@ import type {
   ModelRef,
   TrialStep,
 } from '#libs/core/protocol';
-import { supervised } from '#activities/shared';
+import { type FromNode, reveal, supervised } from '#activities/shared';
 import { AttemptAnalyser } from './attempt-analyser.js';
 import { withTestResults } from './test-results.js';
 
@@ -55,10 +55,10 @@ export interface ControlActivities {
   nextTrialStep: (trialId: string) => Promise<TrialStep>;
   nextRevisionStep(experimentId: string): Promise<RevisionStep>;
   nextReviewStep(experimentId: string): Promise<ReviewStep>;
-  recordPacket(packetId: string, content: PacketContent): Promise<void>;
+  recordPacket(packetId: string, content: FromNode<PacketContent>): Promise<void>;
   judgeReview(attemptId: string): Promise<void>;
   recordAgentProbe(job: PreflightJob & { kind: 'agent' }, probed: ProbedAgent): Promise<void>;
-  recordTaskCheck(job: PreflightJob & { kind: 'task' }, check: TaskCheck): Promise<void>;
+  recordTaskCheck(job: PreflightJob & { kind: 'task' }, check: FromNode<TaskCheck>): Promise<void>;
   recordServingCheck(job: PreflightJob & { kind: 'serving' }, serving: CurrentServing | null): Promise<void>;
   /** False if a model is benched, as too large for the node. */
   recordFits(job: FitJob, node: string, fits: Fit[]): Promise<boolean>;
@@ -70,9 +70,9 @@ export interface ControlActivities {
   withdrawAttempt(attemptId: string, reason: string | null): Promise<void>;
   recordAttemptEnd: (attemptId: string, end: AttemptEnd) => Promise<void>;
   recordDelivery: (attemptId: string, artifacts: ArtifactRef[] | null) => Promise<void>;
-  auditAndScore(attemptId: string, graded: GradedAttempt): Promise<void>;
+  auditAndScore(attemptId: string, graded: FromNode<GradedAttempt>): Promise<void>;
   /** Scores it in a later revision. Without a new grade, the last one stands. */
-  auditAndRescore(attemptId: string, revision: number, graded: GradedAttempt | null): Promise<void>;
+  auditAndRescore(attemptId: string, revision: number, graded: FromNode<GradedAttempt> | null): Promise<void>;
 }
 
 export function createControlActivities(ledger: Ledger, store: ArtifactStore): ControlActivities {
@@ -87,10 +87,10 @@ export function createControlActivities(ledger: Ledger, store: ArtifactStore): C
       return step;
     },
     nextReviewStep: (experimentId) => nextReviewStep(ledger, experimentId),
-    recordPacket: (packetId, content) => recordPacket(ledger, packetId, content),
+    recordPacket: (packetId, content) => recordPacket(ledger, packetId, reveal(store.vault, content)),
     judgeReview: async (attemptId) => recordReview(ledger, attemptId, await analyser.review(attemptId)),
     recordAgentProbe: (job, probed) => recordAgentProbe(ledger, job, probed),
-    recordTaskCheck: (job, check) => recordTaskCheck(ledger, job, check),
+    recordTaskCheck: (job, check) => recordTaskCheck(ledger, job, reveal(store.vault, check)),
     recordServingCheck: (job, serving) => recordServingCheck(ledger, job, serving),
     recordFits: (job, node, fits) => recordFits(ledger, job, node, fits),
     recordEngineProbe: (model, node, probe) => recordEngineProbe(ledger, model, node, probe),
@@ -105,19 +105,20 @@ export function createControlActivities(ledger: Ledger, store: ArtifactStore): C
         artifacts,
         artifacts && (await analyser.ifUngraded(attemptId, artifacts)),
       ),
-    auditAndScore: async (attemptId, graded) =>
-      recordScore(
-        ledger,
-        attemptId,
-        await withTestResults(store, graded),
-        await analyser.graded(attemptId, graded.grading),
-      ),
-    auditAndRescore: async (attemptId, revision, graded) =>
-      recordRejudgement(
+    async auditAndScore(attemptId, result) {
+      const graded = reveal(store.vault, result);
+      const analysis = await analyser.graded(attemptId, graded.grading);
+      await recordScore(ledger, attemptId, await withTestResults(store, graded), analysis);
+    },
+    async auditAndRescore(attemptId, revision, result) {
+      const graded = result && reveal(store.vault, result);
+      const analysis = await analyser.graded(attemptId, graded?.grading ?? null);
+      await recordRejudgement(
         ledger,
         { attemptId, revision },
         graded && (await withTestResults(store, graded)),
-        await analyser.graded(attemptId, graded?.grading ?? null),
-      ),
+        analysis,
+      );
+    },
   });
 }

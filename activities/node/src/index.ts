@@ -1,7 +1,7 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { AgentUnavailableError } from '#libs/agents';
-import type { NodeClient } from '#libs/client/http';
-import { type FailureKind, supervised } from '#activities/shared';
+import { ApiError, type NodeClient } from '#libs/client/http';
+import { conceal, type Concealed, type FailureKind, supervised } from '#activities/shared';
 import { findPodFailure, RefusedSettingError } from '#libs/engines/drivers';
 import type {
   ArtifactRef,
@@ -21,12 +21,13 @@ import type {
   TaskCheck,
   TaskRef,
 } from '#libs/core/protocol';
+import { type Logger, messageOf } from '#libs/host/system';
 import { ModelLoadError, type Runner } from '#libs/runner/attempts';
 import { TaskUnavailableError } from '#libs/tasks/task';
 
 export interface NodeActivities {
   probeAgent(arm: ModelRef & { agent: string }): Promise<ProbedAgent>;
-  checkTask(task: TaskRef): Promise<TaskCheck>;
+  checkTask(task: TaskRef): Promise<Concealed<TaskCheck>>;
   /** Waits for no slot, but may have to hash a large file. Null if the node has no such engine. */
   identifyServing(query: ServingQuery): Promise<CurrentServing | null>;
   /** Waits for no slot, and loads nothing. */
@@ -42,8 +43,8 @@ export interface NodeActivities {
   measureSpeed(step: SpeedStep): Promise<SpeedOutcome>;
   stopAttempt(attemptId: string, reason: 'cancel' | 'superseded'): Promise<void>;
   uploadAttempt(attemptId: string): Promise<ArtifactRef[]>;
-  gradeAttempt: (attemptId: string, revision: number) => Promise<GradedAttempt>;
-  makePacket: (packetId: string) => Promise<PacketContent>;
+  gradeAttempt: (attemptId: string, revision: number) => Promise<Concealed<GradedAttempt>>;
+  makePacket: (packetId: string) => Promise<Concealed<PacketContent>>;
 }
 
 function kindOf(error: unknown): FailureKind {
@@ -59,15 +60,39 @@ function fail(type: FailureType, message: string | null, ...details: unknown[]):
   throw ApplicationFailure.nonRetryable(message, type, ...details);
 }
 
-/** `report` tells the API at once what the node has warm and whether it is paused, which its lane then relies on. */
-export function createNodeActivities(
-  runner: Runner,
-  api: NodeClient,
-  report: () => Promise<void>,
-): NodeActivities {
+interface NodeParts {
+  name: string;
+  runner: Runner;
+  api: NodeClient;
+  historySecret: string;
+  log: Logger;
+  /** Tells the API at once what the node has warm and whether it is paused, which its lane then relies on. */
+  report: () => Promise<void>;
+}
+
+export function createNodeActivities({
+  name,
+  runner,
+  api,
+  historySecret,
+  log,
+  report,
+}: NodeParts): NodeActivities {
+  /** For work on hidden tests. Its errors may quote them too, unless they are the API's. */
+  const concealing = async <Value>(work: Promise<Value>): Promise<Concealed<Value>> => {
+    try {
+      return conceal(name, historySecret, await work);
+    } catch (error) {
+      if (error instanceof ApiError) throw error;
+      log.warn(messageOf(error));
+      const { type, retry } = kindOf(error);
+      const message = `The cause may quote hidden tests. It is in the log of node ${name}.`;
+      throw ApplicationFailure.create({ message, type, nonRetryable: !retry });
+    }
+  };
   return supervised<NodeActivities>(kindOf, {
     probeAgent: async (arm) => runner.probeAgent(await api.probeOrder(arm)),
-    checkTask: (task) => runner.checkTask(task),
+    checkTask: (task) => concealing(runner.checkTask(task)),
     identifyServing: (query) => runner.identifyServing(query),
     fitModels: (queries) => runner.fitModels(queries),
     async warmModel(ref) {
@@ -93,7 +118,7 @@ export function createNodeActivities(
     uploadAttempt: async (attemptId) =>
       (await runner.upload(attemptId)) ??
       fail('EvidenceLost', "The node's spool no longer holds this attempt."),
-    gradeAttempt: (attemptId, revision) => runner.grade(attemptId, revision),
-    makePacket: (packetId) => runner.makePacket(packetId),
+    gradeAttempt: (attemptId, revision) => concealing(runner.grade(attemptId, revision)),
+    makePacket: (packetId) => concealing(runner.makePacket(packetId)),
   });
 }

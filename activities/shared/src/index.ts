@@ -3,6 +3,8 @@ import { ApplicationFailure, TemporalFailure } from '@temporalio/common';
 import { cutText, type FailureType } from '#libs/core/protocol';
 import { messageOf } from '#libs/host/system';
 
+export * from './concealed.js';
+
 export interface FailureKind {
   type: FailureType;
   retry: boolean;

@@ -1,15 +1,8 @@
-import { NativeConnection, Runtime, type TLSConfig, Worker, type WorkerOptions } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { FARM_SERVER_NAME, type JoinFile } from '#libs/core/protocol';
-import { type Logger, pause, untilAborted, untilAvailable } from '#libs/host/system';
+import { type Logger, pause, type TemporalTarget, untilAborted, untilAvailable } from '#libs/host/system';
 
 export type { WorkerOptions };
-
-export interface TemporalTarget {
-  address: string;
-  namespace: string;
-  /** For a node on another machine: the PEM texts of its join file. */
-  tls?: JoinFile['tls'];
-}
 
 const SHUTDOWN_WAIT_MS = 3000;
 
@@ -37,19 +30,30 @@ function installRuntime(log: Logger): void {
     },
     telemetryOptions: { logging: { filter: 'ERROR', forward: {} } },
     shutdownSignals: [],
+    // Nothing reads them, and the gate passes none on.
+    workerHeartbeatInterval: 0,
   });
+}
+
+/** For a node on another machine, with the PEM texts of its join file. */
+export function buildGateTarget(address: string, namespace: string, tls: JoinFile['tls']): TemporalTarget {
+  const clientCertPair = { crt: Buffer.from(tls.cert), key: Buffer.from(tls.key) };
+  const serverRootCACertificate = Buffer.from(tls.ca);
+  return {
+    address,
+    namespace,
+    tls: { serverNameOverride: FARM_SERVER_NAME, serverRootCACertificate, clientCertPair },
+  };
 }
 
 export function connectToTemporal({
   address,
-  tls,
-}: Pick<TemporalTarget, 'address' | 'tls'>): Promise<NativeConnection> {
-  const mutual: TLSConfig | undefined = tls && {
-    serverNameOverride: FARM_SERVER_NAME,
-    serverRootCACertificate: Buffer.from(tls.ca),
-    clientCertPair: { crt: Buffer.from(tls.cert), key: Buffer.from(tls.key) },
-  };
-  return NativeConnection.connect({ address, tls: mutual });
+  namespace,
+  tls = false,
+  apiKey,
+}: TemporalTarget): Promise<NativeConnection> {
+  // A server with API keys needs the namespace even for the first call, which names none.
+  return NativeConnection.connect({ address, tls, apiKey, metadata: { 'temporal-namespace': namespace } });
 }
 
 export interface Workers {

@@ -14,6 +14,7 @@ import { createApi } from './app.js';
 import { Backends } from './backends.js';
 import { Authority } from './joining/authority.js';
 import { Gate } from './joining/gate.js';
+import { TemporalDoor } from './joining/temporal-door.js';
 import { createTemporalUiProxy } from './joining/temporal-ui-proxy.js';
 import { Listening } from './listening.js';
 
@@ -27,7 +28,7 @@ await runService('api', async (log, signal) => {
   const signIns = new SignIns(ledger, settings);
   const access = { hosts: new Hosts(settings), tokens, signIns, visitors: new Visitors(tokens, signIns) };
   const authority = await untilAvailable('the artifact store', () => Authority.open(store), log, signal);
-  const gate = new Gate(ledger, settings.TRIALFARM_TEMPORAL_ADDRESS);
+  const gate = new Gate(ledger, new TemporalDoor(backends.dispatcher.target, settings.TRIALFARM_SEAL_KEY));
   const listening = new Listening(settings);
   const listHosts = (): string[] => [...access.hosts.names, ...reachableAddresses(listening.host)];
   const certificates = new WebCertificates(backends, authority, listHosts);

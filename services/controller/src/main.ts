@@ -17,8 +17,7 @@ await runService('controller', async (log, signal) => {
   await catchUp();
 
   const worker = controlWorkerOptions(createControlActivities(ledger, new ArtifactStore(settings)));
-  const temporal = { address: settings.TRIALFARM_TEMPORAL_ADDRESS, namespace: dispatcher.namespace };
-  const workers = await createWorkers(temporal, [worker], log, signal);
+  const workers = await createWorkers(dispatcher.target, [worker], log, signal);
   serveHealth();
 
   const keepReconciling = async (): Promise<void> => {

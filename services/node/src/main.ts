@@ -62,7 +62,7 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
       return null;
     });
     const guard = await Guard.start({ spec: node.guard, hours: node.hours, folder, log, reclaimDisk });
-    const { api, temporal } = await untilHeard(() => linkToFarm(node, farm));
+    const { api, temporal, historySecret } = await untilHeard(() => linkToFarm(node, farm));
     const runner = new Runner({ node, home, folder, cache, sandbox, containers, guard, api, progress, log });
     await runner.findDevices();
     runner.resumeEngines();
@@ -108,7 +108,11 @@ export function runNode({ node, home, cache, farm }: NodeOptions): Promise<never
 
     const workers = await createWorkers(
       temporal,
-      workerOptions(node, createNodeActivities(runner, api, report), containers !== null),
+      workerOptions(
+        node,
+        createNodeActivities({ name: node.name, runner, api, historySecret, log, report }),
+        containers !== null,
+      ),
       log,
       signal,
     );

@@ -7,6 +7,7 @@ export interface FoundFarm {
   /** `HOST:PORT`, which also leads to Temporal. */
   address: string;
   namespace: string;
+  historySecret: string;
   /** How far this machine's clock is ahead of the farm's. */
   clockOffsetMs: number;
 }
@@ -16,8 +17,8 @@ export async function findFarm({ hosts, port, token, tls }: JoinFile): Promise<F
   const greetings = hosts.map(async (host) => {
     const address = hostAndPort(host, port);
     const farm = { url: `https://${address}`, token, tls };
-    const { clockMs, temporalNamespace: namespace } = await new NodeClient(farm).greet();
-    return { farm, address, namespace, clockOffsetMs: Date.now() - clockMs };
+    const { clockMs, temporalNamespace: namespace, historySecret } = await new NodeClient(farm).greet();
+    return { farm, address, namespace, historySecret, clockOffsetMs: Date.now() - clockMs };
   });
   return Promise.any(greetings).catch(({ errors }: { errors: ApiError[] }) => {
     throw (

@@ -34,6 +34,8 @@ export interface Greeting {
   /** The farm's clock, in milliseconds since 1970. */
   clockMs: number;
   temporalNamespace: string;
+  /** With it the node encrypts the results that may quote hidden content. */
+  historySecret: string;
 }
 
 const tally = z.number().min(0);

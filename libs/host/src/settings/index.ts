@@ -105,6 +105,27 @@ export type ArtifactSettings = z.output<typeof artifactSettings>;
 export const temporalSettings = z.object({
   TRIALFARM_TEMPORAL_ADDRESS: text.describe("Temporal's frontend, as `HOST:PORT`."),
   TRIALFARM_TEMPORAL_NAMESPACE: text.default('default').describe('A namespace for this farm alone.'),
+  TRIALFARM_TEMPORAL_TLS: z
+    .stringbool('expected true or false')
+    .optional()
+    .describe(
+      'Whether the frontend speaks TLS. Default: `true` with any of the next five settings, else `false`.',
+    ),
+  TRIALFARM_TEMPORAL_CA_FILE: text
+    .optional()
+    .describe(
+      "A PEM file with the authority of the frontend's certificate. Default: the public authorities.",
+    ),
+  TRIALFARM_TEMPORAL_CERT_FILE: text.optional().describe('A PEM file with a client certificate.'),
+  TRIALFARM_TEMPORAL_KEY_FILE: text.optional().describe("A PEM file with that certificate's key."),
+  TRIALFARM_TEMPORAL_SERVER_NAME: text
+    .optional()
+    .describe("The name in the frontend's certificate. Default: the host of its address."),
+  TRIALFARM_TEMPORAL_API_KEY: text
+    .trim()
+    .regex(/^[!-~]+$/, 'expected a key, which has no spaces')
+    .optional()
+    .describe('An API key or another bearer token, which each call carries.'),
   TRIALFARM_TEMPORAL_UI_URL: text.optional().describe('The address of the Temporal UI.'),
   TRIALFARM_TEMPORAL_METRICS_URL: text.optional().describe("Where the API reads Temporal's metrics."),
   TRIALFARM_TIMEOUTS: timeouts

@@ -15,5 +15,7 @@ export * from './processes.js';
 export * from './service.js';
 export * from './streams.js';
 export * from './threads.js';
+export * from './temporal-target.js';
 export * from './unprivileged.js';
+export * from './vault.js';
 export { isMac, readProc } from './process-table.js';

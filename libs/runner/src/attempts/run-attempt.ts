@@ -137,7 +137,7 @@ async function runFresh(
     );
     // A verifier that a shutdown cut short cannot run again.
     const end = withholdCause(
-      order.task,
+      order,
       environment.conclude && shutdown.aborted
         ? { ...outcome, ...SHUT_DOWN }
         : await interruptIfBaseLost(context.sandbox, entry, outcome),

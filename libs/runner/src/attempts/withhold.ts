@@ -1,7 +1,9 @@
-import { type AttemptEnd, type TaskRef, WITHHELD } from '#libs/core/protocol';
+import { type AttemptEnd, type AttemptOrder, type TaskRef, WITHHELD } from '#libs/core/protocol';
 import { errorCode } from '#libs/host/system';
 import { TaskUnavailableError } from '#libs/tasks/task';
 
+const WITHHELD_FEEDBACK =
+  "Withheld, since it may quote the hidden tests' output. The attempt's transcript has it.";
 const QUOTING_ERRORS = ['SandboxError', 'InputError', 'BadTreeError'];
 
 /** An error about a sealed task's files would carry their names into logs and workflow histories. */
@@ -14,7 +16,8 @@ export function withholdingErrors<T>({ sealed }: Pick<TaskRef, 'sealed'>, work: 
 }
 
 /** An engine's error may quote the prompt, and a sandbox's the agent's output. */
-export function withholdCause({ sealed }: TaskRef, end: AttemptEnd): AttemptEnd {
+export function withholdCause({ task, variant }: AttemptOrder, end: AttemptEnd): AttemptEnd {
   const quotes = end.wallMs === null ? end.ending === 'INTERRUPTED' : end.ending === 'ENGINE_FAULT';
-  return sealed && quotes ? { ...end, cause: WITHHELD } : end;
+  if (quotes && task.sealed) return { ...end, cause: WITHHELD };
+  return quotes && end.wallMs !== null && variant.feedbackOutput ? { ...end, cause: WITHHELD_FEEDBACK } : end;
 }

@@ -7,8 +7,7 @@ import { brotliCompressSync, constants, createBrotliCompress, createBrotliDecomp
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/core/protocol';
 import type { ArtifactSettings } from '#libs/host/settings';
-import { errorCode, pipeThrough, sha256Of, withTemporaryFolder } from '#libs/host/system';
-import { Vault } from './vault.js';
+import { errorCode, pipeThrough, sha256Of, Vault, withTemporaryFolder } from '#libs/host/system';
 
 /** What is stored under this prefix is encrypted. */
 const SEALED = 'sealed/';

@@ -17,6 +17,7 @@ export * from './lane-step.js';
 export { readTally } from './leaderboard/tally.js';
 export * from './migrate.js';
 export * from './nodes.js';
+export * from './own-work.js';
 export {
   isEngineChecked,
   recordAgentProbe,

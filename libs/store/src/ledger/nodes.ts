@@ -1,5 +1,11 @@
 import type { NodeView } from '#libs/scheduling/placement';
-import { type Enrolment, ONLINE_WITHIN_MS, type Presence, presenceSchema } from '#libs/core/protocol';
+import {
+  type Enrolment,
+  enrolmentSchema,
+  ONLINE_WITHIN_MS,
+  type Presence,
+  presenceSchema,
+} from '#libs/core/protocol';
 import { type ArmModel, frozenPart, InputError } from '#libs/core/spec';
 import { hashToken, newToken } from './access-tokens.js';
 import { batched } from './batched.js';
@@ -131,6 +137,12 @@ export async function findNode(db: Db, name: string): Promise<NodeRecord | null>
 export async function findNodeByToken(db: Db, token: string): Promise<NodeRecord | null> {
   const row = await db.node.findUnique({ where: { tokenHash: hashToken(token) } });
   return row && recordOf(row);
+}
+
+/** With the roles that its invitation gave it, whichever of them it takes up. */
+export async function findInvitedNode(db: Db, certificateHash: string): Promise<Enrolment | null> {
+  const row = await db.node.findFirst({ where: { certificateHash }, select: { name: true, roles: true } });
+  return row && enrolmentSchema.parse(row);
 }
 
 /** Those of these certificates that still belong to a node. */

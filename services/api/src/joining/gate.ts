@@ -1,17 +1,17 @@
 import type { Server as HttpServer } from 'node:http';
-import { connect } from 'node:net';
 import { createServer, type Server, type TLSSocket } from 'node:tls';
-import { type Ledger, filterValidCertificates } from '#libs/store/ledger';
+import { type Ledger, filterValidCertificates, findInvitedNode } from '#libs/store/ledger';
 import type { JoinFile } from '#libs/core/protocol';
 import { certificateHash } from './authority.js';
+import type { TemporalDoor } from './temporal-door.js';
 
 const HANDSHAKE_TIMEOUT_MS = 10_000;
 /** Finds the connections of a machine that fell asleep. */
 const KEEP_ALIVE_AFTER_MS = 30_000;
 
 /**
- * The one port that joined nodes use, behind mutual TLS. HTTP/2 leads to Temporal, which has no
- * authentication of its own. Anything else leads to the API, which asks for the node's token.
+ * The one port that joined nodes use, behind mutual TLS. HTTP/2 leads to Temporal, as far as the work of
+ * the certificate's node goes. Anything else leads to the API, which asks for the node's token.
  */
 export class Gate {
   /** Each open connection, with the hash of its certificate. */
@@ -19,7 +19,7 @@ export class Gate {
 
   constructor(
     private readonly ledger: Ledger,
-    private readonly temporalAddress: string,
+    private readonly temporal: TemporalDoor,
   ) {}
 
   serve(identity: JoinFile['tls'], api: HttpServer): Server {
@@ -51,14 +51,8 @@ export class Gate {
   }
 
   private async leadToTemporal(socket: TLSSocket, certificate: string): Promise<void> {
-    const valid = await filterValidCertificates(this.ledger, [certificate]);
-    if (!valid.has(certificate) || socket.destroyed) return void socket.destroy();
-    const { hostname, port } = new URL(`tcp://${this.temporalAddress}`);
-    const temporal = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port), noDelay: true });
-    temporal.on('error', () => socket.destroy());
-    socket
-      .on('close', () => temporal.destroy())
-      .pipe(temporal)
-      .pipe(socket);
+    const node = await findInvitedNode(this.ledger, certificate);
+    if (!node || socket.destroyed) socket.destroy();
+    else this.temporal.serve(socket, node);
   }
 }

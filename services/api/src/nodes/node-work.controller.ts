@@ -14,7 +14,7 @@ import {
 } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import { z } from 'zod';
-import { artifactKey, uploadKey } from '#libs/store/artifacts';
+import { artifactKey } from '#libs/store/artifacts';
 import {
   findSpeedOrder,
   findToolchainLock,
@@ -43,7 +43,6 @@ import { Allow } from '../access/guard.js';
 import { Backends } from '../backends.js';
 import { sendContent, sendObject, storeUpload } from '../files/transfer.js';
 import { OutputRelay } from '../live/output-relay.js';
-import { WeightsService } from '../weights/weights.service.js';
 import { NodeWorkService } from './node-work.service.js';
 
 const MAX_ARTIFACT_BYTES = 16 * 1024 ** 3;
@@ -71,14 +70,15 @@ const CallingNode = createParamDecorator(
 export class NodeWorkController {
   constructor(
     private readonly work: NodeWorkService,
-    private readonly weights: WeightsService,
     private readonly backends: Backends,
     private readonly relay: OutputRelay,
   ) {}
 
   @Get('greeting')
-  greet(): Greeting {
-    return { clockMs: Date.now(), temporalNamespace: this.backends.dispatcher.namespace };
+  greet(@CallingNode() node: NodeRecord): Greeting {
+    const { dispatcher, store } = this.backends;
+    const historySecret = store.vault.deriveNodeSecret(node.name);
+    return { clockMs: Date.now(), temporalNamespace: dispatcher.namespace, historySecret };
   }
 
   @Post('presence')
@@ -114,9 +114,13 @@ export class NodeWorkController {
   }
 
   @Get('weights/:hash/:index')
-  async readWeights(@Req() { params, query }: Request, @Res() response: Response): Promise<void> {
+  async readWeights(
+    @CallingNode() node: NodeRecord,
+    @Req() { params, query }: Request,
+    @Res() response: Response,
+  ): Promise<void> {
     const { hash, index, from } = parseValue(weightsRefSchema, { ...query, ...params }, 'weights');
-    await sendContent(await this.weights.read(hash, index, from), response);
+    await sendContent(await this.work.readWeights(node, hash, index, from), response);
   }
 
   @Get('attempts/:id')
@@ -131,8 +135,8 @@ export class NodeWorkController {
   }
 
   @Get('probe')
-  probeOrder(@Query() query: unknown): Promise<ProbeOrder> {
-    return this.work.probeOrder(parseValue(probeRefSchema, query, 'query'));
+  probeOrder(@CallingNode() node: NodeRecord, @Query() query: unknown): Promise<ProbeOrder> {
+    return this.work.probeOrder(node, parseValue(probeRefSchema, query, 'query'));
   }
 
   @Get('attempts/:id/grading')
@@ -207,23 +211,38 @@ export class NodeWorkController {
   }
 
   @Get('uploads/:sha256')
-  agentFiles(@Param('sha256') sha256: string, @Res() response: Response): Promise<void> {
-    return sendObject(this.backends.store, uploadKey(parseValue(sha256Schema, sha256, 'sha256')), response);
+  async agentFiles(
+    @CallingNode() node: NodeRecord,
+    @Param('sha256') sha256: string,
+    @Res() response: Response,
+  ): Promise<void> {
+    const key = await this.work.agentFilesKey(node, parseValue(sha256Schema, sha256, 'sha256'));
+    await sendObject(this.backends.store, key, response);
   }
 
   @Get('locks/:key')
-  async findLock(@Param('key') key: string): Promise<{ lock: string | null }> {
+  async findLock(
+    @CallingNode() node: NodeRecord,
+    @Param('key') key: string,
+  ): Promise<{ lock: string | null }> {
+    await this.work.requireWork(node, 'a toolchain');
     return { lock: await findToolchainLock(this.backends.ledger, parseValue(sha256Schema, key, 'key')) };
   }
 
   @Put('locks/:key')
-  async offerLock(@Param('key') key: string, @Body('lock') lock: unknown): Promise<{ lock: string }> {
+  async offerLock(
+    @CallingNode() node: NodeRecord,
+    @Param('key') key: string,
+    @Body('lock') lock: unknown,
+  ): Promise<{ lock: string }> {
+    await this.work.requireWork(node, 'a toolchain');
     const offer = parseValue(lockSchema, { key, lock }, 'lock');
     return { lock: await offerToolchainLock(this.backends.ledger, offer.key, offer.lock) };
   }
 
   @Put('artifacts/:sha256')
-  upload(@Req() request: Request): Promise<object> {
+  async upload(@CallingNode() node: NodeRecord, @Req() request: Request): Promise<object> {
+    await this.work.requireWork(node, 'an artifact stored');
     const artifact = parseValue(artifactSchema, { ...request.query, ...request.params }, 'artifact');
     return storeUpload(this.backends.store, request, {
       key: artifactKey(artifact),

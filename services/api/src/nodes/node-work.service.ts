@@ -1,5 +1,5 @@
 import { ConflictException, ForbiddenException, Injectable, NotFoundException } from '@nestjs/common';
-import { artifactKey, taskKey } from '#libs/store/artifacts';
+import { artifactKey, taskKey, uploadKey } from '#libs/store/artifacts';
 import {
   admitAttempt,
   artifactsOf,
@@ -9,9 +9,15 @@ import {
   findGradingOrder,
   findPacketOrder,
   findTask,
-  getExperiment,
+  hasWork,
+  isAttemptBeingGraded,
+  isPacketUnmade,
+  isTaskBeingGraded,
   listOpenExperiments,
+  listOwnExperiments,
   listOwnTasks,
+  needsUpload,
+  needsWeights,
   type NodeRecord,
   recordPresence,
 } from '#libs/store/ledger';
@@ -28,8 +34,10 @@ import {
 } from '#libs/core/protocol';
 import { named, resolveModel } from '#libs/core/spec';
 import { Backends } from '../backends.js';
+import type { Content } from '../files/transfer.js';
 import { OutputRelay } from '../live/output-relay.js';
 import { EngineShares } from './engine-shares.js';
+import { WeightsService } from '../weights/weights.service.js';
 import { ReplySpeeds } from './reply-speeds.js';
 import { readSamples } from './samples.js';
 
@@ -37,7 +45,12 @@ function requireGradeRole({ name, roles }: NodeRecord): void {
   if (!roles.includes('grade')) throw new ForbiddenException(`Node ${name} does not have the grade role`);
 }
 
-/** What a node may ask for. It sees its own attempts; only a grading node sees hidden tests and workspaces. */
+/** It is the same for what does not exist, so that a node learns nothing by asking. */
+function buildRefusal({ name }: NodeRecord, what: string): ForbiddenException {
+  return new ForbiddenException(`Node ${name} has no work that needs ${what}`);
+}
+
+/** A node gets what its own work needs. Only a grading node sees hidden tests and workspaces, while they are graded. */
 @Injectable()
 export class NodeWorkService {
   constructor(
@@ -45,6 +58,7 @@ export class NodeWorkService {
     private readonly relay: OutputRelay,
     private readonly speeds: ReplySpeeds,
     private readonly shares: EngineShares,
+    private readonly weights: WeightsService,
   ) {}
 
   async report(node: NodeRecord, presence: Presence): Promise<PresenceReply> {
@@ -98,13 +112,20 @@ export class NodeWorkService {
     return { admitted };
   }
 
-  async probeOrder({ experimentId, model, agent }: ModelRef & { agent: string }): Promise<ProbeOrder> {
-    const { spec } = await getExperiment(this.backends.ledger, experimentId);
+  async probeOrder(
+    node: NodeRecord,
+    { experimentId, model, agent }: ModelRef & { agent: string },
+  ): Promise<ProbeOrder> {
+    const spec = (await listOwnExperiments(this.backends.ledger, node)).find(
+      ({ id }) => id === experimentId,
+    )?.spec;
+    if (!spec || !Object.hasOwn(spec.models, model) || !Object.hasOwn(spec.agents, agent))
+      throw buildRefusal(node, 'that arm');
     return { model: resolveModel(spec, model, null), agent: named(spec.agents, agent), limits: spec.limits };
   }
 
   async gradingOrder(node: NodeRecord, attemptId: string, revision: number): Promise<GradingOrder> {
-    requireGradeRole(node);
+    await this.requireGrading(node, attemptId);
     const order = await findGradingOrder(this.backends.ledger, attemptId, revision);
     if (!order) throw new NotFoundException('That attempt has no stored evidence');
     return order;
@@ -112,8 +133,9 @@ export class NodeWorkService {
 
   async packetOrder(node: NodeRecord, packetId: string): Promise<PacketOrder> {
     requireGradeRole(node);
-    const order = await findPacketOrder(this.backends.ledger, packetId);
-    if (!order) throw new NotFoundException(`There is no packet ${packetId}`);
+    const { ledger } = this.backends;
+    const order = (await isPacketUnmade(ledger, packetId)) && (await findPacketOrder(ledger, packetId));
+    if (!order) throw buildRefusal(node, 'that packet');
     return order;
   }
 
@@ -124,7 +146,7 @@ export class NodeWorkService {
   }
 
   async evidenceKey(node: NodeRecord, attemptId: string, name: string): Promise<string> {
-    requireGradeRole(node);
+    await this.requireGrading(node, attemptId);
     const artifact = (await artifactsOf(this.backends.ledger, attemptId)).find((one) => one.name === name);
     if (!artifact) throw new NotFoundException(`That attempt has no ${name}`);
     return artifactKey(artifact);
@@ -132,8 +154,9 @@ export class NodeWorkService {
 
   async wholeTaskKey(node: NodeRecord, hash: string): Promise<string> {
     requireGradeRole(node);
-    const version = await findTask(this.backends.ledger, hash);
-    if (!version) throw new NotFoundException(`There is no task ${hash}`);
+    const { ledger } = this.backends;
+    const version = (await isTaskBeingGraded(ledger, hash)) && (await findTask(ledger, hash));
+    if (!version) throw buildRefusal(node, 'that task');
     return taskKey({ hash, sealed: version.summary.sealedIn !== null }, 'whole');
   }
 
@@ -149,6 +172,28 @@ export class NodeWorkService {
     if (part === 'solution' && agent.kind !== 'reference')
       throw new ForbiddenException('Only the reference agent gets the solution');
     return taskKey(task, part);
+  }
+
+  async agentFilesKey(node: NodeRecord, sha256: string): Promise<string> {
+    if (!(await needsUpload(this.backends.ledger, node, sha256))) throw buildRefusal(node, 'that upload');
+    return uploadKey(sha256);
+  }
+
+  async readWeights(node: NodeRecord, hash: string, index: number, fromByte: number): Promise<Content> {
+    if (!this.weights.isLent(node.name, hash) && !(await needsWeights(this.backends.ledger, node, hash)))
+      throw buildRefusal(node, 'those weights');
+    return this.weights.read(hash, index, fromByte);
+  }
+
+  /** For what belongs to no one piece of work: artifacts are stored by their checksums, and locks by their packages. */
+  async requireWork(node: NodeRecord, what: string): Promise<void> {
+    if (!(await hasWork(this.backends.ledger, node))) throw buildRefusal(node, what);
+  }
+
+  private async requireGrading(node: NodeRecord, attemptId: string): Promise<void> {
+    requireGradeRole(node);
+    if (!(await isAttemptBeingGraded(this.backends.ledger, attemptId)))
+      throw buildRefusal(node, 'that attempt');
   }
 
   private async attempt(id: string): Promise<AttemptRecord> {

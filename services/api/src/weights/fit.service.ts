@@ -20,6 +20,7 @@ import { Backends } from '../backends.js';
 import type { FitArgs, NodeFit } from '../schema/fit.js';
 import { WorkerThread } from '../worker-thread.js';
 import { type Foresight, HubModelsService } from './hub-models.service.js';
+import { WeightsService } from './weights.service.js';
 
 /** A node may have to read the headers of many files first. */
 const ASKING_MS = 20_000;
@@ -37,6 +38,7 @@ export class FitService {
     private readonly backends: Backends,
     private readonly worker: WorkerThread,
     private readonly hubModels: HubModelsService,
+    private readonly weights: WeightsService,
   ) {}
 
   /** One answer for each engine that has the model, and for each node on which none has. */
@@ -137,6 +139,7 @@ export class FitService {
     const answers: (Fit | null)[] = [];
     while (answers.length < queries.length) {
       const batch = queries.slice(answers.length, answers.length + FITS_AT_ONCE);
+      for (const { weights } of batch.flat()) if (weights) this.weights.lend(name, weights);
       const fits = await this.backends.dispatcher.askFit(name, batch, deadlineMs - Date.now());
       answers.push(...(fits ?? batch.map(() => null)));
     }

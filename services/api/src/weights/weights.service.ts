@@ -1,4 +1,5 @@
 import { BadRequestException, Injectable, NotFoundException } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { pieceKey } from '#libs/store/artifacts';
 import { findPushedFiles, recordWeights } from '#libs/store/ledger';
 import { PIECE_BYTES, type WeightsPush } from '#libs/core/protocol';
@@ -6,9 +7,23 @@ import type { Weights } from '#libs/core/spec';
 import { Backends } from '../backends.js';
 import type { Content } from '../files/transfer.js';
 
+/** Long enough to read a header, also for a question that has given up waiting. */
+const LENT_MS = 60_000;
+
 @Injectable()
 export class WeightsService {
+  private readonly lent = new LRUCache<string, true>({ ttl: LENT_MS, ttlAutopurge: true });
+
   constructor(private readonly backends: Backends) {}
+
+  /** Lets a node read weights that it is asked about, and has no work for. */
+  lend(node: string, { hash }: Weights): void {
+    this.lent.set(`${node} ${hash}`, true);
+  }
+
+  isLent(node: string, hash: string): boolean {
+    return this.lent.has(`${node} ${hash}`);
+  }
 
   async missing(pieces: string[]): Promise<string[]> {
     const missing: string[] = [];

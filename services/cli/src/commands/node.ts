@@ -2,6 +2,7 @@ import { nodeName, parseValue } from '#libs/core/spec';
 import { cacheFolder, homeFolder, userPath } from '#libs/host/system';
 import { runNode } from '../../../node/src/main.js';
 import { asInvited, readJoinFile, readNodeFile } from '../node-file.js';
+import { findTemporal } from '../stack/environment.js';
 import { addressesOf, requireSettings } from '../stack/home.js';
 
 export interface NodeFiles {
@@ -19,10 +20,10 @@ export async function node({ config, join, name }: NodeFiles): Promise<void> {
     return runNode({ ...folders, node: asInvited(spec, farm, config), farm });
   }
   const settings = await requireSettings(', or join one with --join');
-  const { api, temporal } = addressesOf(settings);
+  const { api } = addressesOf(settings);
   await runNode({
     ...folders,
     node: spec,
-    farm: { url: api, token: settings.token, temporalAddress: temporal },
+    farm: { url: api, token: settings.token, temporal: findTemporal(settings) },
   });
 }

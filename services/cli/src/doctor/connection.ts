@@ -29,9 +29,9 @@ function checkClocks(offsetsMs: [string, number][]): MachineCheck {
 
 export async function checkJoinedFarm(joinFile: JoinFile): Promise<MachineCheck[]> {
   try {
-    const { address, clockOffsetMs } = await findFarm(joinFile);
-    const { connectToTemporal } = await import('#activities/shared/workers');
-    await (await connectToTemporal({ address, tls: joinFile.tls })).close();
+    const { address, namespace, clockOffsetMs } = await findFarm(joinFile);
+    const { buildGateTarget, connectToTemporal } = await import('#activities/shared/workers');
+    await (await connectToTemporal(buildGateTarget(address, namespace, joinFile.tls))).close();
     return [
       { name, level: 'ok', detail: `the API and Temporal answer at ${address}` },
       checkClocks([['this machine', clockOffsetMs]]),

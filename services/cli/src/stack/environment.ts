@@ -1,6 +1,8 @@
 // The services know their stores only by these variables, whether `up` started them or someone else did.
 
 import { InputError } from '#libs/core/spec';
+import { readSettings, temporalSettings } from '#libs/host/settings';
+import { readTemporalTarget, type TemporalTarget, userPath } from '#libs/host/system';
 import { type FarmSettings, STORE_NAMES, type StoreName } from './farm-settings.js';
 
 /** With the first of its variables set, a store is external. */
@@ -16,6 +18,12 @@ const VARIABLES: Record<StoreName, [string, ...string[]]> = {
   temporal: [
     'TRIALFARM_TEMPORAL_ADDRESS',
     'TRIALFARM_TEMPORAL_NAMESPACE',
+    'TRIALFARM_TEMPORAL_TLS',
+    'TRIALFARM_TEMPORAL_CA_FILE',
+    'TRIALFARM_TEMPORAL_CERT_FILE',
+    'TRIALFARM_TEMPORAL_KEY_FILE',
+    'TRIALFARM_TEMPORAL_SERVER_NAME',
+    'TRIALFARM_TEMPORAL_API_KEY',
     'TRIALFARM_TEMPORAL_UI_URL',
     'TRIALFARM_TEMPORAL_METRICS_URL',
   ],
@@ -41,10 +49,14 @@ export function readExternalStores(env: NodeJS.ProcessEnv): FarmSettings['extern
     const address = env[names[0]];
     if (!address) continue;
     if (!pattern.test(address)) throw InputError.of(names[0], `expected ${form}`);
-    const lacking = names.find((name) => name.endsWith('_KEY') && !env[name]);
+    const lacking = names.find((name) => /_S3_.*_KEY$/.test(name) && !env[name]);
     if (lacking) throw InputError.of(lacking, `must be set along with ${names[0]}`);
-    external[store] = Object.fromEntries(names.map((name) => [name, env[name]]));
+    // The services run in another folder.
+    const valueOf = (name: string): string | undefined =>
+      name.endsWith('_FILE') && env[name] ? userPath(env[name]) : env[name];
+    external[store] = Object.fromEntries(names.map((name) => [name, valueOf(name)]));
   }
+  if (external.temporal) readTemporalTarget(readSettings(temporalSettings, external.temporal));
   return external;
 }
 
@@ -76,4 +88,8 @@ export function environmentOf({
   };
   const { postgres, minio, temporal } = { ...embedded, ...external };
   return { ...WITHOUT_STORES, ...postgres, ...minio, ...temporal, TRIALFARM_SEAL_KEY: sealKey };
+}
+
+export function findTemporal(settings: FarmSettings): TemporalTarget {
+  return readTemporalTarget(readSettings(temporalSettings, environmentOf(settings)));
 }

@@ -1,4 +1,11 @@
-import { createCipheriv, createDecipheriv, type DecipherGCM, hash, randomBytes } from 'node:crypto';
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  type DecipherGCM,
+  hash,
+  randomBytes,
+} from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { Readable } from 'node:stream';
@@ -15,6 +22,11 @@ export class Vault {
 
   constructor(secret: string) {
     this.key = hash('sha256', secret, 'buffer');
+  }
+
+  /** The secret of the vault in which a node conceals its results for workflows' histories. It opens nothing else. */
+  deriveNodeSecret(node: string): string {
+    return createHmac('sha256', this.key).update(`histories of ${node}`).digest('hex');
   }
 
   async encryptFile(source: string, target: string): Promise<void> {
