@@ -49,7 +49,11 @@ const BY_MODE = {
   crashes: group('crashes', ['test/crashes/*.test.ts'], 'farm'),
   long: group('long', ['test/long/*.test.ts'], 'farm', ALONE),
   agents: group('agents', ['test/agents/*.test.ts'], 'farm', ALONE),
-  freeze: group('freeze', ['test/released/freeze.ts'], 'farm', { ...ALONE, alias: FREEZE_ALIAS }),
+  freeze: group('freeze', ['test/released/freeze.ts'], 'farm', {
+    ...ALONE,
+    alias: FREEZE_ALIAS,
+    setupFiles: 'test/support/freeze-setup.ts',
+  }),
 };
 
 export default defineConfig(({ mode }) => ({

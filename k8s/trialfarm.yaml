@@ -417,8 +417,10 @@ spec:
           readinessProbe: { httpGet: { path: /, port: health }, periodSeconds: 5, timeoutSeconds: 10, failureThreshold: 12 }
           livenessProbe: { tcpSocket: { port: health }, periodSeconds: 20, failureThreshold: 6 }
           resources: {"requests":{"cpu":"250m","memory":"512Mi"}}
-          volumeMounts: [{ name: tmp, mountPath: /tmp }]
-      volumes: [{ name: tmp, emptyDir: {} }]
+          volumeMounts:
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: tmp, emptyDir: {} }
 
 ---
 # Source: trialfarm/templates/nodes.yaml

@@ -188,16 +188,15 @@ test('a sealed task is in nothing that the farm shows or stores in the clear, un
   const trials = await farm.trials(id);
   expect(outline(byKey(trials, 'agent').idle)).toMatch(/FAIL PROTECTED_FILE_EDITED$/);
   expect(trials.flatMap(({ attempts }) => attempts.flatMap(({ artifacts }) => artifacts))).toEqual([]);
-  const workflows = `${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows`;
   const histories = await Promise.all(
     [id, `${id}/revisions`, ...trials.map((trial) => trial.id)].map(async (name) =>
-      (await (await fetch(`${workflows}/${encodeURIComponent(name)}/history`)).text()).replace(
+      (await (await farm.askTemporalUi(`workflows/${encodeURIComponent(name)}/history`)).text()).replace(
         /(?<="data": ")[^"]*/g,
         (payload) => Buffer.from(payload, 'base64').toString(),
       ),
     ),
   );
-  expect(histories.join()).toContain('check-1');
+  expect(histories.join()).toContain('gradeAttempt');
   expect(
     JSON.stringify([printed, trials, histories, await farm.experiment(id, 'spec amendments { details }')]),
   ).not.toMatch(SECRET);

@@ -8,7 +8,6 @@ import { artifactSettings, readSettings } from '#libs/host/settings';
 import { shellWord } from '#libs/host/system';
 import { ArtifactStore, transcriptKey } from '#libs/store/artifacts';
 import { CLI, until } from '#rig';
-import { environmentOf } from '../services/cli/src/stack/environment.js';
 import { Transcripts } from '../services/api/src/worker/transcripts.js';
 import { byKey } from './support/farm.js';
 import { event, startMockEngine } from './support/mock-engine.js';
@@ -128,7 +127,7 @@ test('a transcript is paged by turn, also for an attempt that was stored without
     pageInfo: { hasNextPage: true, endCursor: '21' },
   });
 
-  const store = new ArtifactStore(readSettings(artifactSettings, environmentOf(farm.settings)));
+  const store = new ArtifactStore(readSettings(artifactSettings, farm.storeVariables));
   const wire = { ...artifacts.find(({ name }) => name === 'wire.jsonl'), sealed: false };
   expect(await store.has(transcriptKey(wire, 1))).toBe(true);
   const query = { wire, first: 10, after: 15 };

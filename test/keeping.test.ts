@@ -140,10 +140,12 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
 
   test('restored onto external Postgres, S3 and Temporal, it verifies and gives the same matrices', async () => {
     await farm.sql('CREATE DATABASE other');
-    const { database, minio, temporal } = farm.addresses;
+    const { database, minio } = farm.addresses;
     const external = {
       TRIALFARM_DATABASE_URL: database.replace(/postgres$/, 'other'),
-      TRIALFARM_TEMPORAL_ADDRESS: temporal,
+      ...Object.fromEntries(
+        Object.entries(farm.storeVariables).filter(([name]) => name.includes('TEMPORAL')),
+      ),
       TRIALFARM_S3_URL: minio,
       TRIALFARM_S3_BUCKET: 'other',
       TRIALFARM_S3_ACCESS_KEY: 'trialfarm',

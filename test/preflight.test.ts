@@ -245,9 +245,7 @@ test('an unsound task is stopped before any request, and a sound one is checked 
 
   const id = await farm.submit(spec);
   await farm.finish(id);
-  const { history } = await (
-    await fetch(`${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows/${id}/history`)
-  ).json();
+  const { history } = await (await farm.askTemporalUi(`workflows/${id}/history`)).json();
   expect(
     history.events.filter(
       (event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'recordTaskCheck',

@@ -37,10 +37,12 @@ afterEach(() => Object.assign(mock, { handle, handleProbe, requests: [] }));
 afterAll(() => farm.destroy().finally(mock.close));
 
 function history(workflowId) {
-  const url = `${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows/${encodeURIComponent(workflowId)}/history`;
+  const path = `workflows/${encodeURIComponent(workflowId)}/history`;
   const decodePayload = (key, value) =>
     key === 'data' && typeof value === 'string' ? Buffer.from(value, 'base64').toString() : value;
-  return fetch(url).then(async (response) => JSON.parse(await response.text(), decodePayload).history.events);
+  return farm
+    .askTemporalUi(path)
+    .then(async (response) => JSON.parse(await response.text(), decodePayload).history.events);
 }
 
 test('the ending, the grade and the exit code are kept apart', async () => {
@@ -179,9 +181,7 @@ test('an engine fault is retried, and what the model did is not', async () => {
   const query = encodeURIComponent(
     `Experiment="${once.id.split('/')[0]}" AND Model="m" AND Agent="a" AND Task="once" AND Node="main"`,
   );
-  const found = await fetch(
-    `${farm.addresses.temporalUiUrl}/api/v1/namespaces/default/workflows?query=${query}`,
-  );
+  const found = await farm.askTemporalUi(`workflows?query=${query}`);
   expect((await found.json()).executions.map(({ execution }) => execution.workflowId)).toEqual([once.id]);
 });
 

@@ -7,7 +7,6 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { artifactSettings, readSettings } from '#libs/host/settings';
 import { artifactKey, ArtifactStore, uploadKey } from '#libs/store/artifacts';
 import { sha256OfFile } from '#libs/host/system';
-import { environmentOf } from '../services/cli/src/stack/environment.js';
 import { folderWith } from './support/files.js';
 import { SharedFarm } from './support/shared-farm.js';
 
@@ -16,7 +15,7 @@ beforeAll(() => farm.up(undefined, '--no-node'));
 afterAll(() => farm.destroy());
 
 function openStore(deadlineMs = 30_000) {
-  return new ArtifactStore(readSettings(artifactSettings, environmentOf(farm.settings)), deadlineMs);
+  return new ArtifactStore(readSettings(artifactSettings, farm.storeVariables), deadlineMs);
 }
 
 test('--no-node starts everything but a node', async () => {

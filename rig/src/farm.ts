@@ -3,8 +3,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { type Client, createClient, fields, postOperation } from '#libs/client/graphql';
-import { builtFile, removeFolder, type TemporalTarget } from '#libs/host/system';
-import { findTemporal } from '../../services/cli/src/stack/environment.js';
+import { readSettings, temporalSettings } from '#libs/host/settings';
+import { builtFile, readTemporalTarget, removeFolder, type TemporalTarget } from '#libs/host/system';
+import { environmentOf } from '../../services/cli/src/stack/environment.js';
 import type { FarmSettings } from '../../services/cli/src/stack/farm-settings.js';
 import { type Addresses, addressesOf } from '../../services/cli/src/stack/home.js';
 import { type Files, newFolder, writeFiles } from './files.js';
@@ -104,8 +105,13 @@ export class LocalFarm {
     return addressesOf(this.settings);
   }
 
+  /** The variables by which its services know their stores. */
+  get storeVariables(): NodeJS.ProcessEnv {
+    return environmentOf(this.settings, this.home);
+  }
+
   get temporal(): TemporalTarget {
-    return findTemporal(this.settings);
+    return readTemporalTarget(readSettings(temporalSettings, this.storeVariables));
   }
 
   pidOf(service: string): number {

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Connection } from '@temporalio/client';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { openConnection } from '#workflows/client';
 import { PIECE_BYTES } from '#libs/core/protocol';
 import { cacheFolder, removeFolder } from '#libs/host/system';
 import { until } from '#rig';
@@ -186,7 +186,7 @@ test("a gated model runs with the shell's token, which is then found nowhere", a
   const tables = await farm.sql(
     `SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = 'public'`,
   );
-  const temporal = await Connection.connect({ address: `127.0.0.1:${farm.settings.ports.temporal}` });
+  const temporal = openConnection(farm.temporal);
   onTestFinished(() => temporal.close());
   const { executions } = await temporal.workflowService.listWorkflowExecutions({ namespace: 'default' });
   const historyOf = async ({ execution }) => {

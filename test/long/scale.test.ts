@@ -1,5 +1,6 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { openConnection } from '#workflows/client';
 import { until } from '#rig';
 import { download, Farm } from '../support/farm.js';
 import { startMockEngine } from '../support/mock-engine.js';
@@ -20,7 +21,7 @@ test(
   'a matrix of 10,000 trials, one of which prints 10 MB, keeps few and short workflows',
   { timeout: LIMIT_MS + 60_000 },
   async () => {
-    const { workflow } = new Client({ connection: Connection.lazy({ address: farm.addresses.temporal }) });
+    const { workflow } = new Client({ connection: openConnection(farm.temporal) });
     const tasks = ['loud', ...Array.from({ length: 99 }, (_, index) => `t${index}`)];
     const loud = `if grep -q loud $TRIALFARM_PROMPT_FILE; then head -c 10000000 /dev/zero | tr '\\0' x; fi`;
     const agents = { a: shell(`${ASK} >/dev/null && ${SOLVE}; ${loud}`) };

@@ -6,7 +6,6 @@ import { readSettings, temporalSettings } from '#libs/host/settings';
 import { endProcess, identify } from '#libs/host/system';
 import { LocalFarm, until } from '#rig';
 import { Dispatcher } from '#workflows/client';
-import { environmentOf } from '../../services/cli/src/stack/environment.ts';
 
 export const HEARTBEAT_MS = 6000;
 
@@ -28,8 +27,14 @@ export class Farm extends LocalFarm {
     return JSON.parse(await this.succeed('status', '--json'));
   }
 
+  /** The answer of the Temporal UI's own API, in the farm's namespace. */
+  askTemporalUi(path) {
+    const headers = { authorization: `Bearer ${this.settings.token}` };
+    return fetch(`${this.addresses.guardedUiUrl}/api/v1/namespaces/default/${path}`, { headers });
+  }
+
   openDispatcher() {
-    return new Dispatcher(readSettings(temporalSettings, environmentOf(this.settings)));
+    return new Dispatcher(readSettings(temporalSettings, this.storeVariables));
   }
 
   enginePid(node = 'main') {

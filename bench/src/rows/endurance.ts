@@ -1,6 +1,7 @@
 import { median } from 'd3-array';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import type { LocalFarm } from '#rig';
+import { openConnection } from '#workflows/client';
 import { counted, quotients, type Row, findStretches } from '../figure.js';
 import { finish, NO_PREFLIGHT, findSpans, specOf, withModel } from '../trials.js';
 import { FARM_SERVICES, machineCpuMs, usageOf } from '../usage.js';
@@ -19,7 +20,7 @@ interface Run {
 }
 
 async function longestHistory(farm: LocalFarm): Promise<number> {
-  const connection = Connection.lazy({ address: farm.addresses.temporal });
+  const connection = openConnection(farm.temporal);
   const { workflow } = new Client({ connection });
   let most = 0;
   for await (const { status, workflowId, historyLength } of workflow.list()) {

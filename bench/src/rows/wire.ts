@@ -6,7 +6,6 @@ import { artifactKey, ArtifactStore } from '#libs/store/artifacts';
 import { ARTIFACT } from '#libs/core/protocol';
 import { packageRoot } from '#libs/host/system';
 import type { LocalFarm } from '#rig';
-import { environmentOf } from '../../../services/cli/src/stack/environment.js';
 import { summariseSamples, type Row } from '../figure.js';
 import { artifactOf, NO_PREFLIGHT, PROMPT, runTrials, specOf, taskOf, withFarm } from '../trials.js';
 
@@ -64,7 +63,7 @@ export const wire: Row = (sized) =>
   withFarm(async (farm) => {
     const turns = sized(TURNS, 2);
     await farm.up(TALKING_NODE);
-    const store = new ArtifactStore(readSettings(artifactSettings, environmentOf(farm.settings)));
+    const store = new ArtifactStore(readSettings(artifactSettings, farm.storeVariables));
     const ratios: number[] = [];
     for (let attempt = 0; attempt < sized(ATTEMPTS); attempt++) {
       const id = await runConversation(farm, turns, attempt);

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { type FindOptions, findProgram, PROGRAMS, type Progress } from '#libs/host/programs';
-import { isMac, packageRoot, readJson } from '#libs/host/system';
+import { exec, isMac, messageOf, packageRoot, readJson } from '#libs/host/system';
 import { findAdvice, findMacAdvice } from './advice.js';
 import { createBubblewrap } from './bubblewrap.js';
 import { Containers } from './containers/containers.js';
@@ -27,6 +27,22 @@ async function findBubblewrap(
   if (recent && (await tryOverlays(createBubblewrap(recent, view), home, options.cache)))
     return { program: recent, hasOverlays: true };
   return { program: await findProgram(PROGRAMS.bubblewrap, options), hasOverlays: false };
+}
+
+/** A bubblewrap that can give a command a network of its own. The sandbox's choice comes first. */
+export async function findNetworkIsolator(options: FindOptions): Promise<string> {
+  const prove = (program: string): Promise<string> =>
+    exec(program, ['--unshare-net', '--dev-bind', '/', '/', '/bin/sh', '-c', ':']).then(() => program);
+  const recent = findProgram({ ...PROGRAMS.bubblewrap, oldest: '0.11' }, options).then(prove);
+  return recent.catch(async () => {
+    const program = await findProgram(PROGRAMS.bubblewrap, options);
+    return prove(program).catch(async (error: unknown) => {
+      const advice = await findAdvice(`bwrap: ${messageOf(error)}`, program);
+      throw new SandboxError(
+        `The embedded Temporal runs in a sandbox, so that no other user can reach it, and that did not start. ${messageOf(error)}\n\n${advice}`,
+      );
+    });
+  });
 }
 
 /** This machine's sandbox, proven to start and to isolate. There is no running without one. */

@@ -36,7 +36,12 @@ await runService('api', async (log, signal) => {
   const api = await createApi({ backends, access, authority, gate, listening });
   await listening.open(gate.serve(await authority.forFarm(), api), listening.gatePort);
   const { TRIALFARM_TEMPORAL_UI_URL: uiUrl, TRIALFARM_SHARED_UI_PORT: uiPort } = settings;
-  if (uiUrl && uiPort) await listening.openHttp(createTemporalUiProxy(uiUrl, access), uiPort, certificates);
+  if (uiUrl && uiPort)
+    await listening.openHttp(
+      createTemporalUiProxy(uiUrl, backends.dispatcher.target, access),
+      uiPort,
+      certificates,
+    );
   await listening.openHttp(api, settings.TRIALFARM_API_PORT, certificates);
   log.info('Ready');
 

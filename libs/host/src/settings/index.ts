@@ -96,6 +96,11 @@ export const artifactSettings = z.object({
   TRIALFARM_S3_SECRET_KEY: text.describe("The store's secret key."),
   TRIALFARM_S3_BUCKET: text.default('trialfarm').describe('A bucket for this farm alone.'),
   TRIALFARM_S3_REGION: text.optional().describe("The bucket's region."),
+  TRIALFARM_S3_FOLDER: text
+    .optional()
+    .describe(
+      'The data folder of a MinIO with one drive, on this machine. The farm then syncs each new object to disk.',
+    ),
   TRIALFARM_SEAL_KEY: text.describe(
     "Any long secret. Sealed tasks and the farm's certificate authority cannot be read without it.",
   ),

@@ -1,9 +1,11 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
+import { text } from 'node:stream/consumers';
 import { InputError } from '#libs/core/spec';
 import type { TemporalSettings } from '#libs/host/settings';
 import { messageOf } from './errors.js';
+import { openRequest } from './http.js';
 
 /** In the form that Temporal's SDK takes. */
 interface TemporalTls {
@@ -75,4 +77,18 @@ export function findTemporalWebOptions({ address, tls }: TemporalTarget, url: UR
   if (!tls || url.hostname !== new URL(`https://${address}`).hostname) return {};
   const { serverNameOverride: servername, serverRootCACertificate: ca, clientCertPair: pair } = tls;
   return { servername, ca, cert: pair?.crt, key: pair?.key };
+}
+
+/** A page of Temporal's UI or metrics. Null if it answers with an error. */
+export async function readTemporalPage(
+  target: TemporalTarget,
+  address: string,
+  signal: AbortSignal,
+): Promise<string | null> {
+  const url = new URL(address);
+  const { request, response } = openRequest(url, { ...findTemporalWebOptions(target, url), signal });
+  request.end();
+  const answer = await response;
+  const body = await text(answer);
+  return answer.statusCode === 200 ? body : null;
 }

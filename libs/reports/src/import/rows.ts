@@ -36,7 +36,7 @@ function tableOf(text: string, file: string, map: unknown, problems: Problems): 
   if (text.includes('\0')) throw InputError.of(file, 'is not UTF-8 text; save it as CSV in UTF-8');
   if (/^\s*\[\s*\{/.test(text))
     throw InputError.of(file, "is a JSON array; write one object on each line, as `jq -c '.[]'` does");
-  const lines = text.replace(/^\ufeff/, '').split(/\r*\n|\r/, MAX_LINES + 1);
+  const lines = text.replace(/^\ufeff/, '').split(/\r{0,3}\n|\r/, MAX_LINES + 1);
   if (lines.length > MAX_LINES) throw InputError.of(file, `has over ${MAX_LINES} lines`);
   const isJson = lines.slice(0, 100).some((line) => /^\s*\{\s*("|$)/.test(line));
   return (isJson ? readJsonLines : readCsv)(lines, file, parseMap(map), problems);

@@ -65,7 +65,8 @@ export class SpoolEntry {
     await makeStateFolder(this.box);
     await mkdir(this.evidence, { mode: 0o700 });
     if (sealed) await mkdir(join(this.folder, 'sealed'));
-    await syncToDisk(dirname(this.folder));
+    // The first attempt also makes the spool itself.
+    await Promise.all([dirname(this.folder), dirname(dirname(this.folder))].map(syncToDisk));
   }
 
   remove(): Promise<void> {

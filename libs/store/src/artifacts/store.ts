@@ -8,6 +8,7 @@ import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/core/protocol';
 import type { ArtifactSettings } from '#libs/host/settings';
 import { errorCode, pipeThrough, sha256Of, Vault, withTemporaryFolder } from '#libs/host/system';
+import { syncObjectFolders } from './minio-folder.js';
 
 /** What is stored under this prefix is encrypted. */
 const SEALED = 'sealed/';
@@ -108,7 +109,7 @@ export class ArtifactStore {
   async putBytes(key: string, bytes: Buffer): Promise<void> {
     const packed = key.endsWith(PACKED) ? brotliCompressSync(bytes, BROTLI) : bytes;
     const stored = key.startsWith(SEALED) ? this.vault.encrypt(packed) : packed;
-    await this.inTime(this.client.putObject(this.bucket, key, stored, stored.length));
+    await this.putDurably(key, stored, stored.length);
   }
 
   /** Null if there is no such object. */
@@ -152,10 +153,17 @@ export class ArtifactStore {
     const { size } = await stat(file);
     const content = size === 0 ? Buffer.alloc(0) : createReadStream(file);
     try {
-      await this.inTime(this.client.putObject(this.bucket, key, content, size), size);
+      await this.putDurably(key, content, size);
     } finally {
       if (!Buffer.isBuffer(content)) content.destroy();
     }
+  }
+
+  /** A node deletes its evidence once the ledger says that the store has it. */
+  private async putDurably(key: string, content: Buffer | Readable, bytes: number): Promise<void> {
+    await this.inTime(this.client.putObject(this.bucket, key, content, bytes), bytes);
+    const folder = this.settings.TRIALFARM_S3_FOLDER;
+    if (folder) await syncObjectFolders(folder, this.bucket, key);
   }
 
   private putSealing(key: string, file: string): Promise<void> {

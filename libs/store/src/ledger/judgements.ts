@@ -78,6 +78,8 @@ export function recordDelivery(
   analysis: Analysis | null,
 ): Promise<void> {
   return withQueue(ledger, async (db) => {
+    // The node deletes its copy on the strength of this commit, whatever the server's usual choice is.
+    await db.$executeRaw`SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'`;
     // The trial may have been taken from the node since the upload.
     await recordBegun(db, attemptId);
     const { count } = await db.delivery.createMany({

@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { openRequest } from '#libs/host/system';
+import { findTemporalWebOptions, openRequest, type TemporalTarget } from '#libs/host/system';
 import type { Access } from '../access/authenticate.js';
 import { checkOrigin, ISOLATING_HEADERS } from '../access/origin.js';
 import { COOKIE_PREFIX } from '../access/sign-ins.js';
@@ -17,11 +17,21 @@ function onlyReads({ method, url = '' }: IncomingMessage): boolean {
   return method === 'GET' || method === 'HEAD' || (method === 'POST' && WORKFLOW_QUERY.test(url));
 }
 
-async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: string): Promise<void> {
+async function relay(
+  request: IncomingMessage,
+  response: ServerResponse,
+  ui: URL,
+  target: TemporalTarget,
+): Promise<void> {
   const { authorization: _token, cookie: cookies = '', ...rest } = request.headers;
   const cookie = cookies.split(/; */).filter((pair) => !pair.startsWith(COOKIE_PREFIX));
   const headers = { ...rest, cookie: cookie.join('; ') };
-  const upstream = openRequest(new URL(uiUrl), { method: request.method, path: request.url, headers });
+  const upstream = openRequest(ui, {
+    ...findTemporalWebOptions(target, ui),
+    method: request.method,
+    path: request.url,
+    headers,
+  });
   response.on('close', () => upstream.request.destroy());
   request.pipe(upstream.request);
   const answer = await upstream.response;
@@ -32,7 +42,11 @@ async function relay(request: IncomingMessage, response: ServerResponse, uiUrl: 
 }
 
 /** The Temporal UI: behind a full token, and for watching only. */
-export function createTemporalUiProxy(uiUrl: string, { hosts, visitors }: Access): Server {
+export function createTemporalUiProxy(
+  uiUrl: string,
+  target: TemporalTarget,
+  { hosts, visitors }: Access,
+): Server {
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     response.setHeaders(ISOLATING_HEADERS);
     const refusal = hosts.check(request) ?? checkOrigin(request);
@@ -51,7 +65,7 @@ export function createTemporalUiProxy(uiUrl: string, { hosts, visitors }: Access
         405,
         'The Temporal UI can only be watched. Act in the console, or with `trialfarm`.',
       );
-    await relay(request, response, uiUrl);
+    await relay(request, response, new URL(uiUrl), target);
   };
   return createServer((request, response) => {
     serve(request, response).catch(() =>

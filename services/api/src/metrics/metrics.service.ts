@@ -30,7 +30,9 @@ export class MetricsService {
       TRIALFARM_PUBLIC_URL: api = '',
       TRIALFARM_PUBLIC_TEMPORAL_UI_URL: temporalUi = '',
     } = this.backends.settings;
-    const fromTemporal = temporalUrl ? temporalMetrics(temporalUrl) : undefined;
+    const fromTemporal = temporalUrl
+      ? temporalMetrics(this.backends.dispatcher.target, temporalUrl)
+      : undefined;
     const nodes = (await listNodes(ledger)).filter(({ revoked }) => !revoked);
     const open = await listOpenExperiments(ledger);
     const snapshot = await readFarmSnapshot(

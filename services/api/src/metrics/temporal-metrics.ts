@@ -1,3 +1,5 @@
+import { readTemporalPage, type TemporalTarget } from '#libs/host/system';
+
 const WAIT_MS = 2000;
 
 /** Of its several hundred families, those that say whether it keeps up. */
@@ -14,10 +16,8 @@ const FAMILIES = [
 const LINE = new RegExp(`^(# TYPE )?(?:temporal_)?((?:${FAMILIES.join('|')})(?:_sum|_count)?[{ ].*)$`);
 
 /** Temporal's own metrics under our prefix, without their buckets. Null if it does not answer. */
-export async function temporalMetrics(url: string): Promise<string | null> {
-  const text = await fetch(url, { signal: AbortSignal.timeout(WAIT_MS) })
-    .then((response) => (response.ok ? response.text() : null))
-    .catch(() => null);
+export async function temporalMetrics(target: TemporalTarget, url: string): Promise<string | null> {
+  const text = await readTemporalPage(target, url, AbortSignal.timeout(WAIT_MS)).catch(() => null);
   if (text === null) return null;
   const lines = text.split('\n').filter((line) => LINE.test(line));
   return lines

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { describeGap, openAgentSandbox } from '#libs/sandbox';
+import { describeGap, findNetworkIsolator, openAgentSandbox } from '#libs/sandbox';
 import { hashOf } from '#libs/core/spec';
-import { cacheFolder, homeFolder, userPath } from '#libs/host/system';
+import { cacheFolder, homeFolder, isMac, userPath } from '#libs/host/system';
 import { installEngines } from '../install-engines.js';
 import { isFirstNodeFile, readNodeFile, writeFirstNodeFile } from '../node-file.js';
 import { environmentOf } from '../stack/environment.js';
@@ -20,6 +20,7 @@ import {
   writePlan,
 } from '../stack/records.js';
 import { prepareStore } from '../stack/stores.js';
+import { createTemporalCertificate, hasTemporalCertificate } from '../stack/temporal-certificate.js';
 import { note, progress } from '../terminal.js';
 
 export interface UpOptions extends ListenOptions {
@@ -57,18 +58,27 @@ export function up(options: UpOptions): Promise<void> {
     const lastConfig = config ?? earlier?.lastConfig ?? null;
     const node = options.node ? await planNode(config, lastConfig) : null;
 
+    const isEmbedded = !settings.external.temporal;
+    const bubblewrap =
+      isEmbedded && !isMac ? await findNetworkIsolator({ cache: cacheFolder(), progress }) : null;
+
     // The ledger's password must be on disk before the ledger is.
     if (!known) await writeFarmSettings(settings);
     for (const name of STORE_NAMES.filter((store) => !settings.external[store]))
       programs[name] = await prepareStore(name, environmentOf(settings));
-    const plan = { programs, node, lastConfig };
+    const plan = { programs, bubblewrap, node, lastConfig };
 
     // A new supervisor adopts what is running, and starts the rest with this shell's environment.
     await stopProcess('supervisor');
-    const isMoved = hashOf(settings.external) !== hashOf(known?.external ?? {});
+    const needsCertificate = isEmbedded && !hasTemporalCertificate();
+    const isMoved = needsCertificate || hashOf(settings.external) !== hashOf(known?.external ?? {});
     if (isMoved || node?.hash !== earlier?.node?.hash) await stopProcess('node');
     if (isMoved || hashOf(reachOf(settings)) !== hashOf(reachOf(completed))) await stopProcess('api');
     if (isMoved) await stopProcess('controller');
+    if (needsCertificate) {
+      await stopProcess('temporal');
+      await createTemporalCertificate();
+    }
     for (const name of SERVICE_NAMES) if (!listServices(plan).includes(name)) await stopProcess(name);
     await writeFarmSettings(settings);
     await writePlan(plan);

@@ -5,6 +5,7 @@ import type { FarmSettings } from './farm-settings.js';
 import { addressesOf, inHome, privateFolder } from './home.js';
 import type { Command } from './launch.js';
 import { monitoringCommand } from './monitoring.js';
+import { privateTemporalCommand } from './private-temporal.js';
 import type { Plan, ServiceName } from './records.js';
 import { storeCommand } from './stores.js';
 
@@ -18,15 +19,16 @@ function ownService(name: string, settings: FarmSettings, env: NodeJS.ProcessEnv
 /** Clears the way for a service that is not running, and says how to start it. */
 export async function buildCommand(
   name: ServiceName,
-  { programs, node }: Plan,
+  { programs, bubblewrap, node }: Plan,
   settings: FarmSettings,
 ): Promise<Command> {
   const { ports } = settings;
   switch (name) {
     case 'postgres':
     case 'minio':
-    case 'temporal':
       return storeCommand(name, programs[name] ?? name, environmentOf(settings));
+    case 'temporal':
+      return privateTemporalCommand(programs[name] ?? name, bubblewrap, settings);
     case 'prometheus':
     case 'grafana':
       return monitoringCommand(name, programs[name] ?? name, settings);

@@ -1,8 +1,9 @@
 // The services know their stores only by these variables, whether `up` started them or someone else did.
 
+import { join } from 'node:path';
 import { InputError } from '#libs/core/spec';
 import { readSettings, temporalSettings } from '#libs/host/settings';
-import { readTemporalTarget, type TemporalTarget, userPath } from '#libs/host/system';
+import { homeFolder, readTemporalTarget, type TemporalTarget, userPath } from '#libs/host/system';
 import { type FarmSettings, STORE_NAMES, type StoreName } from './farm-settings.js';
 
 /** With the first of its variables set, a store is external. */
@@ -14,6 +15,7 @@ const VARIABLES: Record<StoreName, [string, ...string[]]> = {
     'TRIALFARM_S3_SECRET_KEY',
     'TRIALFARM_S3_BUCKET',
     'TRIALFARM_S3_REGION',
+    'TRIALFARM_S3_FOLDER',
   ],
   temporal: [
     'TRIALFARM_TEMPORAL_ADDRESS',
@@ -64,13 +66,18 @@ export function variableOf(store: StoreName): string {
   return VARIABLES[store][0];
 }
 
-export function environmentOf({
-  ports,
-  external,
-  postgresPassword,
-  minioPassword,
-  sealKey,
-}: FarmSettings): NodeJS.ProcessEnv {
+export const TEMPORAL_SERVER_NAME = 'temporal';
+
+/** What opens the embedded Temporal. It lies apart from Temporal's database, which may be deleted. */
+export function findTemporalFiles(home: string = homeFolder()): Record<'certFile' | 'keyFile', string> {
+  return { certFile: join(home, 'temporal-access/cert.pem'), keyFile: join(home, 'temporal-access/key.pem') };
+}
+
+export function environmentOf(
+  { ports, external, postgresPassword, minioPassword, sealKey }: FarmSettings,
+  home: string = homeFolder(),
+): NodeJS.ProcessEnv {
+  const { certFile, keyFile } = findTemporalFiles(home);
   const embedded = {
     postgres: {
       TRIALFARM_DATABASE_URL: `postgresql://trialfarm:${postgresPassword}@127.0.0.1:${ports.postgres}/postgres`,
@@ -79,11 +86,16 @@ export function environmentOf({
       TRIALFARM_S3_URL: `http://127.0.0.1:${ports.minio}`,
       TRIALFARM_S3_ACCESS_KEY: 'trialfarm',
       TRIALFARM_S3_SECRET_KEY: minioPassword,
+      TRIALFARM_S3_FOLDER: join(home, 'minio/data'),
     },
     temporal: {
       TRIALFARM_TEMPORAL_ADDRESS: `127.0.0.1:${ports.temporal}`,
-      TRIALFARM_TEMPORAL_UI_URL: `http://127.0.0.1:${ports.temporalUi}`,
-      TRIALFARM_TEMPORAL_METRICS_URL: `http://127.0.0.1:${ports.temporalMetrics}/metrics`,
+      TRIALFARM_TEMPORAL_SERVER_NAME: TEMPORAL_SERVER_NAME,
+      TRIALFARM_TEMPORAL_CA_FILE: certFile,
+      TRIALFARM_TEMPORAL_CERT_FILE: certFile,
+      TRIALFARM_TEMPORAL_KEY_FILE: keyFile,
+      TRIALFARM_TEMPORAL_UI_URL: `https://127.0.0.1:${ports.temporalUi}`,
+      TRIALFARM_TEMPORAL_METRICS_URL: `https://127.0.0.1:${ports.temporalMetrics}/metrics`,
     },
   };
   const { postgres, minio, temporal } = { ...embedded, ...external };

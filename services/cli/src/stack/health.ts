@@ -1,6 +1,7 @@
 import { UserClient } from '#libs/client/http';
 import { ONLINE_WITHIN_MS } from '#libs/core/protocol';
-import { builtFile, isAlive, pause, readTail } from '#libs/host/system';
+import { builtFile, isAlive, pause, readTail, readTemporalPage } from '#libs/host/system';
+import { findTemporal } from './environment.js';
 import type { FarmSettings } from './farm-settings.js';
 import { addressesOf } from './home.js';
 import { launch, logFileOf } from './launch.js';
@@ -30,7 +31,13 @@ async function isHealthy(
     case 'minio':
       return answers(`${minio}/minio/health/live`);
     case 'temporal':
-      return answers(`${temporalUiUrl}/api/v1/namespaces`);
+      return (
+        (await readTemporalPage(
+          findTemporal(settings),
+          `${temporalUiUrl}/api/v1/namespaces`,
+          AbortSignal.timeout(5000),
+        )) !== null
+      );
     case 'controller':
       return answers(`http://127.0.0.1:${settings.ports.controller}`);
     case 'api':

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { appendFile, chmod, mkdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Progress } from '#libs/host/programs';
-import { exec, handOver, removeFolder, unprivileged } from '#libs/host/system';
+import { exec, handOver, isMac, removeFolder, syncToDisk, unprivileged } from '#libs/host/system';
 import { inHome } from './home.js';
 import type { Command } from './launch.js';
 
@@ -54,6 +54,7 @@ export async function createDatabase(postgres: string, password: string, progres
   // For a pod. An embedded ledger listens only on loopback.
   await appendFile(join(draft, 'data/pg_hba.conf'), 'host all all all scram-sha-256\n');
   await rename(join(draft, 'data'), dataFolder());
+  await syncToDisk(dirname(dataFolder()));
   await removeFolder(draft);
 }
 
@@ -75,6 +76,8 @@ export async function postgresCommand(postgres: string, host: string, port: stri
   // Kubernetes opens a volume's files to its group, and Postgres then refuses them.
   await chmod(folder, 0o700);
   const options = ['-p', port, '-c', `listen_addresses=${host}`, '-c', 'unix_socket_directories='];
+  // On macOS, no other way of syncing empties the drive's own cache.
+  if (isMac) options.push('-c', 'wal_sync_method=fsync_writethrough');
   return { argv: withoutRoot(postgres, ['-D', folder, ...options], folder), env: LOCALE };
 }
 

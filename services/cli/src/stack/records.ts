@@ -22,6 +22,8 @@ const STOP_GRACE_MS = 30_000;
 const planSchema = z.object({
   /** Of the services that are not Trialfarm's own code, those that it runs. */
   programs: z.partialRecord(z.enum(SERVICE_NAMES), z.string()),
+  /** It gives the embedded Temporal a network of its own. Null on macOS, and for an external Temporal. */
+  bubblewrap: z.string().nullable().default(null),
   /** Null under --no-node. */
   node: z.object({ name: z.string(), file: z.string(), hash: z.string() }).nullable(),
   /** The node file last given with --config. */

@@ -58,8 +58,8 @@ export async function storeCommand(
 ): Promise<Command> {
   const portOf = (variable: StoreSetting): string => urlIn(env, variable).port;
   if (name === 'postgres') return postgresCommand(program, host, portOf('TRIALFARM_DATABASE_URL'));
-  const folder = await privateFolder(name);
   if (name === 'minio') {
+    const folder = await privateFolder(name);
     const address = hostAndPort(host, Number(portOf('TRIALFARM_S3_URL')));
     return {
       argv: [
@@ -77,28 +77,36 @@ export async function storeCommand(
         MINIO_ROOT_PASSWORD: requireSetting('TRIALFARM_S3_SECRET_KEY', env),
         MINIO_UPDATE: 'off',
         MINIO_BROWSER: 'off',
+        // Where its clients cannot sync its folders, it syncs every file system after each object.
+        MINIO_FS_OSYNC: env.TRIALFARM_S3_FOLDER ? 'off' : 'on',
       },
     };
   }
+  return temporalCommand(program, host, {
+    frontend: Number(portOf('TRIALFARM_TEMPORAL_ADDRESS')),
+    ui: Number(portOf('TRIALFARM_TEMPORAL_UI_URL')),
+    metrics: Number(portOf('TRIALFARM_TEMPORAL_METRICS_URL')),
+  });
+}
+
+export async function temporalCommand(
+  program: string,
+  host: string,
+  { frontend, ui, metrics }: Record<'frontend' | 'ui' | 'metrics', number>,
+): Promise<Command> {
+  const database = `${await privateFolder('temporal')}/temporal.db`;
   const listen = [
-    ...['--ip', host, '--port', portOf('TRIALFARM_TEMPORAL_ADDRESS')],
-    ...[
-      '--ui-port',
-      portOf('TRIALFARM_TEMPORAL_UI_URL'),
-      '--metrics-port',
-      portOf('TRIALFARM_TEMPORAL_METRICS_URL'),
-    ],
+    '--ip',
+    host,
+    '--port',
+    `${frontend}`,
+    '--ui-port',
+    `${ui}`,
+    '--metrics-port',
+    `${metrics}`,
   ];
   return {
-    argv: [
-      program,
-      'server',
-      'start-dev',
-      '--db-filename',
-      `${folder}/temporal.db`,
-      ...listen,
-      ...TEMPORAL_TUNING,
-    ],
+    argv: [program, 'server', 'start-dev', '--db-filename', database, ...listen, ...TEMPORAL_TUNING],
     env: { TEMPORAL_VERSION_CHECK_DISABLED: '1' },
   };
 }

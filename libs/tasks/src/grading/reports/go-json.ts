@@ -8,7 +8,7 @@ const OUTCOMES = new Map<unknown, TestCase['outcome']>([
 ]);
 
 /** The lines with which `go test` frames what a test says. */
-const FRAME = /^\s*(=== [A-Z]+ |--- [A-Z]+: |FAIL\b|PASS$|exit status \d+$)/m;
+const FRAME = /^[ \t]*(=== [A-Z]+ |--- [A-Z]+: |FAIL\b|PASS$|exit status \d+$)/m;
 
 /** The events of `go test -json`. Older versions print build errors among them as plain text. */
 export const readGoJson: ReadReport = (text) => {

@@ -19,11 +19,11 @@ function outcomeOf({ status = '', result = '' }: Record<string, string>): TestCa
 }
 
 /** pytest marks a whole test as skipped for one skipped subtest. Those that passed show only in its suite's counts. */
-function findUnnamedSubtests(counts: Record<string, string>, listed: TestCase[]): TestCase[] {
+function findUnnamedSubtests(counts: Record<string, string>, listed: TestCase[], room: number): TestCase[] {
   const { tests = 0, skipped = 0, failures = 0, errors = 0 } = counts;
   const passed = Number(tests) - Number(skipped) - Number(failures) - Number(errors);
   const unnamed = passed - listed.filter(({ outcome }) => outcome === 'passed').length;
-  const length = Math.min(unnamed, MAX_UNNAMED_SUBTESTS);
+  const length = Math.min(unnamed, room);
   return Array.from({ length }, () => ({ id: UNNAMED_SUBTEST, outcome: 'passed' }));
 }
 
@@ -49,8 +49,8 @@ function explain({ summary, details, printed }: Said): string {
   return letters(own).includes(letters(summary).slice(0, 100)) ? own : `${summary}\n${own}`;
 }
 
-/** Adds the cases of the document that starts here, and gives its length. */
-function readDocument(text: string, cases: TestCase[]): number {
+/** Adds the cases of the document that starts here, and gives its length. All documents share the room for subtests. */
+function readDocument(text: string, cases: TestCase[], room: { subtests: number }): number {
   const suites: string[] = [];
   let open: TestCase | null = null;
   let said: Said = { summary: '', details: '', printed: '' };
@@ -102,7 +102,9 @@ function readDocument(text: string, cases: TestCase[]): number {
   } catch (error) {
     if (error !== ended) throw error;
   }
-  if (isOfPytest) cases.push(...findUnnamedSubtests(counts, cases.slice(start)));
+  const unnamed = isOfPytest ? findUnnamedSubtests(counts, cases.slice(start), room.subtests) : [];
+  room.subtests -= unnamed.length;
+  cases.push(...unnamed);
   return parser.position;
 }
 
@@ -110,9 +112,10 @@ function readDocument(text: string, cases: TestCase[]): number {
 export const readJunit: ReadReport = (given) => {
   const text = given.replace(ILLEGAL_CHARACTERS, ' ');
   const cases: TestCase[] = [];
+  const room = { subtests: MAX_UNNAMED_SUBTESTS };
   let end = 0;
   for (const { index } of text.matchAll(DOCUMENT_START))
-    if (index >= end) end = index + readDocument(text.slice(index), cases);
+    if (index >= end) end = index + readDocument(text.slice(index), cases, room);
   if (end === 0) throw new Error('it holds no <testsuite>');
   return cases;
 };
