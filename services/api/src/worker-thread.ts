@@ -63,7 +63,7 @@ function openThread(idleTimeout: number, isBackground: boolean): Piscina<object,
 export class WorkerThread {
   private readonly threads = {
     quick: openThread(IDLE_MS, false),
-    slow: openThread(IDLE_MS, true),
+    slow: openThread(IDLE_MS, false),
     bulk: openThread(BULK_IDLE_MS, true),
   };
 
