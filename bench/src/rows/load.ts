@@ -64,6 +64,8 @@ export const load: Row = (sized) =>
       (): Promise<unknown> =>
         farm.experiment(small, 'counts { accepted } matrix(rows: ["model"]) { cells { rate } }'),
     ];
+    // What this program and the API load only once is loaded before the timing.
+    await settle(farm);
     for (const ask of queries) await ask();
     const { result, queriesMs } = await timeQueries(queries, importAndReport);
     const slowestMs = max(queriesMs) ?? NaN;

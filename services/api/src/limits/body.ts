@@ -9,12 +9,21 @@ const MAX_JSON_VALUES = 500_000;
 
 const [QUOTE, BACKSLASH, COMMA, LIST, LIST_END, OBJECT, OBJECT_END] = Buffer.from('"\\,[]{}');
 
+/** An import is one string of megabytes, which the API's thread should not walk byte by byte. */
+function findEndOfString(bytes: Buffer, start: number): number {
+  for (let at = start; (at = bytes.indexOf(QUOTE as number, at + 1)) !== -1;) {
+    let backslashes = 0;
+    while (bytes[at - 1 - backslashes] === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return bytes.length;
+}
+
 /** Parsed, a few megabytes of brackets would take up hundreds. */
 export function parseBoundedJson(bytes: Buffer): unknown {
-  for (let [at, depth, values, isInString] = [0, 0, 0, false]; at < bytes.length; at++) {
+  for (let at = 0, depth = 0, values = 0; at < bytes.length; at++) {
     const byte = bytes[at];
-    if (byte === QUOTE) isInString = !isInString;
-    else if (isInString) at += Number(byte === BACKSLASH);
+    if (byte === QUOTE) at = findEndOfString(bytes, at);
     else if (byte === LIST_END || byte === OBJECT_END) depth--;
     else if (byte === LIST || byte === OBJECT || byte === COMMA) {
       if (byte !== COMMA && ++depth > MAX_JSON_DEPTH)
