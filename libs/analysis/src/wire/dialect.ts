@@ -104,11 +104,15 @@ export function toolsOf(tools: unknown): Tool[] {
   });
 }
 
+function parseCount(value: unknown): number | null {
+  return Number.isInteger(value) ? parseAmount(value) : null;
+}
+
 export function usageOf(prompt: unknown, completion: unknown, cached?: unknown): Exchange['usage'] {
-  const promptTokens = parseAmount(prompt);
-  const completionTokens = parseAmount(completion);
+  const promptTokens = parseCount(prompt);
+  const completionTokens = parseCount(completion);
   if (promptTokens === null || completionTokens === null) return null;
-  return { promptTokens, completionTokens, cachedTokens: parseAmount(cached) };
+  return { promptTokens, completionTokens, cachedTokens: parseCount(cached) };
 }
 
 export function readTimings(prefill: unknown, decode: unknown, unitMs: number = 1): Reply['timings'] {

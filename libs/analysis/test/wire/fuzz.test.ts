@@ -57,7 +57,7 @@ describe.each([...DIALECTS.keys()])('%s', (path) => {
       ...message.calls.flatMap(Object.values),
     ];
     expect(texts.filter((text) => typeof text !== 'string')).toEqual([]);
-    // The ledger keeps counts as whole numbers.
+    // The API gives counts as whole numbers.
     for (const tokens of Object.values(usage ?? {}))
       expect(Number.isSafeInteger(tokens ?? 0) && tokens >= 0, `${tokens}`).toBe(true);
     const exchange = {
