@@ -11,6 +11,8 @@ import { glob } from 'tinyglobby';
 const COMPILER = {
   swcrc: false,
   sourceMaps: 'inline',
+  // A process keeps each module's whole text in memory.
+  inlineSourcesContent: false,
   jsc: {
     target: 'es2022',
     parser: { syntax: 'typescript', decorators: true },

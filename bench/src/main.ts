@@ -11,6 +11,7 @@ import { idle } from './rows/idle.js';
 import { leaderboard } from './rows/leaderboard.js';
 import { load, report } from './rows/load.js';
 import { opening } from './rows/opening.js';
+import { memory } from './rows/memory.js';
 import { harbor, slot } from './rows/slot.js';
 import { placement } from './rows/placement.js';
 import { overlap, variedOverlap } from './rows/overlap.js';
@@ -28,6 +29,7 @@ import { wire } from './rows/wire.js';
 
 const ROWS: Record<string, Row> = {
   idle,
+  memory,
   slot,
   harbor,
   overlap,

@@ -28,6 +28,8 @@ interface Places {
   /** Where its commands run. */
   folder: string;
   home: string;
+  /** The command's main file, for a farm of another version. */
+  program: string;
 }
 
 interface NodeState {
@@ -40,15 +42,17 @@ export class LocalFarm {
   readonly folder: string;
   readonly home: string;
   readonly env: NodeJS.ProcessEnv;
+  private readonly program: string;
   /** The nodes that were started beside it. */
   readonly others: { destroy(): Promise<void> }[] = [];
 
   constructor(
     env: NodeJS.ProcessEnv = {},
-    { folder = newFolder(), home = join(folder, 'home') }: Partial<Places> = {},
+    { folder = newFolder(), home = join(folder, 'home'), program = CLI }: Partial<Places> = {},
   ) {
     this.folder = folder;
     this.home = home;
+    this.program = program;
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(npm_|TRIALFARM_(URL|TOKEN)$)/.test(name),
     );
@@ -64,7 +68,7 @@ export class LocalFarm {
     return new Promise((resolve) => {
       execFile(
         process.execPath,
-        [CLI, ...args],
+        [this.program, ...args],
         { cwd: this.folder, env: { ...this.env, ...env } },
         (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
       );

@@ -4,7 +4,7 @@ import { builtFile, exec } from '#libs/host/system';
 const bench = (...args) => exec(process.execPath, [builtFile('bench/src/main.js'), ...args]);
 
 test.each([
-  ...['idle', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
+  ...['idle', 'memory', 'slot', 'harbor', 'fleet', 'stream', 'wire'],
   ...['transcript', 'viewers', 'opening', 'load', 'report'],
   ...['overlap', 'overlap-varied', 'overlap-cache'],
   ...['dependencies', 'repository', 'checked', 'speed'],
@@ -20,4 +20,4 @@ test.each([
 );
 
 test('the benchmark refuses a row that it does not have', () =>
-  expect(bench('slots')).rejects.toThrow(/Allowed choices are idle, slot/));
+  expect(bench('slots')).rejects.toThrow(/Allowed choices are idle, memory/));

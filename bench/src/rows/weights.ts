@@ -23,6 +23,8 @@ export const weights: Row = (sized) =>
     const user = new UserClient({ url, token: farm.settings.token });
     const pushed = await pushWeights(user, file, 'm', quietly);
     const token = await user.enrol({ name: 'n', roles: ['run'] });
+    // A node gets only the weights that it needs, such as those of its next model.
+    await farm.sql('UPDATE "Node" SET upcoming = $1', [{ engine: 'llama', id: 'm', weights: pushed }]);
 
     const plainly = async (): Promise<void> => {
       const headers = [

@@ -4,6 +4,7 @@ import { machineSettings, readMachineSetting, readSettings } from '#libs/host/se
 import { LOOPBACK } from './addresses.js';
 import { pause } from './async.js';
 import { messageOf } from './errors.js';
+import { shrinkWhenIdle } from './idle-memory.js';
 
 export type { Logger };
 
@@ -23,6 +24,7 @@ export async function runService(
   );
   const stopping = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.once(signal, () => stopping.abort());
+  shrinkWhenIdle();
   try {
     await serve(log, stopping.signal);
   } catch (error) {

@@ -9,10 +9,15 @@ import { privateTemporalCommand } from './private-temporal.js';
 import type { Plan, ServiceName } from './records.js';
 import { storeCommand } from './stores.js';
 
+/** Prisma's query compiler is WebAssembly. Optimising it keeps much memory, so only what runs for long is optimised. */
+const LATE_OPTIMISING = '--wasm-tiering-budget=1000000000';
+/** After one large block, glibc raises both limits and keeps tens of megabytes that are free. Setting them stops that. */
+const LEAN_MALLOC = { MALLOC_MMAP_THRESHOLD_: `${1024 ** 2}`, MALLOC_TRIM_THRESHOLD_: `${1024 ** 2}` };
+
 function ownService(name: string, settings: FarmSettings, env: NodeJS.ProcessEnv): Command {
   return {
-    argv: [process.execPath, builtFile(`services/${name}/src/main.js`)],
-    env: { ...environmentOf(settings), ...env },
+    argv: [process.execPath, LATE_OPTIMISING, builtFile(`services/${name}/src/main.js`)],
+    env: { ...LEAN_MALLOC, ...environmentOf(settings), ...env },
   };
 }
 

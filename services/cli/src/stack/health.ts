@@ -75,7 +75,14 @@ export async function failure(name: string, what: string): Promise<Error> {
 export async function superviseUntilHealthy(plan: Plan, settings: FarmSettings): Promise<void> {
   const since = new Date();
   const supervisor = await launch('supervisor', {
-    argv: [process.execPath, builtFile('services/cli/src/stack/supervisor.js')],
+    // It does too little for V8's optimisers to be worth their memory.
+    argv: [
+      process.execPath,
+      '--no-opt',
+      '--liftoff-only',
+      '--max-semi-space-size=1',
+      builtFile('services/cli/src/stack/supervisor.js'),
+    ],
   });
   const deadline = performance.now() + HEALTHY_WITHIN_MS;
   const earlier = await Promise.all(
