@@ -11,7 +11,7 @@ data:
   {{- toYaml $kept | nindent 2 }}
   {{- else }}
   {{- $authority := genCA $name 3650 }}
-  {{- $hosts := include "trialfarm.apiHosts" . | splitList "," }}
+  {{- $hosts := include "trialfarm.apiHosts" . | splitList "," | compact }}
   {{- $identity := genSignedCert (first $hosts) (list "127.0.0.1") $hosts 3650 $authority }}
   ca.crt: {{ b64enc $authority.Cert }}
   tls.crt: {{ b64enc $identity.Cert }}
