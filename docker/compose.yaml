@@ -11,6 +11,7 @@ services:
       - --config.file=${TRIALFARM_MONITORING}/prometheus/prometheus.yaml
       - --storage.tsdb.path=${TRIALFARM_MONITORING}/prometheus/data
       - --web.listen-address=127.0.0.1:${TRIALFARM_PROMETHEUS_PORT}
+      - --web.cors.origin=none
     volumes:
       - type: bind
         source: ${TRIALFARM_MONITORING:?run trialfarm monitoring}/prometheus

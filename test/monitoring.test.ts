@@ -189,6 +189,12 @@ test('the metrics count what happened, pass lint, and carry every released name'
   expect(released.filter((name) => !own.includes(`# TYPE ${name} `))).toEqual([]);
 });
 
+test("Prometheus lets no other site's page read it", async () => {
+  const headers = { origin: 'http://other.test' };
+  const response = await fetch(`${farm.addresses.prometheusUrl}/api/v1/rules`, { headers });
+  expect([response.status, response.headers.get('access-control-allow-origin')]).toEqual([200, null]);
+});
+
 test('Grafana is started with the board and its source provisioned, until `up --no-grafana`', async () => {
   const [args, env] = await (await fetch((await farm.status()).grafanaUrl)).json();
   expect(args).toEqual(['server', '--homepath', join(farm.folder, 'grafana')]);

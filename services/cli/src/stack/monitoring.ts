@@ -34,6 +34,8 @@ function grafanaVariables(folder: string, { ports }: FarmSettings): Record<strin
   return {
     GF_SERVER_HTTP_ADDR: '127.0.0.1',
     GF_SERVER_HTTP_PORT: String(ports.grafana),
+    GF_SERVER_DOMAIN: '127.0.0.1',
+    GF_SERVER_ENFORCE_DOMAIN: 'true',
     GF_PATHS_DATA: join(folder, 'grafana/data'),
     GF_PATHS_LOGS: join(folder, 'grafana/data/log'),
     GF_PATHS_PLUGINS: join(folder, 'grafana/data/plugins'),
@@ -128,6 +130,8 @@ export async function monitoringCommand(
       `--config.file=${folder}/prometheus/prometheus.yaml`,
       `--storage.tsdb.path=${folder}/prometheus/data`,
       `--web.listen-address=127.0.0.1:${settings.ports.prometheus}`,
+      // By default it lets every site's page read it.
+      '--web.cors.origin=none',
     ],
   };
 }
