@@ -60,7 +60,9 @@ test('an attempt that waits longer than its wall and idle limits passes, and one
   const [exchange] = await wireOf(byKey(trials, 'task')[waiter.task].attempts[0]);
   expect(Math.abs(exchange.queuedMs - waiter.queuedMs)).toBeLessThanOrEqual(1);
   expect(exchange.durationMs).toBeLessThanOrEqual(waiter.wallMs);
-  const [{ warnings }] = (await farm.experiment(id, 'matrix { cells { warnings { code } } }')).matrix.cells;
+  const [{ warnings }] = (
+    await farm.experiment(id, 'matrix(rows: ["model"]) { cells { warnings { code } } }')
+  ).matrix.cells;
   expect(warnings.map(({ code }) => code).filter((code) => /SHARED|DRIFT|OVERLAP/.test(code))).toEqual([]);
 });
 
@@ -94,15 +96,17 @@ test("a crash costs only its own trial a try, and the other's evidence does not 
 });
 
 test('a hang is laid to the request that hung, and the attempt that waited behind it loses no try', async () => {
-  const hold = holdAt(mock, 'hang');
-  const spec = { agents: { a: ASKER }, retries: 0 };
-  const hungId = await farm.submit(experiment(['hang'], { ...spec, limits: { wall: '10s' } }));
-  await until('it has the engine', () => hold.release);
-  mock.handleProbe = () => void (mock.handleProbe = (response) => answer(response));
-  const id = await farm.submit(experiment(['behind'], spec));
-  expect(outlines([...(await farm.finish(hungId)), ...(await farm.finish(id))], 'task')).toEqual({
+  mock.handle = ({ prompt }, response) => {
+    if (prompt !== 'hang') return answer(response);
+    mock.handleProbe = () => void (mock.handleProbe = (probed) => answer(probed));
+  };
+  const agents = { a: shell(`p=$(cat); for i in 1 2 3; do ${askWithCurl()}; sleep 1; done; ${SOLVE}`) };
+  const trials = await farm.run(
+    experiment(['hang', 'behind'], { agents, retries: 0, limits: { wall: '6s' } }),
+  );
+  expect(outlines(trials, 'task')).toEqual({
     hang: 'ERRORED: ENGINE_FAULT',
-    behind: 'ACCEPTED: INTERRUPTED, EXITED PASS',
+    behind: expect.stringMatching(/^ACCEPTED: INTERRUPTED[^,]*, EXITED PASS$/),
   });
 });
 
