@@ -68,7 +68,9 @@ function cellsOf({ what, value, spread = [], unit, atMost, atLeast }: Figure): s
   const digits = (number: number): string =>
     number.toLocaleString('en', { maximumSignificantDigits: number >= 1 && number < 1.2 ? 4 : 3 });
   const target =
-    atLeast === undefined ? atMost !== undefined && digits(atMost) : `at least ${digits(atLeast)}`;
+    atLeast === undefined
+      ? atMost !== undefined && `at most ${digits(atMost)}`
+      : `at least ${digits(atLeast)}`;
   return [
     what,
     `${digits(value)} ${unit ?? 'times'}`,
@@ -89,7 +91,7 @@ const command = new Command('npm run bench --')
 const { share } = command.opts<{ share: number }>();
 
 const table = new Table({
-  head: ['Row', 'What', 'Measured', 'Spread', 'At most'],
+  head: ['Row', 'What', 'Measured', 'Spread', 'Target'],
   colWidths: [17, 62],
   wordWrap: true,
   style: { head: [], border: [], compact: true },

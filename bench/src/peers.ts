@@ -99,7 +99,7 @@ export async function prepareInspect(
       XDG_CACHE_HOME: farm.folder,
     };
     await exec(program, ['eval', 'bench.py', ...options], { cwd: farm.folder, env });
-    return async () => (await readSpans()).map(([, endMs = NaN]) => endMs);
+    return async (): Promise<number[]> => (await readSpans()).map(([, endMs = NaN]) => endMs);
   });
   return async (trials, atOnce) => ({
     ...(await peer(trials, atOnce)),
