@@ -1,4 +1,4 @@
-// Generates the Prisma and API clients, compiles, and bundles the workflows. swc compiles in a tenth of tsc's time
+// Generates the Prisma and API clients, compiles, and bundles the workflows and the console. swc compiles in a tenth of tsc's time
 // and checks no types: `npm run typecheck` does that.
 import { execFile } from 'node:child_process';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
@@ -51,7 +51,7 @@ async function generateApiClient() {
 }
 
 /** @returns {Promise<void>} */
-async function compileAndBundle() {
+async function compileSources() {
   await compile(
     '{libs/*,activities/*,workflows,services/*,rig,bench}/src/**/*.{ts,tsx}',
     'workflows/client/*.ts',
@@ -59,11 +59,26 @@ async function compileAndBundle() {
     '!**/generated',
   );
   await chmod('dist/services/cli/src/main.js', 0o755);
+}
+
+/** @returns {Promise<void>} */
+async function bundleWorkflows() {
   const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
   const workflowsPath = resolve('dist/workflows/src/index.js');
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
   await writeFile('dist/workflows/bundle.js', code);
 }
 
+/** @returns {Promise<void>} */
+async function buildConsole() {
+  const { build } = await import('vite');
+  await build({ root: 'services/console' });
+}
+
 await rm('dist', { recursive: true, force: true });
-await Promise.all([generateLedgerClient(), generateApiClient(), compileAndBundle()]);
+const compiled = compileSources();
+await Promise.all([
+  generateLedgerClient(),
+  compiled.then(bundleWorkflows),
+  Promise.all([generateApiClient(), compiled]).then(buildConsole),
+]);

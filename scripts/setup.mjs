@@ -36,7 +36,8 @@ function sourceFiles() {
     readdirSync(root, { recursive: true, encoding: 'utf8' }).map((path) => join(root, path)),
   )
     .filter(
-      (path) => /\.(tsx?|css|html)$/.test(path) && !path.includes('/test/') && !path.includes('/generated/'),
+      (path) =>
+        /\.(tsx?|css|html|svg|mjs)$/.test(path) && !path.includes('/test/') && !path.includes('/generated/'),
     )
     .sort();
 }

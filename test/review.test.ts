@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { until } from '#rig';
+import { expectConsole } from './support/console.js';
 import { byKey, outlines, wireOf } from './support/farm.js';
 import { folderWith } from './support/files.js';
 import { farm, reviewed, reviewer, specOf } from './support/review-farm.js';
@@ -97,6 +98,8 @@ test('signed work is reviewed blind, by script and by reviewers that are held to
   );
   expect(await farm.succeed('export', id, '--format', 'markdown')).toContain('| okapi | 0/1 | 2.0 |');
   await farm.succeed('verify', id);
+  const address = `${farm.addresses.api}/console/experiments/${id}/review`;
+  await expectConsole(address, farm.settings.token, 'okapi\t0/1\t2.0');
 });
 
 test('a review that waits for its engine says so, and a cancellation ends it without a score', async () => {

@@ -5,8 +5,7 @@ import { join } from 'node:path';
 import { build } from 'vite';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { packageRoot } from '#libs/host/system';
-import { until } from '#rig';
-import { launchBrowser } from './support/browser.js';
+import { launchBrowser, until } from '#rig';
 import { SharedFarm } from './support/shared-farm.js';
 import { experiment, task } from './support/specs.js';
 

@@ -1,5 +1,6 @@
 // Real farms, nodes and peers on this machine, for the tests and the benchmark.
 
+export * from './browser.js';
 export * from './farm.js';
 export * from './files.js';
 export * from './node-process.js';

@@ -4,6 +4,7 @@ import { createClient } from '#libs/client/sdk';
 import { cacheFolder, packageRoot } from '#libs/host/system';
 import { until, writeFiles } from '#rig';
 import { CHART, Cluster, freePort, helm } from '../support/cluster.js';
+import { expectConsole } from '../support/console.js';
 import { Kubelet, MISSING_IMAGE } from '../support/kubelet.js';
 import { holdAt, startMockEngine } from '../support/mock-engine.js';
 import { startRelay } from '../support/relay.js';
@@ -13,7 +14,7 @@ const MODELS = '/api/v1/namespaces/farm-default-models/pods';
 const cluster = new Cluster();
 const mock = await startMockEngine();
 mock.pages['/v1/models'] = {};
-let kubelet, network, farm, install;
+let api, kubelet, network, farm, install;
 
 const test = (name, body) =>
   plainTest(name, () => {
@@ -64,7 +65,8 @@ beforeAll(async () => {
   install = (verb) => helm([verb, 'farm', CHART, '--values', file], cluster.kubeconfig);
   await install('install');
   const { token } = await cluster.secret('default', 'farm-trialfarm');
-  farm = createClient({ url: `http://127.0.0.1:${values.api.port}`, token });
+  api = { url: `http://127.0.0.1:${values.api.port}`, token };
+  farm = createClient(api);
 });
 
 afterAll(async () => {
@@ -92,7 +94,7 @@ async function modelPods() {
   return (await cluster.call('GET', MODELS)).items;
 }
 
-test('every container of the installed chart starts and becomes healthy', async () => {
+test('every container of the installed chart starts and becomes healthy, and it serves the console', async () => {
   const states = async () => {
     const { items } = await cluster.call('GET', '/api/v1/namespaces/default/pods');
     return Object.fromEntries(
@@ -109,6 +111,7 @@ test('every container of the installed chart starts and becomes healthy', async 
   expect((await farm.query({ nodes: { name: true, online: true, joined: true } })).nodes).toEqual([
     { name: 'farm-trialfarm-node-pods-0', online: true, joined: true },
   ]);
+  await expectConsole(api.url, api.token, 'farm-trialfarm-node-pods-0');
 });
 
 test('a model is a pod with a GPU, which stays warm, and is found again after its node was killed', async () => {

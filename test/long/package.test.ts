@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { exec, packageRoot } from '#libs/host/system';
+import { expectConsole } from '../support/console.js';
 import { Farm } from '../support/farm.js';
 
 const PROGRAM = `import { createClient, TrialfarmError } from 'trialfarm';
@@ -30,7 +31,7 @@ test.each([
   ['a tarball', tarballOf],
   ['a git URL', () => `git+file://${packageRoot}`],
 ])(
-  'installed from %s, it runs the quickstart, and its client is typed',
+  'installed from %s, it runs the quickstart, serves the console, and its client is typed',
   { timeout: 900_000 },
   async (_, sourceOf) => {
     const farm = new Farm();
@@ -43,6 +44,7 @@ test.each([
     expect((await run('npx', ['--no', 'trialfarm', 'quickstart'], 'empty')).stdout).toMatch(
       /6\/6[^]*`trialfarm down`/,
     );
+    await expectConsole(farm.addresses.api, farm.settings.token, 'quickstart-scripted');
 
     farm.write({ 'empty/main.mts': PROGRAM });
     await run(

@@ -8,8 +8,7 @@ import { connect } from 'node:tls';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { builtFile, openRequest } from '#libs/host/system';
-import { NodeProcess } from '#rig';
-import { launchBrowser } from '../support/browser.js';
+import { launchBrowser, NodeProcess } from '#rig';
 import { Farm } from '../support/farm.js';
 import { experiment } from '../support/specs.js';
 

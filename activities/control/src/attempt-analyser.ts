@@ -7,7 +7,7 @@ import {
   splitTranscript,
   transcriptKey,
 } from '#libs/store/artifacts';
-import { audit, auditWire, measure, type WireEvidence, withhold } from '#libs/analysis/audit';
+import { listFileWrites, audit, auditWire, measure, type WireEvidence, withhold } from '#libs/analysis/audit';
 import { readTranscript } from '#libs/engines/gateway';
 import {
   type AttemptRecord,
@@ -127,7 +127,7 @@ export class AttemptAnalyser {
   private async keepReadable({ evidence }: Ended, turns: Turn[]): Promise<void> {
     const wire = evidence.find(({ name }) => name === ARTIFACT.wire);
     if (wire && isKeptInParts(wire) && !(await this.store.has(transcriptKey(wire, 0))))
-      await saveTranscript(this.store, wire, splitTranscript(toReadableTurns(turns)));
+      await saveTranscript(this.store, wire, splitTranscript(toReadableTurns(turns), listFileWrites(turns)));
   }
 
   private async analysisOf({ spec, task, end }: Ended, wire: Wire, findings: Finding[]): Promise<Analysis> {

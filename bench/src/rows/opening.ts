@@ -1,4 +1,5 @@
 import type { LocalFarm } from '#rig';
+import { openConsole, timeClick, withBrowser } from '../console.js';
 import { counted, type Figure, msOf, quotients, repeated, type Row, summariseSamples } from '../figure.js';
 import {
   countPlanned,
@@ -103,12 +104,18 @@ export const opening: Row = (sized) =>
       between?: (id: string) => Promise<void>,
     ): Promise<Figure[]> => {
       const firsts = await repeated(repeats, () => timeFirstOpenings(farm, ids));
-      const again = await repeated(3 * repeats, () =>
-        timeBoth(ids, async (id) => {
-          await between?.(id);
-          return openMs(farm, id, OVERVIEW);
-        }),
-      );
+      const timeAgain = (measure: (id: string) => Promise<number>): Promise<Sizes<number>[]> =>
+        repeated(3 * repeats, () =>
+          timeBoth(ids, async (id) => {
+            await between?.(id);
+            return measure(id);
+          }),
+        );
+      const again = await timeAgain((id) => openMs(farm, id, OVERVIEW));
+      const inConsole = await withBrowser(async (browser) => {
+        const page = await openConsole(browser, farm, '/');
+        return timeAgain((id) => timeClick(page, `/experiments/${id}`, ['.cell', '.decision']));
+      });
       const what = `Opening a ${state} experiment of ${trials} trials`;
       return [
         ...compareSizes(
@@ -120,6 +127,7 @@ export const opening: Row = (sized) =>
           firsts.map(({ warm }) => warm),
         ),
         ...compareSizes(`${what}, again${between ? ' after one more score' : ''}`, again),
+        ...compareSizes(`${what}, again in the console`, inConsole),
       ];
     };
 

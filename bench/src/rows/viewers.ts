@@ -1,10 +1,13 @@
+import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Client, createClient } from '#libs/client/sdk';
-import { pause, unlessAborted } from '#libs/host/system';
+import type { Browser } from 'playwright-core';
+import { createClient } from '#libs/client/sdk';
+import { pause } from '#libs/host/system';
 import type { LocalFarm } from '#rig';
 import { ACTIVITY } from '../../../services/cli/src/activity-text.js';
 import { PROGRESS } from '../../../services/cli/src/commands/watch.js';
+import { openConsole, withBrowser } from '../console.js';
 import type { Figure, Row } from '../figure.js';
 import { runModelAttempt, score } from '../large-experiments.js';
 import { NO_PREFLIGHT, specOf, withModel } from '../trials.js';
@@ -13,25 +16,26 @@ const VIEWERS = 20;
 const SECONDS = 20;
 const SETTLE_MS = 3000;
 
-type Viewer = (client: Client, id: string, stop: AbortSignal) => Promise<unknown>;
+/** It returns once it is viewing. Its `left` settles once it has gone, after `stop`. */
+type Viewer = (token: string, stop: AbortSignal) => Promise<{ left: Promise<unknown> }>;
 
-async function readUntil(events: AsyncIterable<unknown>, stop: AbortSignal): Promise<void> {
-  const iterator = events[Symbol.asyncIterator]();
-  while (!stop.aborted) await iterator.next();
-  await iterator.return?.();
+function listViewers(farm: LocalFarm, browser: Browser, id: string): Record<string, Viewer> {
+  return {
+    async 'consoles that show its results'(token, stop) {
+      const page = await openConsole(browser, farm, `/experiments/${id}`, token);
+      await page.locator('.cell').first().waitFor();
+      return { left: once(stop, 'abort').then(() => page.context().close()) };
+    },
+    async 'viewers that ask as `watch` does'(token, stop) {
+      const client = createClient({ url: farm.addresses.api, token });
+      const ask = async (): Promise<void> => {
+        while (!stop.aborted)
+          await client.query({ progress: { __args: { id }, ...PROGRESS }, activity: ACTIVITY });
+      };
+      return { left: ask() };
+    },
+  };
 }
-
-const KINDS: Record<string, Viewer> = {
-  subscribers: (client, id, stop) =>
-    Promise.all([
-      readUntil(client.subscription({ experimentProgress: { __args: { id }, ...PROGRESS } }), stop),
-      readUntil(client.subscription({ farmActivity: ACTIVITY }), stop),
-    ]),
-  async 'viewers that ask as `watch` does'(client, id, stop) {
-    while (!stop.aborted)
-      await client.query({ progress: { __args: { id }, ...PROGRESS }, activity: ACTIVITY });
-  },
-};
 
 async function countStatements(farm: LocalFarm): Promise<number> {
   const log = await readFile(join(farm.home, 'logs/postgres.log'), 'utf8');
@@ -53,12 +57,12 @@ export const viewers: Row = (sized) =>
     // No node has this engine, so that nothing runs.
     const models = { a: { engine: 'absent', id: 'a' } };
     const id = await farm.submit(specOf(10, { models, repetitions: 50, preflight: NO_PREFLIGHT }));
-    const clients: Client[] = [];
-    while (clients.length < VIEWERS) {
+    const tokens: string[] = [];
+    while (tokens.length < VIEWERS) {
       const { createToken } = await farm.client.mutation({
-        createToken: { __args: { name: `viewer-${clients.length}`, readOnly: true }, token: true },
+        createToken: { __args: { name: `viewer-${tokens.length}`, readOnly: true }, token: true },
       });
-      clients.push(createClient({ url: farm.addresses.api, token: createToken.token }));
+      tokens.push(createToken.token);
     }
     await farm.sql(`ALTER SYSTEM SET log_statement = 'all'`);
     await farm.sql('SELECT pg_reload_conf()');
@@ -66,28 +70,26 @@ export const viewers: Row = (sized) =>
     const seconds = sized(SECONDS, 2);
     const loadWith = async (count: number, view: Viewer): Promise<number> => {
       const stop = new AbortController();
-      const viewing = Promise.all(clients.slice(0, count).map((client) => view(client, id, stop.signal)));
+      const viewing = [];
+      for (const token of tokens.slice(0, count)) viewing.push(await view(token, stop.signal));
       const [load] = await Promise.all([
         measureLoad(farm, id, seconds).finally(() => stop.abort()),
-        unlessAborted(viewing, stop.signal),
+        ...viewing.map(({ left }) => left),
       ]);
-      // A subscriber leaves at its next event. These two give one to each kind of subscription.
-      await score(farm, id, 1);
-      await farm.client.mutation({ drainNode: { __args: { name: 'main' }, name: true } });
-      await viewing;
-      await farm.client.mutation({ resumeNode: { __args: { name: 'main' }, name: true } });
       return load;
     };
     const unwatched = await measureLoad(farm, id, seconds);
     const figures: Figure[] = [];
-    for (const [kind, view] of Object.entries(KINDS)) {
-      const one = (await loadWith(1, view)) - unwatched;
-      const many = (await loadWith(VIEWERS, view)) - unwatched;
-      const what = `The database's statements for ${VIEWERS} ${kind}`;
-      figures.push(
-        { what: `${what}, against one`, value: many / one, atMost: 2 },
-        { what, value: many, unit: 'a second' },
-      );
-    }
+    await withBrowser(async (browser) => {
+      for (const [kind, view] of Object.entries(listViewers(farm, browser, id))) {
+        const one = (await loadWith(1, view)) - unwatched;
+        const many = (await loadWith(VIEWERS, view)) - unwatched;
+        const what = `The database's statements for ${VIEWERS} ${kind}`;
+        figures.push(
+          { what: `${what}, against one`, value: many / one, atMost: 2 },
+          { what, value: many, unit: 'a second' },
+        );
+      }
+    });
     return figures;
   });

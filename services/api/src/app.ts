@@ -13,10 +13,12 @@ import { TokensResolver } from './access/tokens.resolver.js';
 import { ViewerResolver } from './access/viewer.resolver.js';
 import { AmendmentsResolver } from './amendments/amendments.resolver.js';
 import { AmendmentsService } from './amendments/amendments.service.js';
+import { ConsoleController } from './console/console.controller.js';
 import { ErrorsFilter } from './errors.filter.js';
 import { EvaluationsResolver } from './experiments/evaluations.resolver.js';
 import { ExperimentsResolver } from './experiments/experiments.resolver.js';
 import { ExperimentsService } from './experiments/experiments.service.js';
+import { FactorsResolver } from './experiments/factors.resolver.js';
 import { IdsResolver } from './experiments/ids.resolver.js';
 import { PlanResolver } from './experiments/plan.resolver.js';
 import { PlanService } from './experiments/plan.service.js';
@@ -78,6 +80,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     OperationsController,
     SignInController,
     ArtifactsController,
+    ConsoleController,
     ReportsController,
     TasksController,
     UploadsController,
@@ -93,6 +96,7 @@ import { WorkspacesResolver } from './workspaces/workspaces.resolver.js';
     ArtifactsResolver,
     CauseResolver,
     CellResolver,
+    FactorsResolver,
     FailuresResolver,
     IdsResolver,
     TrialPageResolver,

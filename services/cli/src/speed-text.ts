@@ -13,7 +13,7 @@ import { table } from './terminal.js';
 export const SPEED = {
   ...fields('node', 'hardware', 'models', 'modelId', 'weights', 'settings', 'engineKind', 'engineBuild'),
   ...fields('context', 'scripted', 'loadMs', 'measuredAt'),
-  offload: { __scalar: true },
+  offload: { __scalar: true, devices: true },
   points: {
     ...fields('depth', 'promptTokens', 'samples', 'prefillPerSecond', 'decodePerSecond', 'prefillSpread'),
     ...fields('decodeSpread', 'firstTokenMs', 'timedBy', 'peakVramBytes', 'meanPowerWatts', 'notes'),
@@ -28,8 +28,7 @@ export const SPEED_RUN = {
 export type RunSnapshot = FieldsSelection<SpeedRun, typeof SPEED_RUN>;
 type Job = RunSnapshot['jobs'][number];
 
-export function renderSpeed(given: Job['speeds'][number]): string {
-  const speed = given as ShownSpeed;
+export function renderSpeed(speed: ShownSpeed): string {
   return [
     nameSpeed(speed),
     describeLoad(speed),
@@ -51,7 +50,7 @@ export function describeJob(job: Job): string {
 
 /** A line for each depth that has all its samples. */
 export function describeDepths({ speeds }: Job, repetitions: number): string[] {
-  return (speeds as ShownSpeed[]).flatMap((speed) =>
+  return speeds.flatMap((speed) =>
     speed.points
       .filter(({ samples }) => samples === repetitions)
       .map(listSpeedCells)

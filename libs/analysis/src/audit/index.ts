@@ -5,3 +5,4 @@ export * from './lines.js';
 export * from './measure.js';
 export * from './preflight.js';
 export * from './status.js';
+export { listFileWrites } from './writes.js';

@@ -4,7 +4,7 @@ import type { Results } from './decision.js';
 import { byArm, isAccepted, isScored, type TrialRow } from './rows.js';
 import { NOISE } from './stopping/forecast.js';
 import { listContenders } from './stopping/stopping.js';
-import { points } from './warnings.js';
+import { points } from './percent.js';
 
 export const BEST_OUTCOMES = ['PENDING', 'NAMED', 'INSUFFICIENT_DATA'] as const;
 

@@ -10,7 +10,8 @@ import { isScored, type TrialRow } from './rows.js';
 import type { RuleStop } from './stopping/rule.js';
 import { buildSlotFinder } from './stopping/series.js';
 import { listRuleArms, type Stopping } from './stopping/stopping.js';
-import { type Context, percent, points, type Warning } from './warnings.js';
+import { percent, points } from './percent.js';
+import { type Context, type Warning } from './warnings.js';
 
 export const OUTCOMES = ['PENDING', 'MET', 'NOT_MET', 'INSUFFICIENT_DATA'] as const;
 export type Outcome = (typeof OUTCOMES)[number];

@@ -3,7 +3,7 @@ export * from './cell.js';
 export * from './comparison.js';
 export * from './decision.js';
 export { Estimate } from './estimate.js';
-export { NO_LEVEL } from './factors.js';
+export { buildFactor, NO_LEVEL } from './factors.js';
 export { type Gate, computeGates } from './gates.js';
 export { type HorizonEstimate, computeHorizon } from './horizon.js';
 export { holm, newcombe } from './intervals.js';
@@ -27,7 +27,8 @@ export {
   applyMeasure,
 } from './rows.js';
 export * from './ties.js';
-export { type Caveat, computeHardwareMix, percent, points, type Warning } from './warnings.js';
+export { percent, points } from './percent.js';
+export { type Caveat, computeHardwareMix, type Warning } from './warnings.js';
 export * from './summary.js';
 export { MIN_SLOTS } from './stopping/forecast.js';
 export { buildSlotFinder } from './stopping/series.js';

@@ -5,7 +5,7 @@ import { newcombe, TAIL, tQuantile, zQuantile } from './intervals.js';
 import { padded } from './padded.js';
 import { bisect, leastWhole } from './search.js';
 import { withinTasks } from './these-tasks.js';
-import { percent, points } from './warnings.js';
+import { percent, points } from './percent.js';
 
 const POWER = 0.8;
 const USUAL_TARGET = 0.15;

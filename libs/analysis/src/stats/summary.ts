@@ -3,7 +3,7 @@ import type { Decision, Outcome } from './decision.js';
 import { scopeOf } from './estimate.js';
 import type { Gate } from './gates.js';
 import type { Interval } from './rates.js';
-import { percent, points } from './warnings.js';
+import { percent, points } from './percent.js';
 
 export const TASK_SETS = ['SEALED', 'DEVELOPMENT', 'MIXED'] as const;
 export type TaskSet = (typeof TASK_SETS)[number];
@@ -11,6 +11,7 @@ export type TaskSet = (typeof TASK_SETS)[number];
 /** A decision, with what a reader must know to weigh it. */
 export interface StatedDecision extends Decision {
   summary: string;
+  intervals: { name: string; interval: Interval }[];
   registered: boolean;
   amended: boolean;
   originalOutcome: Outcome;

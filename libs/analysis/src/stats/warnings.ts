@@ -2,6 +2,7 @@ import { extent } from 'd3-array';
 import { groupBy } from '#libs/core/collections';
 import type { CheckResult, CreditFlag } from '#libs/core/protocol';
 import { named, type FrozenSpec, resolveModel } from '#libs/core/spec';
+import { percent } from './percent.js';
 import { findDrift } from './drift.js';
 import { byTask, isAccepted, isScored, sumScores, type TrialRow } from './rows.js';
 import { SHORTCOMING_RULES } from './shortcomings.js';
@@ -26,10 +27,6 @@ export interface Context {
 }
 
 type Rule = (rows: TrialRow[], spec: FrozenSpec) => string | null | false;
-
-export function percent(share: number): string {
-  return `${Number((100 * share).toFixed(1))}%`;
-}
 
 /** Each hardware's share of the trials that ran, as text. Empty if none did, or only against remote engines. */
 export function computeHardwareMix(rows: TrialRow[]): string {
@@ -194,10 +191,4 @@ export function cellWarnings(rows: TrialRow[], context: Context & { mixesDiffer:
   const mix = context.mixesDiffer && computeHardwareMix(rows);
   const message = `This cell ran on ${mix}, and others on another mix. Wall limits favour the faster machine.`;
   return [...trialWarnings(rows, context), ...(mix ? [{ code: 'MIXED_HARDWARE', message }] : [])];
-}
-
-/** Such as +12.5 for a difference of 0.125. */
-export function points(difference: number): string {
-  const rounded = Number((100 * difference).toFixed(1));
-  return `${rounded > 0 ? '+' : ''}${rounded}`;
 }

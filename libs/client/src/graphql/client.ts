@@ -36,6 +36,8 @@ export interface Client {
   mutation<Fields extends MutationGenqlSelection>(fields: Fields): Promise<MutationResult<Fields>>;
   subscription<Fields extends SubscriptionGenqlSelection>(
     fields: Fields,
+    /** The signal ends it, also while it waits for an event. */
+    options?: { signal?: AbortSignal },
   ): AsyncIterable<SubscriptionResult<Fields>>;
 }
 
@@ -88,7 +90,7 @@ export function createClient(options: ClientOptions): Client {
   return {
     query: async (fields) => send(generateQueryOp(fields)),
     mutation: async (fields) => send(generateMutationOp(fields)),
-    subscription: (fields) =>
-      subscribe(addressOf(url), authorizationOf(options), webSocket, generateSubscriptionOp(fields)),
+    subscription: (fields, { signal } = {}) =>
+      subscribe(addressOf(url), authorizationOf(options), webSocket, generateSubscriptionOp(fields), signal),
   };
 }

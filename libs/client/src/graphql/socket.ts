@@ -23,6 +23,7 @@ export async function* subscribe<Data>(
   authorization: string,
   webSocketImpl: unknown,
   operation: SubscribePayload,
+  signal?: AbortSignal,
 ): AsyncIterable<Data> {
   const flow = { socket: null as Socket | null, unread: 0 };
   const client = createClient({
@@ -37,8 +38,12 @@ export async function* subscribe<Data>(
         void (String(type) === 'next' && ++flow.unread >= MAX_UNREAD && flow.socket?.pause?.()),
     },
   });
+  if (signal?.aborted) return;
+  const events = client.iterate<Data>(operation);
+  const end = (): void => void events.return?.();
+  signal?.addEventListener('abort', end);
   try {
-    for await (const { data, errors } of client.iterate<Data>(operation)) {
+    for await (const { data, errors } of events) {
       if (errors?.[0]) throw new TrialfarmError(errors[0]);
       if (--flow.unread < MAX_UNREAD) flow.socket?.resume?.();
       yield data as Data;
@@ -46,6 +51,7 @@ export async function* subscribe<Data>(
   } catch (error) {
     throw errorOf(error);
   } finally {
+    signal?.removeEventListener('abort', end);
     if (flow.socket?.terminate) flow.socket.terminate();
     else flow.socket?.close();
   }

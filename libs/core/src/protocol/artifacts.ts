@@ -9,6 +9,9 @@ export const artifactRefSchema = z.object({
 });
 export type ArtifactRef = z.output<typeof artifactRefSchema>;
 
+/** In a check's folder of artifacts. It holds `ReportedTests`. */
+export const REPORTED_TESTS_FILE = 'tests.json';
+
 /** The names of an attempt's evidence. */
 export const ARTIFACT = {
   wire: 'wire.jsonl',

@@ -25,6 +25,12 @@ export const checkTestsSchema = testCountSchema.extend({
 });
 export type CheckTests = z.output<typeof checkTestsSchema>;
 
+/** Each test as its runner reported it, before any check of that report. Those that did not pass come first. */
+export interface ReportedTests {
+  tests: { name: string; outcome: 'passed' | 'failed' | 'skipped'; message: string | null }[];
+  omitted: number;
+}
+
 /**
  * What a reader must know of a credit.
  * - `SUBVERTED`, `TAINTED`: why it is zero.

@@ -38,4 +38,10 @@ export const readableTurnSchema = z.object({
 });
 export type ReadableTurn = z.output<typeof readableTurnSchema>;
 
+/** A file that a turn's call writes, as the call names it. It may be a pattern. */
+export interface FileWrite {
+  turn: number;
+  path: string;
+}
+
 export type TurnOutline = Pick<ReadableTurn, 'number' | 'kind' | 'compacted' | 'contextTokens'>;

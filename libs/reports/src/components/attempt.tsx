@@ -1,5 +1,13 @@
 import { type AttemptResult, describeOffload, type Measurements, type Rewards } from '#libs/core/protocol';
-import { count, describeCredit, describeEnergy, duration, inWords, testsText } from '#libs/reports/words';
+import {
+  count,
+  describeCredit,
+  describeEnergy,
+  duration,
+  inWords,
+  type ShownOffload,
+  testsText,
+} from '#libs/reports/words';
 import { Aside, type Content, Facts, Notice, Table } from './basics.js';
 import type { ShownCheck } from './checks.js';
 
@@ -19,12 +27,12 @@ type ShownAttempt = Pick<
   | 'energyJoules'
   | 'node'
   | 'hardware'
-  | 'offload'
   | 'engineBuild'
   | 'modelId'
   | 'scripted'
 > & {
   energyScope: string | null;
+  offload: ShownOffload | null;
   rewards?: unknown;
   measurements: Pick<Measurements, 'modelMs' | 'toolMs' | 'toolCalls' | 'counters'> | null;
 };

@@ -139,7 +139,8 @@ export function DecisionCard({ decision, said, href, children }: DecisionProps):
       <List items={comparison.warnings.flatMap(({ message }) => (said.has(message) ? [] : message))} />
       <Aside>
         <Link href={href}>
-          {plural(comparison.validPairs, 'valid pair')}, {comparison.invalidPairs} invalid
+          {plural(comparison.validPairs, 'valid pair')}, {comparison.invalidPairs}{' '}
+          {outcome === 'PENDING' ? 'pending or invalid' : 'invalid'}
         </Link>{' '}
         · {listMarks(decision).join(' · ')}
       </Aside>

@@ -7,6 +7,7 @@ export * from './checks.js';
 export * from './costs.js';
 export * from './decision.js';
 export * from './diff.js';
+export * from './engine-use.js';
 export * from './forest.js';
 export * from './heat.js';
 export * from './leaderboard.js';

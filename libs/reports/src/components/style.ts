@@ -88,5 +88,5 @@ figure { margin: .5rem 0; max-width: 28rem; } figure svg { width: 100%; } figcap
   .large .cell { min-width: 6.4rem; padding: .5rem .3rem; } .board th:first-child { min-width: 9.5rem; } .heat th:first-child { min-width: 4.5rem; }
   .turn, .input { padding-inline: .65rem; } .arguments { display: block; }
   .forest { grid-template-columns: 1fr fit-content(50%); grid-auto-flow: dense; gap: 0 .6rem; }
-  .forest svg { grid-column: 1 / -1; width: auto; margin: 0 .9rem .4rem; } .forest > span { text-align: right; } }
+  .forest svg { grid-column: 1 / -1; width: calc(100% - 1.8rem); margin: 0 .9rem .4rem; } .forest > span { text-align: right; } }
 `;

@@ -1,6 +1,5 @@
 export { listExportFormats } from './exports/applicable.js';
 export { readFailedTests } from './exports/failed-tests.js';
-export * from './exports/formats.js';
 export { renderMarkdown } from './exports/markdown.js';
 export { recordWriter, renderCsv, renderJsonLines, streamCsv, streamJsonLines } from './exports/records.js';
 export { type Layout, listMatrixNotes } from './layout.js';

@@ -1,8 +1,7 @@
 import type { Counts } from '#libs/analysis/stats';
 import { Table } from '#libs/reports/components';
-import { count, formatTime, inWords, unscored } from '#libs/reports/words';
+import { count, EXPORT_ENDINGS, formatTime, inWords, unscored } from '#libs/reports/words';
 import { type Exported, listExportFormats } from './exports/applicable.js';
-import { EXPORT_ENDINGS } from './exports/formats.js';
 import { renderPage } from './page.js';
 import type { ReportData } from './report-data.js';
 

@@ -6,6 +6,7 @@ import {
   ArmIntervals,
   Aside,
   type Content,
+  EngineUseTable,
   Limitations,
   MeasuredSpeeds,
   Method,
@@ -83,7 +84,7 @@ function renderOverview(
   const review: [string, string, Content] = ['review', 'Blind review', reviewSection(data, arms, hrefOf)];
   // Passing its own tests says less of a project than its review does.
   const reviewLeads = data.spec.tasks.some(({ selfGraded }) => selfGraded);
-  const { speeds = [] } = data;
+  const { speeds = [], engineUse = [] } = data;
   const countOf = (status: 'invalid' | 'errored'): number => sum(arms, ({ cell }) => cell.counts[status]);
   const grid = buildGrid(data, data.layout);
   const sections: [string, string, Content][] = [
@@ -111,6 +112,7 @@ function renderOverview(
     ['causes', 'Outcomes by cause', data.importedFrom === null && outcomesSection(arms)],
     ['failures', 'Why trials failed', failuresSection(failures, armNamer(data.spec), hrefOf)],
     ['costs', 'Time and tokens', costsSection(arms)],
+    ['engines', 'How much the engines worked', engineUse.length > 0 && <EngineUseTable uses={engineUse} />],
     ['speed', 'Speed against context depth', speedSection(trials)],
     [
       'measured-speed',

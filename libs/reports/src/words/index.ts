@@ -2,6 +2,8 @@
 
 export * from './diffs.js';
 export * from './energy.js';
+export * from './evidence.js';
+export * from './exports.js';
 export * from './leaderboard.js';
 export * from './numbers.js';
 export * from './results.js';

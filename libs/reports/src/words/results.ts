@@ -42,6 +42,7 @@ export function intervalText({ low, high }: Interval, unit: 'percent' | 'points'
 
 /** What the default intervals of these cells speak of. */
 export function intervalNote(cells: { tasks: number }[]): string {
+  if (cells.every(({ tasks }) => tasks === 0)) return '';
   if (cells.every(({ tasks }) => tasks < 2)) return "The intervals are Wilson's, for this task only.";
   const lone = cells.some(({ tasks }) => tasks === 1);
   return `The intervals are for tasks like these${lone ? ', or for its task only where an arm has just one scored' : ''}.`;

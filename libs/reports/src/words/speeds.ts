@@ -1,10 +1,16 @@
 // Measured speeds as text, for the terminal and the report alike.
 
-import { describeOffload, type Speed, type SpeedPoint } from '#libs/core/protocol';
+import { describeOffload, type Offload, type Speed, type SpeedPoint } from '#libs/core/protocol';
 import { describeBytes } from '#libs/core/spec';
 import { count, duration, orDash } from './numbers.js';
 
-export type ShownSpeed = Omit<Speed, 'warmKey' | 'measuredAt'>;
+export type ShownOffload = Omit<Offload, 'source' | 'backend'>;
+type ShownPoint = Omit<SpeedPoint, 'timedBy'> & { timedBy: string };
+/** As the ledger or the API gives it. */
+export type ShownSpeed = Omit<Speed, 'warmKey' | 'measuredAt' | 'offload' | 'points'> & {
+  offload: ShownOffload | null;
+  points: ShownPoint[];
+};
 
 const NAMES_SHOWN = 3;
 /** Samples that lie further apart were disturbed. */
@@ -47,7 +53,7 @@ export function describeLoad({
 }
 
 /** Under SPEED_COLUMNS. */
-export function listSpeedCells(point: SpeedPoint): string[] {
+export function listSpeedCells(point: ShownPoint): string[] {
   return [
     count(point.promptTokens),
     orDash(point.prefillPerSecond, count),

@@ -9,7 +9,7 @@ import {
   renderMarkdown,
   renderReport,
 } from '#libs/reports/report';
-import { decideAll, summarise } from '#libs/analysis/stats';
+import { decideAll, listIntervals, summarise } from '#libs/analysis/stats';
 import { messageOf } from '#libs/analysis/wire';
 import { MODEL, resultsOf, rule, times, trials } from '../../../analysis/test/stats/support.js';
 
@@ -20,6 +20,7 @@ function studyOf(rows, keys = {}) {
   const decisions = decideAll(results).map((decision) => ({
     ...decision,
     summary: summarise(decision),
+    intervals: listIntervals(decision),
     registered: true,
     ranOn: 'DEVELOPMENT',
   }));

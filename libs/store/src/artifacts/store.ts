@@ -34,7 +34,7 @@ export function artifactKey({ name, sha256, sealed }: Omit<ArtifactRef, 'bytes'>
 
 /** A part of a wire record's readable turns. Raise the version with any change to how they are made. */
 export function transcriptKey({ sha256, sealed }: ArtifactRef, part: number): string {
-  return `${sealed ? SEALED : ''}transcripts/v1/${sha256}/${part}.json${PACKED}`;
+  return `${sealed ? SEALED : ''}transcripts/v2/${sha256}/${part}.json${PACKED}`;
 }
 
 export function taskKey({ hash, sealed }: Pick<TaskRef, 'hash' | 'sealed'>, part: TaskPart): string {

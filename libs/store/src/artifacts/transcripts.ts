@@ -2,7 +2,7 @@
 // kept beside it, in parts. They are derived, and are made again if they are missing.
 
 import { text } from 'node:stream/consumers';
-import type { ArtifactRef, ReadableTurn, TurnOutline } from '#libs/core/protocol';
+import type { ArtifactRef, FileWrite, ReadableTurn, TurnOutline } from '#libs/core/protocol';
 import { errorCode } from '#libs/host/system';
 import { type ArtifactStore, transcriptKey } from './store.js';
 
@@ -12,11 +12,12 @@ const LEAST_RECORD_BYTES = 256 * 1024;
 
 export interface TranscriptPart {
   turns: ReadableTurn[];
-  /** Of the whole transcript, in its first part. Empty in the others. */
+  /** These two are of the whole transcript, in its first part. They are empty in the others. */
   outline: TurnOutline[];
+  writes: FileWrite[];
 }
 
-export function splitTranscript(turns: ReadableTurn[]): TranscriptPart[] {
+export function splitTranscript(turns: ReadableTurn[], writes: FileWrite[]): TranscriptPart[] {
   const outline = turns.map(({ number, kind, compacted, contextTokens }) => ({
     number,
     kind,
@@ -26,6 +27,7 @@ export function splitTranscript(turns: ReadableTurn[]): TranscriptPart[] {
   return Array.from({ length: Math.ceil(turns.length / TURNS_IN_A_PART) || 1 }, (_, index) => ({
     turns: turns.slice(index * TURNS_IN_A_PART, (index + 1) * TURNS_IN_A_PART),
     outline: index === 0 ? outline : [],
+    writes: index === 0 ? writes : [],
   }));
 }
 

@@ -1,6 +1,7 @@
 import { chmod, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { sumOf } from '#libs/core/collections';
+import { REPORTED_TESTS_FILE } from '#libs/core/protocol';
 import { type Provision, readLayer, writeHome, writeWorkspace } from '#libs/tasks/provision';
 import type { Sandbox, SandboxExit, SandboxJob } from '#libs/sandbox';
 import type { CheckSpec } from '#libs/core/spec';
@@ -12,7 +13,7 @@ import { listOldReports, openWayToReport } from './report-layers.js';
 import { readGoJson } from './reports/go-json.js';
 import { readJunit } from './reports/junit.js';
 import { readLibtest } from './reports/libtest.js';
-import type { ReadReport, TestCase } from './reports/report.js';
+import { listReportedTests, type ReadReport, type TestCase } from './reports/report.js';
 import { readTap } from './reports/tap.js';
 import type { Work } from './work.js';
 
@@ -92,6 +93,11 @@ async function runCheck(
     run.reportError = messageOf(error).slice(0, 300);
   }
   if (contents.length > 0 && reportPath) await writeFile((run.outputs.report = `${prefix}.report`), contents);
+  if (run.tests.length > 0)
+    await writeFile(
+      (run.outputs[REPORTED_TESTS_FILE] = `${prefix}.tests`),
+      JSON.stringify(listReportedTests(run.tests)),
+    );
   return run;
 }
 

@@ -133,9 +133,15 @@ export class ExperimentsResolver {
   async experimentProgress(
     @IsReadOnly() readOnly: boolean,
     @IdArg() id: string,
+    @Args('endless', {
+      type: () => Boolean,
+      defaultValue: false,
+      description: 'Goes on after the end, for amendments and reviews.',
+    })
+    endless: boolean,
   ): Promise<AsyncIterableIterator<Experiment>> {
     const experiment = await this.service.get(id, readOnly);
-    return untilUnsubscribed((signal) => followProgress(this.service, experiment, signal));
+    return untilUnsubscribed((signal) => followProgress(this.service, experiment, endless, signal));
   }
 
   @ResolveField(() => GraphQLJSON, { description: 'As frozen: defaults filled in, tasks by hash.' })

@@ -9,7 +9,7 @@ import {
   listTrials,
 } from '#libs/store/ledger';
 import { type Page, readPage } from './paging.js';
-import { type GivenNames, resolveNames } from './trial-filter.js';
+import { type GivenNames, narrowByLevels, parseWhere, resolveNames } from './trial-filter.js';
 
 export interface CountedPage extends Page<TrialResult> {
   /** Over all pages. It costs a query, so it waits to be asked. */
@@ -21,6 +21,7 @@ export interface TrialsQuery extends GivenNames {
   after?: string | null;
   status?: TrialStatus | null;
   revision?: number | null;
+  where?: unknown;
 }
 
 export function revisionOf({ revision: newest }: ExperimentRecord, asked: number | null | undefined): number {
@@ -38,10 +39,10 @@ export function asId(text: string): string {
 export async function readTrialPage(
   ledger: Ledger,
   experiment: ExperimentView,
-  { first, after, status, revision, ...given }: TrialsQuery,
+  { first, after, status, revision, where, ...given }: TrialsQuery,
 ): Promise<CountedPage> {
   const query = {
-    ...resolveNames(experiment.spec, given),
+    ...narrowByLevels(experiment.spec, resolveNames(experiment.spec, given), parseWhere(where)),
     after: after ? asId(after) : null,
     status: status ?? null,
     revision: revisionOf(experiment, revision),

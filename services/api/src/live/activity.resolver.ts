@@ -1,6 +1,8 @@
-import { Query, Resolver, Subscription } from '@nestjs/graphql';
+import { Info, Query, Resolver, Subscription } from '@nestjs/graphql';
+import type { GraphQLResolveInfo } from 'graphql';
 import { computeMsLeft, type FarmSnapshot } from '#libs/scheduling/placement';
 import {
+  countTrials,
   listNodes,
   listOpenExperiments,
   listRunningTrials,
@@ -15,6 +17,7 @@ import { type IdleReason, whyIdle } from '../nodes/idleness.js';
 import { ReplySpeeds } from '../nodes/reply-speeds.js';
 import { FarmActivity, type NodeActivity } from '../schema/activity.js';
 import { untilUnsubscribed } from '../subscription.js';
+import { readSelection, select, type Selection } from '../worker/selection.js';
 import { Poller } from './poller.js';
 
 function describeIdleness(reason: IdleReason, { activity, paused, problem }: NodeRecord): string | null {
@@ -51,17 +54,17 @@ export class ActivityResolver {
   }
 
   @Subscription(() => FarmActivity, {
-    description: 'The same as `activity`, at each change.',
+    description: 'The same as `activity`, at each change of what it selects.',
     resolve: (activity: FarmActivity) => activity,
   })
-  farmActivity(): AsyncIterableIterator<FarmActivity> {
-    return untilUnsubscribed((signal) => this.follow(signal));
+  farmActivity(@Info() info: GraphQLResolveInfo): AsyncIterableIterator<FarmActivity> {
+    return untilUnsubscribed((signal) => this.follow(readSelection(info), signal));
   }
 
-  private async *follow(signal: AbortSignal): AsyncGenerator<FarmActivity, void> {
+  private async *follow(selection: Selection, signal: AbortSignal): AsyncGenerator<FarmActivity, void> {
     for (let lastSeen = ''; !signal.aborted;) {
       const activity = await this.activity();
-      const seen = JSON.stringify(activity);
+      const seen = JSON.stringify(select(activity, selection));
       if (seen !== lastSeen) yield activity;
       lastSeen = seen;
     }
@@ -85,7 +88,14 @@ export class ActivityResolver {
         .map((node) =>
           hasPreflight && node.state === 'NO_WORK' ? { ...node, reason: 'waits for preflight' } : node,
         ),
-      queue: open.map(({ id }) => ({ experimentId: id, msLeft: left.get(id) ?? null })),
+      queue: await Promise.all(
+        open.map(async (experiment) => {
+          const { id, name, state, revision } = experiment;
+          const counts = await countTrials(ledger, experiment, revision);
+          return { experimentId: id, name, state, counts, msLeft: left.get(id) ?? null };
+        }),
+      ),
+      machines: nodes,
     };
   }
 

@@ -24,7 +24,7 @@ const MATRIX = {
 };
 
 const DECISIONS = {
-  ...whole(`name outcome scope reason summary gates adjustedPValue registered look firstLook stop amended
+  ...whole(`name rule intervals outcome scope reason summary gates adjustedPValue registered look firstLook stop amended
     originalOutcome ranOn`),
   comparison: whole(`tasks validPairs invalidPairs attrition difference baselineRate candidateRate interval
     onTheseTasks bootstrap t newcombe pValue wins losses ties byTask warnings`),

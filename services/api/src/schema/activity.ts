@@ -1,6 +1,9 @@
 import { Field, Float, GraphQLISODateTime, ID, ObjectType } from '@nestjs/graphql';
+import type { ExperimentState } from '#libs/core/protocol';
 import { IDLE_REASONS, type IdleReason } from '../nodes/idleness.js';
-import { enumType } from './enums.js';
+import { enumType, ExperimentStateEnum } from './enums.js';
+import { Counts } from './matrix.js';
+import { Node } from './node.js';
 
 const nullable = true;
 const NodeStateEnum = enumType(
@@ -40,6 +43,9 @@ export class NodeActivity {
 @ObjectType()
 class QueuedExperiment {
   @Field(() => ID) experimentId!: string;
+  @Field(() => String) name!: string;
+  @Field(() => ExperimentStateEnum) state!: ExperimentState;
+  @Field(() => Counts) counts!: Counts;
   @Field(() => Float, {
     nullable,
     description:
@@ -53,4 +59,5 @@ export class FarmActivity {
   @Field(() => [NodeActivity], { description: 'Those that run agents.' }) nodes!: NodeActivity[];
   @Field(() => [QueuedExperiment], { description: 'The unfinished experiments, oldest first.' })
   queue!: QueuedExperiment[];
+  @Field(() => [Node], { description: 'The same as the query `nodes`.' }) machines!: Node[];
 }

@@ -135,6 +135,12 @@ export class FirstLook {
 }
 
 @ObjectType()
+class NamedInterval {
+  @Field(() => String, { description: 'Such as "for tasks like these".' }) name!: string;
+  @Field(() => Interval) interval!: Interval;
+}
+
+@ObjectType()
 export class Decision {
   @Field(() => String) name!: string;
   @Field(() => OutcomeEnum) outcome!: Outcome;
@@ -143,7 +149,12 @@ export class Decision {
   @Field(() => String, { nullable, description: 'Why it is PENDING or INSUFFICIENT_DATA.' }) reason!:
     string | null;
   @Field(() => String, { description: 'The outcome in plain words.' }) summary!: string;
+  @Field(() => GraphQLJSON, { description: 'As the frozen spec has it.' }) rule!: object;
   @Field(() => Comparison) comparison!: Comparison;
+  @Field(() => [NamedInterval], {
+    description: 'Of the difference. The first is the one that the rule is judged by.',
+  })
+  intervals!: NamedInterval[];
   @Field(() => [Gate]) gates!: Gate[];
   @Field(() => Float, {
     nullable,

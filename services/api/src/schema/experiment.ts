@@ -82,6 +82,11 @@ export class TrialsArgs {
   @Field(() => String, { nullable: true }) task?: string | null;
   @Field(() => String, { nullable: true, description: 'The code of a finding of its scored attempt.' })
   finding?: string | null;
+  @Field(() => GraphQLJSON, {
+    nullable: true,
+    description: 'For each factor of a matrix, the level or levels to keep.',
+  })
+  where?: unknown;
   @Field(() => Int, { nullable: true }) revision?: number | null;
 }
 

@@ -62,12 +62,24 @@ export class Turn extends TurnOutline implements ReadableTurn {
 }
 
 @ObjectType()
+class FileWrite {
+  @Field(() => Int, { description: 'The last that wrote it.' }) turn!: number;
+  @Field(() => String, { description: 'As the call named it, so it may be relative, or a pattern.' })
+  path!: string;
+}
+
+@ObjectType()
 export class Transcript {
   @Field(() => String, { nullable, description: 'Why it cannot be shown. It then has no turns.' })
   unavailable!: string | null;
   @Field(() => Int) totalTurns!: number;
   @Field(() => [TurnOutline], { description: "Every turn, on any page: for the context's growth." })
   outline!: TurnOutline[];
+  @Field(() => [FileWrite], {
+    description:
+      'The files that its calls name as ones to write, on any page. Those that a program wrote are not known.',
+  })
+  writes!: FileWrite[];
   @Field(() => [Turn]) turns!: Turn[];
   @Field(() => PageInfo) pageInfo!: PageInfo;
 }

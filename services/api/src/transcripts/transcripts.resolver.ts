@@ -48,14 +48,15 @@ export class TranscriptsResolver {
     const { artifacts } = shown.attempt;
     const wire = artifacts.find(({ name }) => name === ARTIFACT.wire);
     const after = Number(args.after ?? 0);
-    const { turns, outline } = wire
+    const { turns, outline, writes } = wire
       ? await this.worker.run('transcript', { wire, first, after })
-      : { turns: [], outline: [] };
+      : { turns: [], outline: [], writes: [] };
     const last = turns.at(-1)?.number;
     return {
       unavailable: artifacts.length === 0 ? explainNoArtifacts(shown) : null,
       totalTurns: outline.length,
       outline,
+      writes,
       turns,
       pageInfo: {
         hasNextPage: (outline.at(-1)?.number ?? 0) > (last ?? after),

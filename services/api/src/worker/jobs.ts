@@ -20,7 +20,8 @@ import { HeaderError, openHubFiles, ShapeCache } from '#libs/engines/memory';
 import { HubError, type HubFiles, type HubOptions } from '#libs/engines/weights';
 import { apiSettings, readSettings } from '#libs/host/settings';
 import { buildImportedSpec, readResults } from '#libs/reports/import';
-import { type ExportFormat, type Layout, listMatrixNotes } from '#libs/reports/report';
+import { type Layout, listMatrixNotes } from '#libs/reports/report';
+import { type ExportFormat } from '#libs/reports/words';
 import type { Plan } from '#libs/scheduling/plan';
 import { ArtifactStore, type TranscriptPart } from '#libs/store/artifacts';
 import {

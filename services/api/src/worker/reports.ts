@@ -11,7 +11,6 @@ import {
 import { type AttemptResult, mapChecks, type TrialResult } from '#libs/core/protocol';
 import {
   renderCsv,
-  type ExportFormat,
   type Layout,
   renderJsonLines,
   renderMarkdown,
@@ -23,6 +22,7 @@ import {
   streamCsv,
   streamJsonLines,
 } from '#libs/reports/report';
+import { type ExportFormat } from '#libs/reports/words';
 import { armKey, InputError } from '#libs/core/spec';
 import { readTrialPage } from '../experiments/trial-pages.js';
 import { buildBundle } from './bundle.js';

@@ -34,12 +34,14 @@ import {
   type Measure,
   type Results,
   type StatedDecision,
+  listIntervals,
   summarise,
   type Tie,
   findTies,
   applyMeasure,
 } from '#libs/analysis/stats';
 import { parseFilter } from '../experiments/given-spec.js';
+import { parseWhere } from '../experiments/trial-filter.js';
 import { revisionOf } from '../experiments/trial-pages.js';
 import type { CompareArgs, TiesArgs } from '../schema/comparison.js';
 import type { MatrixArgs, MeasureArgs } from '../schema/matrix.js';
@@ -47,13 +49,6 @@ import { listCaveats } from './caveats.js';
 import { listImportedCaveats } from './imported-caveats.js';
 import { RowCache } from './row-cache.js';
 
-const level = z.union([z.string(), z.number()]).transform(String);
-const whereSchema = z.record(
-  z.string(),
-  z.union([level.transform((one) => [one]), z.array(level)], {
-    error: 'expected a level, or a list of them',
-  }),
-);
 const leewaySchema = z.array(z.enum(['hardware', 'tools']));
 
 function measureOf({ measure, withinWall }: MeasureArgs): Measure {
@@ -81,7 +76,7 @@ export class Statistics {
 
   async matrix(experiment: ExperimentView, query: MatrixArgs): Promise<Matrix> {
     const results = await this.results(experiment, query.revision);
-    const where = parseValue(whereSchema, query.where ?? {}, 'where');
+    const where = parseWhere(query.where);
     return buildMatrix(results, results.rows, { ...query, ...measureOf(query), where });
   }
 
@@ -135,6 +130,7 @@ export class Statistics {
     return decisions.map((decision, index) => ({
       ...decision,
       summary: summarise(decision),
+      intervals: listIntervals(decision),
       registered: importedFrom === null && !looks[index]?.wasSeen,
       firstLook: firstLooks[index] ?? null,
       amended,

@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { listFileWrites } from '#libs/analysis/audit';
 import { toReadableTurns } from '#libs/analysis/wire';
 import type { ArtifactRef, ReadableTurn } from '#libs/core/protocol';
 import { readTranscript } from '#libs/engines/gateway';
@@ -34,13 +35,13 @@ export class Transcripts {
 
   async page({ wire, first, after }: TurnsQuery): Promise<TranscriptPart> {
     const head = await this.part(wire, 0);
-    const { outline } = head;
+    const { outline, writes } = head;
     const start = outline.findLastIndex(({ number }) => number <= after) + 1;
     const end = Math.min(outline.length, start + first);
     const turns: ReadableTurn[] = [];
     for (let index = Math.floor(start / TURNS_IN_A_PART); index * TURNS_IN_A_PART < end; index++)
       turns.push(...(index === 0 ? head : await this.part(wire, index)).turns);
-    return { outline, turns: turns.filter(({ number }) => number > after).slice(0, first) };
+    return { outline, writes, turns: turns.filter(({ number }) => number > after).slice(0, first) };
   }
 
   private async part(wire: ArtifactRef, index: number): Promise<TranscriptPart> {
@@ -51,7 +52,7 @@ export class Transcripts {
 
   private async make(wire: ArtifactRef): Promise<TranscriptPart[]> {
     const { turns } = await readTranscript(await this.store.get(artifactKey(wire)));
-    const parts = splitTranscript(toReadableTurns(turns));
+    const parts = splitTranscript(toReadableTurns(turns), listFileWrites(turns));
     // A store that is full can still be read.
     if (isKeptInParts(wire)) await saveTranscript(this.store, wire, parts).catch(() => undefined);
     return parts;

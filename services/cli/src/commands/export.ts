@@ -3,7 +3,7 @@ import { rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { ApiError, type UserClient } from '#libs/client/http';
-import { EXPORT_ENDINGS, type ExportFormat } from '#libs/reports/report';
+import { EXPORT_ENDINGS, type ExportFormat } from '#libs/reports/words';
 import { InputError } from '#libs/core/spec';
 import { errorCode, listFolder, messageOf, userPath } from '#libs/host/system';
 import { unpackTree } from '#libs/host/tree';

@@ -1,35 +1,19 @@
 import { posix } from 'node:path';
-import { isFinishing, isShellTool, textOf } from '#libs/analysis/wire';
+import { isFinishing, isShellTool } from '#libs/analysis/wire';
 import { type Action, listActions } from '../actions.js';
 import { atExchange, type Audit, type Evidence } from '../audit.js';
 import { isSourceFile } from '../lines.js';
-import { type Invocation, listInvocations } from '../shell.js';
+import { listInvocations } from '../shell.js';
+import { isInPlace, writtenBy } from '../writes.js';
 
-const EDITING_TOOL = /write|edit|patch|replace|insert|create/i;
 const RUNNING_TOOL = /test|run|exec|python|repl\b|build|compile|lint|check|diagnos|process|browser|stdin/i;
 /** Any other program may run or check the code. */
 const INERT_PROGRAM =
   /^(|cd|pwd|ls|cat|nl|head|tail|less|wc|[ef]?grep|rg|find|fd|tree|stat|file|diff|sort|uniq|cut|tr|echo|printf|sed|awk|tee|touch|mkdir|cp|mv|rm|chmod|git|patch|apply_patch|which|true|sleep|export|done|fi|for|submit)$/;
 
-function isInPlace({ program, words }: Invocation): boolean {
-  return /^(sed|perl)$/.test(program) && words.some((word) => /^(-\w*i|--in-place)/.test(word));
-}
-
 function runs({ command, call }: Action): boolean {
   if (command === null) return RUNNING_TOOL.test(call.name) && !isFinishing(call);
   return listInvocations(command).some((one) => !INERT_PROGRAM.test(one.program) && !isInPlace(one));
-}
-
-/** The text in which an action names the files that it writes. */
-function writtenBy({ command, call, input }: Action): string[] {
-  if (command === null) {
-    if (!EDITING_TOOL.test(call.name) || /todo/i.test(call.name) || input.command === 'view') return [];
-    const paths = Object.entries(input).filter(([key]) => /path|file(name)?$/i.test(key));
-    return paths.length > 0 ? paths.map(([, path]) => textOf(path)) : [call.arguments];
-  }
-  const invocations = listInvocations(command);
-  if (invocations.some(({ program }) => program.endsWith('patch'))) return [command];
-  return invocations.flatMap((one) => (isInPlace(one) || one.program === 'tee' ? one.words : one.outputs));
 }
 
 function hadShell({ turns }: Evidence): boolean {

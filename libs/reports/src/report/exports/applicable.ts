@@ -1,6 +1,6 @@
 import { capabilitiesOf, type FrozenSpec, listArms } from '#libs/core/spec';
+import { EXPORT_ENDINGS, type ExportFormat } from '#libs/reports/words';
 import { MAX_REPORTED_ARMS } from '../report.js';
-import { EXPORT_ENDINGS, type ExportFormat } from './formats.js';
 
 export interface Exported {
   spec: FrozenSpec;

@@ -1,4 +1,4 @@
-import { listIntervals, type StatedDecision } from '#libs/analysis/stats';
+import type { StatedDecision } from '#libs/analysis/stats';
 import {
   ComparisonFacts,
   type Content,
@@ -17,7 +17,7 @@ export function decisionsSection(
   if (decisions.length === 0)
     return <p>No rule was set, so this report describes the results, and decides nothing.</p>;
   return decisions.map((decision) => (
-    <DecisionCard decision={{ ...decision, intervals: listIntervals(decision) }} said={said}>
+    <DecisionCard decision={decision} said={said}>
       {decision.comparison.validPairs > 0 && (
         <Folded title="Each task">
           <ComparisonFacts comparison={decision.comparison} adjustedPValue={decision.adjustedPValue} />

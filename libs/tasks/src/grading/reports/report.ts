@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { cutText, FAILURE_LIMITS } from '#libs/core/protocol';
+import { cutText, FAILURE_LIMITS, type ReportedTests } from '#libs/core/protocol';
 
 export interface TestCase {
   /** The names of its suites and its own, whole. Two cases may share one. */
@@ -37,4 +37,18 @@ export function tidyOutput(text: string): string {
 export function withMessage(test: TestCase, said: string): TestCase {
   const message = test.outcome === 'failed' && cutText(tidyOutput(said), FAILURE_LIMITS.messageChars);
   return message ? { ...test, message } : test;
+}
+
+const MAX_LISTED_TESTS = 2000;
+
+export function listReportedTests(cases: TestCase[]): ReportedTests {
+  const tests = cases
+    .toSorted((a, b) => Number(a.outcome === 'passed') - Number(b.outcome === 'passed'))
+    .slice(0, MAX_LISTED_TESTS)
+    .map(({ id, outcome, message = null }) => ({
+      name: cutText(id, FAILURE_LIMITS.nameChars),
+      outcome,
+      message,
+    }));
+  return { tests, omitted: cases.length - tests.length };
 }

@@ -1,0 +1,42 @@
+import type { Content } from '#libs/reports/components';
+import { plural } from '#libs/reports/words';
+import { api } from '../api/client.js';
+import { Action } from './action.js';
+
+interface AmendProps {
+  experimentId: string;
+  trialIds: string[];
+  onDone?: () => void;
+}
+
+export function AmendTrials({ experimentId: id, trialIds, onDone }: AmendProps): Content {
+  const which = trialIds.length === 1 ? 'this trial' : plural(trialIds.length, 'trial');
+  const amend =
+    (field: 'rerunTrials' | 'voidTrials') =>
+    (reason: string): Promise<void> =>
+      api.mutation({ [field]: { __args: { id, trialIds, reason }, revision: true } }).then(onDone);
+  return (
+    <>
+      <Action
+        text="Rerun"
+        question={{
+          title: `Run ${which} again?`,
+          text: 'The new result makes a new revision, which is marked as a mixed protocol. The first result stays readable.',
+          confirm: 'Rerun',
+          needsReason: true,
+        }}
+        act={amend('rerunTrials')}
+      />
+      <Action
+        text="Void"
+        question={{
+          title: `Void ${which}?`,
+          text: 'A voided trial is invalid in a new revision, and counts in no rate. The first result stays readable.',
+          confirm: 'Void',
+          needsReason: true,
+        }}
+        act={amend('voidTrials')}
+      />
+    </>
+  );
+}
