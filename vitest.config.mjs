@@ -32,6 +32,7 @@ const USUAL = [
   group('checks', testsIn('libs/tasks'), 'sandbox', { isolate: false }),
   group('engines', testsIn('libs/engines'), 'engines', { isolate: false }),
   group('ledger', testsIn('libs/store'), 'postgres'),
+  group('simulation', ['test/simulation/*.test.ts'], 'postgres'),
   group('workflows', testsIn('workflows'), 'temporal'),
   group('farm', ['test/*.test.ts'], 'farm', { exclude: ['test/chaos.test.ts'], isolate: false }),
   // Beside other farms, it would starve on a small machine.

@@ -167,3 +167,13 @@ test('stored JSON of the wrong shape is refused, and not passed on as a result',
   });
   await expect(store.findTask(ledger, 'h')).rejects.toThrow(/mutants/);
 });
+
+test('a silent node is offline, and gets no trials, also after the clock was set back', async () => {
+  const ledger = await farmWith('n');
+  await submit(ledger, ['t']);
+  await ledger.node.updateMany({ data: { silentMs: 60_000, lastSeenAt: new Date(Date.now() + 3_600_000) } });
+  expect(await store.nextLaneStep(ledger, 'n')).toEqual({
+    next: { kind: 'wait', reason: 'The node is offline.' },
+    trials: [],
+  });
+});

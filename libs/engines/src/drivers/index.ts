@@ -16,3 +16,4 @@ export { droppedFields } from './sampler-reach.js';
 export { calibrateSpeed, type Calibration, gaugeSpeed, SpeedRequestError } from './speed-gauge.js';
 export { areAlike, isPassingStatus } from './symptoms.js';
 export { findPodFailure } from './kubernetes/status.js';
+export { refuseOverlap } from './llama-cpp-args.js';

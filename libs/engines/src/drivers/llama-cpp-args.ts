@@ -69,7 +69,7 @@ export function sizedArgs(engine: Engine, model: EngineModel, slots: number): st
 }
 
 /** Why it could not give each attempt a whole context and a prompt cache of its own. */
-export function refuseOverlap(engine: Engine, model: EngineModel): string | null {
+export function refuseOverlap(engine: Engine, model: Pick<EngineModel, 'args' | 'context'>): string | null {
   const args = [...engine.args, ...model.args];
   const sharing = lastOf(args, [...UNIFIED, ...NOT_UNIFIED])?.name ?? '';
   if (UNIFIED.includes(sharing)) return `with ${sharing} in args, the attempts would share one context`;

@@ -2,7 +2,14 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { type Fit, type FitPart, type FitQuery, fitWithoutEstimate, type Offload } from '#libs/core/protocol';
 import { allowsSpill, type ArmModel, type EngineSpec, hashOf, type NodeSpec } from '#libs/core/spec';
-import { findOwnModel, isSized, readMemoryOptions, runsHere, takesWeights } from '#libs/engines/drivers';
+import {
+  findOwnModel,
+  isSized,
+  readMemoryOptions,
+  refuseOverlap,
+  runsHere,
+  takesWeights,
+} from '#libs/engines/drivers';
 import {
   judgeFit,
   type MeasuredLoad,
@@ -113,7 +120,7 @@ export class ModelSizer {
     const load: MeasuredLoad | undefined = (await this.readLoads()).find((one) => one.key === key);
     // Ollama has templates of its own.
     const takesTools = followsLlamaCpp && !options.replacesTemplate ? shape.takesTools : null;
-    const canOverlap = followsLlamaCpp && slots === 1 && (part.context ?? options.context) !== null;
+    const canOverlap = followsLlamaCpp && slots === 1 && refuseOverlap(engine, part) === null;
     return {
       shape: { ...shape, takesTools },
       context: part.context,

@@ -11,6 +11,8 @@ export interface NodeView {
   slots: number;
   /** How many attempts take turns at each slot. Default: 1. */
   overlap?: number;
+  /** Fewer, while they have disturbed each other. Default: `overlap`. */
+  overlapNow?: number;
   /** Takes work now: online, not drained, not paused, and inside its hours. */
   available: boolean;
   /** The farm-up time for which it has not been available. 0 while it is. */

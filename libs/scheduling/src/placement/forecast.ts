@@ -79,7 +79,7 @@ export function computeForecast({ workByModel, claims, trialDurations, loads }: 
     (byNode ??= group(trialDurations, ({ node }) => node)).get(name) ?? [];
 
   const takenMs = (node: NodeView, ref: ModelRef): number => {
-    const { name, overlap = 1 } = node;
+    const { name, overlap = 1, overlapNow = overlap } = node;
     const aloneMs = trialTimes.estimateMs(name, ref.experimentId, ref.model);
     if (overlap === 1) return aloneMs;
     const own = durationsOn(node).filter(({ experimentId }) => experimentId === ref.experimentId);
@@ -88,7 +88,7 @@ export function computeForecast({ workByModel, claims, trialDurations, loads }: 
       own,
       durationsOn(node),
     );
-    return (aloneMs * overlap) / estimateOverlapGain(overlap, engineShare);
+    return (aloneMs * overlap) / estimateOverlapGain(overlapNow, engineShare);
   };
   const trialMs = (node: NodeView, modelWork: ModelWork): number => {
     const { experimentId, model } = modelWork;

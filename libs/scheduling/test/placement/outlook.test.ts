@@ -56,11 +56,16 @@ test("the time left is the work over the nodes' summed speed, and unknown withou
 });
 
 test('a node that overlaps is faster by the measured time in tools, and not by its number of attempts', () => {
-  const leftMs = (overlap, engineShare) => {
+  const leftMs = (overlap, engineShare, overlapNow) => {
     const trialDurations = [{ ...ofModel, node: 'fast', trials: 50, meanMs: 1000, engineShare }];
-    return computeMsLeft({ ...situationWith(50), nodes: [{ ...fast, overlap }], trialDurations }).get('e');
+    return computeMsLeft({
+      ...situationWith(50),
+      nodes: [{ ...fast, overlap, overlapNow }],
+      trialDurations,
+    }).get('e');
   };
   expect(
     [leftMs(1, 0.6), leftMs(2, 1), leftMs(2, null), leftMs(2, 0.6), leftMs(2, 0)].map(Math.round),
   ).toEqual([100_000, 100_000, 100_000, 68_000, 50_000]);
+  expect(leftMs(3, 0.6, 2)).toBeCloseTo(68_000);
 });

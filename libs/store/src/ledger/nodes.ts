@@ -16,6 +16,7 @@ export type Report = Omit<Presence, 'spooled'>;
 
 export interface NodeRecord extends NodeView, Omit<Report, 'clockMs'> {
   overlap: number;
+  overlapNow: number;
   online: boolean;
   lastSeenAt: Date | null;
   silentMs: number;
@@ -65,7 +66,9 @@ function recordOf(row: Node): NodeRecord {
   const reported = storedReportSchema.parse(row.presence);
   const report = { ...NEVER_SEEN, ...reported };
   const revoked = row.tokenHash === null;
-  const online = !revoked && lastSeenAt !== null && Date.now() - lastSeenAt.getTime() < ONLINE_WITHIN_MS;
+  // After the clock was set back, only the counted silence shows that a node has gone.
+  const silenceMs = Math.max(row.silentMs, lastSeenAt ? Date.now() - lastSeenAt.getTime() : Infinity);
+  const online = !revoked && silenceMs < ONLINE_WITHIN_MS;
   const available = online && !drained && report.paused === null;
   const roles = (['run', 'grade'] as const).filter(
     (role) => row.roles.includes(role) && (reported?.roles.includes(role) ?? true),
