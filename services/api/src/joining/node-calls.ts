@@ -53,7 +53,7 @@ export function createNodeCalls(
   return {
     getSystemInfo: () => service.getSystemInfo({}),
     describeNamespace: () => service.describeNamespace({ namespace }),
-    async pollActivityTaskQueue({ taskQueue, workerInstanceKey }) {
+    async pollActivityTaskQueue({ taskQueue, workerInstanceKey }): Promise<object> {
       const task = await service.pollActivityTaskQueue({
         ...caller,
         taskQueue: { name: requireQueue(taskQueue?.name), kind: NORMAL_QUEUE },
