@@ -39,13 +39,13 @@ const VIEWS = {
   ],
 };
 
-export interface Sizes<Value = string> {
+interface Sizes<Value = string> {
   small: Value;
   large: Value;
 }
 
 /** The ids of two experiments with the same tasks, arms and rule, each half done. The small one has one repetition. */
-export async function makeSizes(farm: LocalFarm, repetitions: number): Promise<Sizes> {
+async function makeSizes(farm: LocalFarm, repetitions: number): Promise<Sizes> {
   const make = (name: string, shape: Shape): Promise<string> =>
     makeExperiment(farm, name, { ...shape, unscored: countPlanned(shape) / 2 });
   await runModelAttempt(farm);
@@ -55,7 +55,7 @@ export async function makeSizes(farm: LocalFarm, repetitions: number): Promise<S
   return { small, large };
 }
 
-export async function finishSizes(farm: LocalFarm, { small, large }: Sizes): Promise<void> {
+async function finishSizes(farm: LocalFarm, { small, large }: Sizes): Promise<void> {
   await finishExperiment(farm, small);
   await finishExperiment(farm, large);
   await settle(farm);
