@@ -38,7 +38,7 @@ function findFarm(options: ClientOptions): Login {
 function trust(ca: string): Pick<PortableOptions, 'post' | 'webSocket'> {
   const tls = { ca, servername: FARM_SERVER_NAME };
   return {
-    async post(url, headers, body) {
+    async post(url, headers, body): Promise<unknown> {
       const { request, response } = openRequest(new URL(url), { method: 'POST', headers, ...tls });
       request.end(body);
       return json(await response);
