@@ -2,7 +2,7 @@
 // and checks no types: `npm run typecheck` does that.
 import { execFile } from 'node:child_process';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { transformFile } from '@swc/core';
 import { glob } from 'tinyglobby';
@@ -30,7 +30,7 @@ async function compile(...patterns) {
   for (const source of await glob(patterns)) {
     const target = join('dist', source.replace(/\.tsx?$/, '.js'));
     await mkdir(dirname(target), { recursive: true });
-    await writeFile(target, (await transformFile(source, COMPILER)).code);
+    await writeFile(target, (await transformFile(source, { ...COMPILER, sourceFileName: relative(dirname(target), source) })).code);
   }
 }
 
