@@ -181,6 +181,11 @@ test.each(VIEWS)(
   },
 );
 
+test('the check for barriers finds a planted one', async () => {
+  await tour.evaluate(`document.querySelector('main').append(document.createElement('button'))`);
+  expect(await findBarriers(tour)).toContainEqual(expect.stringMatching(/^button-name/));
+});
+
 test('each cell leads to just its trials, whatever its factors', async () => {
   const page = await open(`/experiments/${study}`);
   for (const [rows, columns, trials] of [

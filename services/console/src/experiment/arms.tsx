@@ -27,7 +27,7 @@ export function listVaried(arms: string[][]): string[] {
 }
 
 /** A name leaves out what all arms share. */
-export function createArmNamer(arms: string[][]): (arm: string[]) => string {
+function createArmNamer(arms: string[][]): (arm: string[]) => string {
   const varied = listVaried(arms);
   return (arm) =>
     arm.filter((_, index) => varied.includes(ARM_FACTORS[index] ?? '')).join(' / ') || (arm[0] ?? '');

@@ -42,7 +42,7 @@ export function StatusBadge({ status }: { status: TrialStatus }): Content {
   return <Badge tone={STATUS_TONES[status]}>{inWords(status)}</Badge>;
 }
 
-export function countEnded(counts: Counts): number {
+function countEnded(counts: Counts): number {
   return ENDED.reduce((sum, status) => sum + counts[status], 0);
 }
 
