@@ -21,12 +21,12 @@ type Viewer = (token: string, stop: AbortSignal) => Promise<{ left: Promise<unkn
 
 function listViewers(farm: LocalFarm, browser: Browser, id: string): Record<string, Viewer> {
   return {
-    async 'consoles that show its results'(token, stop) {
+    async 'consoles that show its results'(token, stop): ReturnType<Viewer> {
       const page = await openConsole(browser, farm, `/experiments/${id}`, token);
       await page.locator('.cell').first().waitFor();
       return { left: once(stop, 'abort').then(() => page.context().close()) };
     },
-    async 'viewers that ask as `watch` does'(token, stop) {
+    async 'viewers that ask as `watch` does'(token, stop): ReturnType<Viewer> {
       const client = createClient({ url: farm.addresses.api, token });
       const ask = async (): Promise<void> => {
         while (!stop.aborted)
