@@ -4,7 +4,14 @@ import { SIGN_IN_KEY } from '#libs/client/graphql';
 import { Badge, type Children, type Content } from '#libs/reports/components';
 import { pageAddress, ROOT } from './addresses.js';
 import { api, codeOf, useApi } from './api/client.js';
-import { ActivityContext, useFarmActivity, VIEWER, ViewerContext } from './api/farm.js';
+import {
+  ActivityContext,
+  useFarmActivity,
+  useSteadyWork,
+  VIEWER,
+  ViewerContext,
+  WorkContext,
+} from './api/farm.js';
 import { LeaderboardPage, TasksPage } from './boards/leaderboard-page.js';
 import { SpeedsPage } from './boards/speeds-page.js';
 import { ExperimentPage } from './experiment/experiment-page.js';
@@ -80,6 +87,7 @@ function Pages(): Content {
 
 export function App(): Content {
   const { activity, failure } = useFarmActivity();
+  const work = useSteadyWork(activity);
   const {
     data: viewer = null,
     error,
@@ -130,9 +138,11 @@ export function App(): Content {
           {isSignedOut ? (
             <SignedOut />
           ) : (
-            <Guarded>
-              <Pages />
-            </Guarded>
+            <WorkContext.Provider value={work}>
+              <Guarded>
+                <Pages />
+              </Guarded>
+            </WorkContext.Provider>
           )}
         </main>
       </ActivityContext.Provider>

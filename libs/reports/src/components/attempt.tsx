@@ -5,6 +5,7 @@ import {
   describeEnergy,
   duration,
   inWords,
+  orDash,
   type ShownOffload,
   testsText,
 } from '#libs/reports/words';
@@ -65,10 +66,13 @@ export function AttemptFacts({ attempt }: { attempt: ShownAttempt }): Content {
         ['Rewards', describeRewards(attempt.rewards)],
         ['Time', wallMs && duration(wallMs)],
         ['In the model, in tools', seen && `${duration(seen.modelMs)}, ${duration(seen.toolMs)}`],
-        ['Waited for the engine', (overlap ?? 1) > 1 && `${duration(queuedMs ?? 0)}, as one of ${overlap}`],
+        [
+          'Waited for the engine',
+          (overlap ?? 1) > 1 && `${orDash(queuedMs, duration)}, as one of ${overlap}`,
+        ],
         ['Turns', attempt.turns],
         ['Tool calls', seen?.toolCalls],
-        ['Tokens in, out', promptTokens && `${count(promptTokens)}; ${count(completionTokens ?? 0)}`],
+        ['Tokens in, out', promptTokens && `${count(promptTokens)}; ${orDash(completionTokens, count)}`],
         ['Energy', describeEnergy(attempt.energyJoules, [attempt.energyScope])],
         ['Ran on', `${attempt.node} (${attempt.hardware})`],
         ['Offload', attempt.offload && describeOffload(attempt.offload)],

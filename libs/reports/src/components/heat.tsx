@@ -64,6 +64,8 @@ interface MatrixTableProps {
   columns: Content[];
   rows: { heading: Content; cells: Content[] }[];
   isSmall?: boolean;
+  /** What the cells count. It heads the one column of a table that has no factor across. */
+  measure?: string | undefined;
 }
 
 export function MatrixTable({
@@ -72,6 +74,7 @@ export function MatrixTable({
   columns,
   rows,
   isSmall,
+  measure = 'Accepted',
 }: MatrixTableProps): Content {
   const across = columnFactors.join(' / ');
   return (
@@ -79,7 +82,7 @@ export function MatrixTable({
       kind={isSmall ? 'heat' : 'heat large'}
       head={[
         rowFactors.join(' / ') || 'Trials',
-        ...columns.map((text) => (across ? [<small>{across}</small>, text] : 'Accepted')),
+        ...columns.map((text) => (across ? [<small>{across}</small>, text] : measure)),
       ]}
       rows={rows.map(({ heading, cells }) => [heading || 'All', ...cells])}
     />

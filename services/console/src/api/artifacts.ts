@@ -1,5 +1,6 @@
 import { useQuery, type UseQueryResult } from '@tanstack/preact-query';
 import { TrialfarmError } from '#libs/client/graphql';
+import { keepOnceRead } from './client.js';
 
 /** Of one artifact, on a page. A download has all of it. */
 export const MAX_SHOWN_BYTES = 2 * 1024 ** 2;
@@ -21,7 +22,12 @@ async function readStart(artifact: StoredFile): Promise<string> {
   const response = await fetch(addressOf(artifact)).catch(({ message }: Error) => {
     throw new TrialfarmError({ message, extensions: { code: 'CONNECTION_LOST' } });
   });
-  if (!response.ok) throw new Error(`${artifact.name} cannot be read: the API answered ${response.status}.`);
+  if (!response.ok) {
+    const message = `${artifact.name} cannot be read: the API answered ${response.status}.`;
+    throw response.status >= 500
+      ? new TrialfarmError({ message, extensions: { code: 'INTERNAL_SERVER_ERROR' } })
+      : new Error(message);
+  }
   let left = MAX_SHOWN_BYTES;
   const start = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, stream): void {
@@ -37,6 +43,6 @@ export function useArtifactText(artifact: StoredFile | undefined): UseQueryResul
   return useQuery({
     queryKey: ['artifact', artifact?.sha256],
     queryFn: async () => (artifact ? readStart(artifact) : null),
-    staleTime: Infinity,
+    staleTime: keepOnceRead,
   });
 }

@@ -28,6 +28,11 @@ export const queries = new QueryClient({
   },
 });
 
+/** A `staleTime` for what never changes. Only a read that failed is made again, once the farm is back. */
+export function keepOnceRead({ state }: { state: { data: unknown } }): number | 'static' {
+  return state.data === undefined ? 0 : 'static';
+}
+
 /** Reads again whenever `stamp` changes. A read that is under way ends first, so a slow one is never starved. */
 export function useApi<Data>(
   key: unknown[],

@@ -8,7 +8,7 @@ import {
 } from '#libs/client/graphql';
 import { useAddress } from '../addresses.js';
 import { api, queries, useApi } from './client.js';
-import { ActivityContext } from './farm.js';
+import { WorkContext } from './farm.js';
 import { COUNTS } from './fields.js';
 import { useSubscription } from './subscription.js';
 
@@ -60,8 +60,9 @@ export function useLiveExperiment(
       api.subscription({ experimentProgress: { __args: { id, endless: true }, ...PROGRESS } }, { signal }),
     ({ experimentProgress }) => queries.setQueryData(key, experimentProgress),
   );
-  const trials = useContext(ActivityContext)?.nodes.flatMap((node) => node.trials) ?? [];
-  const running = trials.flatMap(({ experimentId, trialId }) => (experimentId === id ? trialId : []));
+  const running = useContext(WorkContext).running.flatMap(({ experimentId, trialId }) =>
+    experimentId === id ? trialId : [],
+  );
   return { error, refetch, data: data && { ...data, running, stamp: JSON.stringify(data) } };
 }
 

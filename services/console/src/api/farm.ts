@@ -1,7 +1,7 @@
 // What every page knows: who is looking, and what the farm is doing.
 
 import { createContext } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type FarmActivity, fields, type FieldsSelection, type Viewer } from '#libs/client/graphql';
 import { api, queries } from './client.js';
 import { COUNTS, OFFLOAD } from './fields.js';
@@ -47,6 +47,26 @@ export type Activity = FieldsSelection<FarmActivity, typeof ACTIVITY>;
 export const ViewerContext = createContext<FieldsSelection<Viewer, typeof VIEWER> | null>(null);
 /** Null until the first event. */
 export const ActivityContext = createContext<Activity | null>(null);
+
+interface Work {
+  running: { trialId: string; experimentId: string }[];
+  /** It changes when an experiment comes, goes or changes its state. */
+  queueStamp: string;
+}
+
+/** What of the activity seldom changes. The rest does twice a second, too often to draw a long diff or matrix again. */
+export const WorkContext = createContext<Work>({ running: [], queueStamp: '' });
+
+export function useSteadyWork(activity: Activity | null): Work {
+  const { nodes = [], queue = [] } = activity ?? {};
+  const work = {
+    running: nodes.flatMap(({ trials }) =>
+      trials.map(({ trialId, experimentId }) => ({ trialId, experimentId })),
+    ),
+    queueStamp: queue.map(({ experimentId, state }) => experimentId + state).join(),
+  };
+  return useMemo(() => work, [JSON.stringify(work)]);
+}
 
 export function useMayAct(): boolean {
   return useContext(ViewerContext)?.role === 'FULL';

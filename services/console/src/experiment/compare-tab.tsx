@@ -17,6 +17,7 @@ import { useExperiments } from '../experiments/experiments-table.js';
 import { Filters, ParamCheckbox, ParamSelect, Select, toOptions } from '../parts/inputs.js';
 import { Card } from '../parts/page.js';
 import { Empty, Loaded } from '../parts/states.js';
+import { experimentIdOf } from '../trial/trial.js';
 import {
   ARM_FACTORS,
   ArmSelect,
@@ -85,18 +86,17 @@ function Compared({
   const { difference, baselineRate, candidateRate, tasks, validPairs, byTask, warnings, invalid } = compared;
   const revision = useRevision();
   const names = nameSides(sides);
+  // A baseline from another experiment is at its newest revision.
+  const revisionIn = (id: string): number | undefined =>
+    id === sides.candidate.experimentId ? revision : undefined;
   const trialsOf = (side: keyof Sides, more: Levels = {}): string => {
     const { experimentId, levels } = sides[side];
-    return trialsAddress(
-      experimentId,
-      { ...levels, ...more },
-      { revision: experimentId === sides.candidate.experimentId ? revision : null },
-    );
+    return trialsAddress(experimentId, { ...levels, ...more }, { revision: revisionIn(experimentId) });
   };
   const examples = new Map(
     compared.examples.map(({ task, baseline, candidate }) => [
       task,
-      { left: baseline.id, right: candidate.id },
+      { left: baseline.id, right: candidate.id, revision },
     ]),
   );
   const ordered = byTask.toSorted(
@@ -130,7 +130,10 @@ function Compared({
         <DifferenceIntervals difference={difference} intervals={listComparisonIntervals(compared)} />
         {difference !== null && <ComparisonFacts comparison={compared} />}
         <List items={warnings.map(({ message }) => message)} />
-        <InvalidPairs pairs={invalid} hrefOf={trialAddress} />
+        <InvalidPairs
+          pairs={invalid}
+          hrefOf={(id) => trialAddress(id, { revision: revisionIn(experimentIdOf(id)) })}
+        />
         <Aside>
           This comparison is no registered rule. Among many that you try, some will differ by luck.
         </Aside>

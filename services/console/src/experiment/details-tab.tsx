@@ -1,6 +1,6 @@
 import { type Amendment, fields, type FieldsSelection } from '#libs/client/graphql';
 import type { FrozenSpec } from '#libs/core/spec';
-import { Block, type Content, Folded, List, Method, Table } from '#libs/reports/components';
+import { Aside, Block, type Content, Folded, List, Method, Table } from '#libs/reports/components';
 import { count, inWords, plural } from '#libs/reports/words';
 import { experimentAddress, trialAddress } from '../addresses.js';
 import { type LiveExperiment, useExperimentFields } from '../api/experiment.js';
@@ -34,6 +34,9 @@ function Amendments({
       moved.length > 0 ? (
         <Folded title={plural(moved.length, 'trial')}>
           <List items={moves} />
+          {moved.length > moves.length && (
+            <Aside>{count(moved.length - moves.length)} more are left out.</Aside>
+          )}
         </Folded>
       ) : (
         'no trial'

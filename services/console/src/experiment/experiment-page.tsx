@@ -13,7 +13,7 @@ import { ActivityContext } from '../api/farm.js';
 import { COUNTS } from '../api/fields.js';
 import { ParamSelect, toOptions } from '../parts/inputs.js';
 import { Dotted, Page, Tabs } from '../parts/page.js';
-import { Empty, Loaded } from '../parts/states.js';
+import { Empty, Loaded, Problem } from '../parts/states.js';
 import { describeTimeLeft, Progress, StateBadge, Time } from '../parts/status.js';
 import { CompareTab } from './compare-tab.js';
 import { DetailsTab } from './details-tab.js';
@@ -63,13 +63,8 @@ function EarlierProgress({ id, revision }: { id: string; revision: number }): Co
   );
 }
 
-function ExperimentView({ experiment, tab }: Props & { tab: string }): Content {
-  const { id, name, state, stateReason, createdAt, importedFrom, rerunOf, counts, running } = experiment;
-  const revision = useRevision();
-  const overview = useOverview(experiment);
-  const isEarlier = revision !== undefined && revision !== experiment.revision;
+function About({ experiment: { id, createdAt, importedFrom, rerunOf, running } }: Props): Content {
   const queued = useContext(ActivityContext)?.queue.find(({ experimentId }) => experimentId === id);
-  const pending = experiment.amendments.filter(({ finished }) => !finished);
   const about = [
     <code>{id}</code>,
     <Time at={createdAt} />,
@@ -84,6 +79,15 @@ function ExperimentView({ experiment, tab }: Props & { tab: string }): Content {
     ),
     describeTimeLeft(queued?.msLeft),
   ];
+  return <Dotted parts={about} />;
+}
+
+function ExperimentView({ experiment, tab }: Props & { tab: string }): Content {
+  const { id, name, state, stateReason, importedFrom, counts } = experiment;
+  const revision = useRevision();
+  const overview = useOverview(experiment);
+  const isEarlier = revision !== undefined && revision !== experiment.revision;
+  const pending = experiment.amendments.filter(({ finished }) => !finished);
   const actions = (
     <>
       {experiment.revision > 1 && (
@@ -105,7 +109,7 @@ function ExperimentView({ experiment, tab }: Props & { tab: string }): Content {
       title={name}
       badge={<StateBadge state={state} importedFrom={importedFrom} />}
       trail={TRAIL}
-      about={<Dotted parts={about} />}
+      about={<About experiment={experiment} />}
       actions={actions}
     >
       {isEarlier ? <EarlierProgress id={id} revision={revision} /> : <Progress id={id} counts={counts} />}
@@ -130,6 +134,12 @@ function ExperimentView({ experiment, tab }: Props & { tab: string }): Content {
         }))}
       />
       <Caveats overview={overview.data} />
+      {overview.error && tab !== '' && (
+        <Problem
+          error={new Error(`The warnings for these results cannot be read. ${overview.error.message}`)}
+          retry={overview.refetch}
+        />
+      )}
       {View ? (
         <View experiment={experiment} overview={overview} />
       ) : (

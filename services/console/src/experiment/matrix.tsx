@@ -30,10 +30,11 @@ interface GridProps extends Layout {
   /** Those of each cell's `row`. */
   factors: string[];
   answer: Answer;
-  isCredit?: boolean;
+  measure?: string;
 }
 
-function Grid({ id, factors, answer: { cells, notes }, rows, columns, isCredit }: GridProps): Content {
+function Grid({ id, factors, answer: { cells, notes }, rows, columns, measure }: GridProps): Content {
+  const isCredit = measure === 'tests';
   const revision = useRevision();
   const keyOf = (levels: string[], wanted: string[]): string =>
     JSON.stringify(wanted.map((factor) => levels[factors.indexOf(factor)]));
@@ -85,6 +86,7 @@ function Grid({ id, factors, answer: { cells, notes }, rows, columns, isCredit }
           cells: across.map((column) => draw(byPlace.get(row + column))),
         }))}
         isSmall={isSmall}
+        measure={MEASURES.find(([name]) => name === measure)?.[1]}
       />
       <Aside>
         {isCredit
@@ -110,13 +112,7 @@ function ChosenGrid({
   return (
     <Loaded query={query}>
       {({ matrix }) => (
-        <Grid
-          id={experiment.id}
-          factors={factors}
-          answer={matrix}
-          isCredit={measure === 'tests'}
-          {...layout}
-        />
+        <Grid id={experiment.id} factors={factors} answer={matrix} measure={measure} {...layout} />
       )}
     </Loaded>
   );

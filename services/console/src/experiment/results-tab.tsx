@@ -42,7 +42,7 @@ export function ResultsTab({ experiment, overview }: TabProps): Content {
                   />
                   {savings && <Aside>{savings}</Aside>}
                 </Card>
-                <Card title="Intervals">
+                <Card title="Intervals of accepted trials">
                   <ArmIntervals arms={linkArms(experiment.id, matrix.cells, revision)} tiers={tiers} />
                 </Card>
               </div>

@@ -114,7 +114,7 @@ function TrialsTable({
             </a>
           )}
           {chosen.length > 0 && (
-            <AmendTrials experimentId={experiment.id} trialIds={chosen} onDone={() => setTicked([])} />
+            <AmendTrials experiment={experiment} trialIds={chosen} onDone={() => setTicked([])} />
           )}
         </div>
       </div>

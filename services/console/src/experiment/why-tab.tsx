@@ -12,10 +12,12 @@ import { ArmSelect, trialsAddress, useArms } from './arms.js';
 const SHOWN = { names: 8, tests: 3, reasons: 3, reasonChars: 400 };
 const EXAMPLES = { atFirst: 3, most: 1000 };
 
+/** By the kind of their cause. All others are rejected. */
+const STATUSES: Record<string, string> = { SKIPPED: 'SKIPPED', ERROR: 'ERRORED', INVALID: 'INVALID' };
 const COUNTED = fields('name', 'trials');
 const GROUP = {
   ...fields('trials', 'trialsRead', 'examples', 'testsOmitted'),
-  cause: fields('title', 'advice'),
+  cause: fields('kind', 'title', 'advice'),
   arms: COUNTED,
   tasks: COUNTED,
   checks: COUNTED,
@@ -97,11 +99,13 @@ function Group({ id, where, group, failed }: GroupProps): Content {
       <Facts
         entries={[
           ['Arms', group.arms.length > 1 && listNames(group.arms)],
-          ['Tasks', listNames(group.tasks, (task) => trialsAddress(id, { ...where, task }, { revision }))],
+          ['Tasks', listNames(group.tasks, (task) => hrefWith({ 'where.task': task, cause: cause.title }))],
           ['Checks', listNames(group.checks)],
           [
             'Findings',
-            listNames(group.findings, (finding) => trialsAddress(id, where, { finding, revision })),
+            listNames(group.findings, (finding) =>
+              trialsAddress(id, where, { finding, status: STATUSES[cause.kind] ?? 'REJECTED', revision }),
+            ),
           ],
           [
             examples.length < trials ? 'Examples' : 'Trials',
@@ -124,10 +128,11 @@ function Group({ id, where, group, failed }: GroupProps): Content {
 
 export function WhyTab({ experiment }: { experiment: LiveExperiment }): Content {
   const { id } = experiment;
-  const { get, getLevels } = useAddress();
+  const { get, getLevels, hrefWith } = useAddress();
   const where = getLevels('where');
   const { model, agent, variant, task } = where;
-  const examples = get('cause') ? EXAMPLES.most : EXAMPLES.atFirst;
+  const cause = get('cause');
+  const examples = cause ? EXAMPLES.most : EXAMPLES.atFirst;
   const query = useExperimentFields(experiment, {
     failures: {
       __args: { model, agent, variant, task, examples, revision: useRevision() },
@@ -156,12 +161,14 @@ export function WhyTab({ experiment }: { experiment: LiveExperiment }): Content 
             return (
               <Empty title={unfinished > 0 ? 'No trial has failed so far.' : 'Every trial is accepted.'} />
             );
+          const chosen = groups.filter((group) => group.cause.title === cause);
           return [
             <p>
               {count(failed)} of {plural(planned - unfinished, unfinished > 0 ? 'finished trial' : 'trial')}{' '}
-              {failed === 1 ? 'is' : 'are'} not accepted. Each counts once, under its main cause.
+              {failed === 1 ? 'is' : 'are'} not accepted. Each counts once, under its main cause.{' '}
+              {cause && <a href={hrefWith({ cause: null, 'where.task': null })}>Show all causes</a>}{' '}
             </p>,
-            groups.map((group) => (
+            (chosen.length > 0 ? chosen : groups).map((group) => (
               <Group key={group.cause.title} id={id} where={where} group={group} failed={failed} />
             )),
           ];

@@ -9,7 +9,7 @@ import {
 import { type Content, Table } from '#libs/reports/components';
 import { experimentAddress } from '../addresses.js';
 import { api, useApi } from '../api/client.js';
-import { ActivityContext } from '../api/farm.js';
+import { ActivityContext, WorkContext } from '../api/farm.js';
 import { COUNTS, PAGE_INFO } from '../api/fields.js';
 import { Progress, StateBadge, Time } from '../parts/status.js';
 
@@ -26,11 +26,10 @@ interface Filter extends Partial<Record<'search' | 'after', string | null>> {
 
 /** It reads again when an experiment comes, goes or changes its state. */
 export function useExperiments(filter: Filter): UseQueryResult<Listed> {
-  const queue = useContext(ActivityContext)?.queue ?? [];
   return useApi(
     ['experiments', filter],
     async () => (await api.query({ experiments: { __args: filter, ...LISTED } })).experiments,
-    queue.map(({ experimentId, state }) => experimentId + state).join(),
+    useContext(WorkContext).queueStamp,
   );
 }
 

@@ -1,4 +1,5 @@
 import type { TargetedSubmitEvent } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Children, Content } from '#libs/reports/components';
 import { type Params, useAddress } from '../addresses.js';
 
@@ -70,14 +71,18 @@ export function ParamText({
   isWide?: boolean;
 }): Content {
   const value = useAddress().get(name) ?? '';
+  const input = useRef<HTMLInputElement>(null);
+  // The field itself stays, and so keeps the keyboard's focus.
+  useLayoutEffect(() => {
+    if (input.current) input.current.value = value;
+  }, [value]);
   return (
     <label class={isWide ? 'field grow' : 'field'}>
       <span>{label}</span>
       <input
         type="search"
         name={name}
-        key={value}
-        defaultValue={value}
+        ref={input}
         placeholder={hint}
         spellcheck={false}
         autocapitalize="off"

@@ -65,7 +65,11 @@ function Details({ trial, attempt }: ViewProps): Content {
           ]}
         />
         <p class="aside">
-          To try its work in the sandbox: <code>trialfarm shell {trial.id}</code>
+          To try its work in the sandbox:{' '}
+          <code>
+            trialfarm shell {trial.id}
+            {trial.attempts.length > 1 && ` --attempt ${trial.attempts.indexOf(attempt) + 1}`}
+          </code>
         </p>
       </Card>
       {packet && (

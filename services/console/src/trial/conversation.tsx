@@ -3,7 +3,7 @@ import { useEffect, useRef } from 'preact/hooks';
 import type { ReadableTurn, TurnOutline } from '#libs/core/protocol';
 import { Badge, type Children, type Content, ContextChart, TurnView } from '#libs/reports/components';
 import { plural, readEvidenceTurn } from '#libs/reports/words';
-import { api } from '../api/client.js';
+import { api, keepOnceRead } from '../api/client.js';
 import { PAGE_INFO } from '../api/fields.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { type Attempt, type Links, useOutline } from './trial.js';
@@ -46,15 +46,25 @@ interface ConversationProps {
 function Turn({ turn, attempt, links, target }: ConversationProps & { turn: ReadableTurn }): Content {
   const isTarget = turn.number === target;
   const element = useRef<HTMLDivElement>(null);
+  const href = links.toTurn(turn.number);
   useEffect(() => {
-    if (!isTarget) return;
-    element.current?.focus({ preventScroll: true });
-    element.current?.scrollIntoView({ block: 'start' });
-  }, [isTarget]);
+    if (!isTarget) return undefined;
+    const show = (): void => {
+      element.current?.focus({ preventScroll: true });
+      element.current?.scrollIntoView({ block: 'start' });
+    };
+    // A link to the turn that the address already points at changes nothing, and must still lead here.
+    const showAgain = ({ target: clicked }: MouseEvent): void => {
+      if ((clicked as Element).closest('a')?.getAttribute('href') === href) show();
+    };
+    show();
+    addEventListener('click', showAgain);
+    return (): void => removeEventListener('click', showAgain);
+  }, [isTarget, href]);
   const findings = attempt.findings.filter(({ evidence }) => readEvidenceTurn(evidence) === turn.number);
   return (
     <div ref={element} class={isTarget ? 'target' : undefined} tabindex={isTarget ? -1 : undefined}>
-      <TurnView turn={turn} href={links.toTurn(turn.number)} isUnfolded={isTarget}>
+      <TurnView turn={turn} href={href} isUnfolded={isTarget}>
         {findings.map(({ code, message }) => (
           <p class="aside">
             <Badge tone="warn">{code}</Badge> {message}
@@ -95,7 +105,7 @@ function Turns(props: ConversationProps): Content {
     initialPageParam: start,
     getNextPageParam: (page) => (page?.pageInfo.hasNextPage ? Number(page.pageInfo.endCursor) : null),
     getPreviousPageParam: (_page, _pages, after) => (after > 0 ? after - PAGE_TURNS : null),
-    staleTime: 'static',
+    staleTime: keepOnceRead,
   });
   return (
     <Loaded query={query}>

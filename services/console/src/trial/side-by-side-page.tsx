@@ -1,5 +1,5 @@
 import { fields } from '#libs/client/graphql';
-import { type Content, Folded } from '#libs/reports/components';
+import { type Content, Folded, Notice } from '#libs/reports/components';
 import { duration, inWords, plural } from '#libs/reports/words';
 import { experimentAddress, pageAddress, type Params, trialAddress, useAddress } from '../addresses.js';
 import { useExperimentFields, useLiveExperiment, useRevision } from '../api/experiment.js';
@@ -13,8 +13,14 @@ import { experimentIdOf, findMainAttempt, type Links, nameArm, type Trial, useTr
 
 const TRIALS_OFFERED = 500;
 
-function Column({ id, tab }: { id: string; tab: string }): Content {
+/** Of two experiments, the address gives the revision of the right trial's, which is a comparison's candidate. */
+function useRevisionOf(id: string): number | undefined {
   const revision = useRevision();
+  return experimentIdOf(useAddress().get('right') ?? id) === experimentIdOf(id) ? revision : undefined;
+}
+
+function Column({ id, tab }: { id: string; tab: string }): Content {
+  const revision = useRevisionOf(id);
   const to = (params: Params): string => trialAddress(id, { ...params, revision });
   const links: Links = {
     toTurn: (turn) => to({ turn }),
@@ -40,6 +46,7 @@ function Column({ id, tab }: { id: string; tab: string }): Content {
             <p class="about">
               <Dotted parts={about} />
             </p>
+            {revision !== undefined && <Notice>This is the trial in revision {revision}.</Notice>}
             <Folded title={trial.mainCause?.title ?? plural(attempt?.findings.length ?? 0, 'finding')}>
               <Summary trial={trial} attempt={attempt} links={links} />
             </Folded>
@@ -57,7 +64,7 @@ function Pair({ left, tab }: { left: Trial; tab: string }): Content {
     { id: experimentIdOf(left.id) },
     {
       trials: {
-        __args: { task: left.task, first: TRIALS_OFFERED, revision: useRevision() },
+        __args: { task: left.task, first: TRIALS_OFFERED, revision: useRevisionOf(left.id) },
         nodes: fields('id', 'model', 'agent', 'variant', 'repetition', 'status'),
       },
     },
@@ -101,7 +108,7 @@ function Pair({ left, tab }: { left: Trial; tab: string }): Content {
 
 function Chosen({ id }: { id: string }): Content {
   const { get, hrefWith } = useAddress();
-  const revision = useRevision();
+  const revision = useRevisionOf(id);
   const query = useTrial(id, revision);
   const tab = get('tab') ?? 'conversation';
   const trail: [string, string][] = [

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { type Content, Notice } from '#libs/reports/components';
-import { count, duration, inWords, plural } from '#libs/reports/words';
+import { count, duration, inWords, orDash, plural } from '#libs/reports/words';
 import { experimentAddress, pageAddress, trialAddress, useAddress } from '../addresses.js';
 import { type LiveExperiment, useLiveExperiment, useRevision } from '../api/experiment.js';
 import { trialsAddress } from '../experiment/arms.js';
@@ -71,7 +71,7 @@ function TrialView({
     attempt?.wallMs && duration(attempt.wallMs),
     attempt?.turns && plural(attempt.turns, 'turn'),
     attempt?.promptTokens &&
-      `${count(attempt.promptTokens)} tokens in, ${count(attempt.completionTokens ?? 0)} out`,
+      `${count(attempt.promptTokens)} tokens in, ${orDash(attempt.completionTokens, count)} out`,
     reusedFrom && <a href={trialAddress(reusedFrom)}>reused from {experimentIdOf(reusedFrom)}</a>,
   ];
   const actions = (
@@ -82,9 +82,7 @@ function TrialView({
       <a class="button" href={pageAddress('side-by-side', { left: id, revision })}>
         Compare
       </a>
-      {experiment?.importedFrom === null && !isOpen(trial) && (
-        <AmendTrials experimentId={experimentId} trialIds={[id]} />
-      )}
+      {experiment && !isOpen(trial) && <AmendTrials experiment={experiment} trialIds={[id]} />}
       {attempt && !reusedFrom && <WorkflowLink id={id} />}
     </>
   );
