@@ -124,6 +124,9 @@ test('from a red cell, the failed assertion and the turn that caused it are thre
   );
   await page.locator('li', { hasText: 'last wrote src/main.js' }).getByRole('link').click();
   expect(await page.locator('.target').innerText()).toMatch(/tokens in.*edit.*city\?\.toUpperCase.*Result/s);
+  await page.evaluate('scrollTo(0, 0)');
+  await page.locator('li', { hasText: 'last wrote src/main.js' }).getByRole('link').click();
+  await page.locator('.target:focus').waitFor();
 
   await page.reload();
   await page.locator('.target').waitFor();
