@@ -30,7 +30,10 @@ async function compile(...patterns) {
   for (const source of await glob(patterns)) {
     const target = join('dist', source.replace(/\.tsx?$/, '.js'));
     await mkdir(dirname(target), { recursive: true });
-    await writeFile(target, (await transformFile(source, { ...COMPILER, sourceFileName: relative(dirname(target), source) })).code);
+    await writeFile(
+      target,
+      (await transformFile(source, { ...COMPILER, sourceFileName: relative(dirname(target), source) })).code,
+    );
   }
 }
 
