@@ -11,9 +11,19 @@ import {
   type TrialResult,
   withoutFailures,
 } from '#libs/core/protocol';
+import type { Db } from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 
 export const HIDDEN = 'Withheld from a read-only token, since it may quote hidden tests.';
+
+/** Those whose agent came upon hidden content, by the audit of any revision, also that of a trial which reuses them. */
+export async function findExposedAttempts(db: Db, ids: string[]): Promise<Set<string>> {
+  const rows: { id: string }[] = await db.$queryRaw`
+    SELECT a.id FROM "Attempt" a WHERE a.id = ANY(${ids}) AND EXISTS (
+      SELECT FROM "Attempt" same JOIN "Finding" f ON f."attemptId" = same.id AND f.code = 'ANSWER_KEY_SEEN'
+      WHERE COALESCE(a."copyOf", a.id) IN (same.id, same."copyOf"))`;
+  return new Set(rows.map(({ id }) => id));
+}
 
 function withoutWords({ reason, tests, ...check }: CheckResult): CheckResult {
   return { ...check, reason: reason && HIDDEN, ...(tests && { tests: withoutFailures(tests) }) };
@@ -47,13 +57,12 @@ function isOpen({ name }: ArtifactRef, checks: CheckResult[]): boolean {
   return checks.some((check) => check.visible && name.replace(/\/[^/]*$/, '') === `checks/${check.name}`);
 }
 
-function attemptWithoutHidden(whole: AttemptResult, holdsReference: boolean): AttemptResult {
+function attemptWithoutHidden(whole: AttemptResult, isExposed: boolean): AttemptResult {
   const wasShown = mayHaveSeenOutput(whole);
   const attempt = wasShown ? withoutAgentsWords(whole) : whole;
-  const { checks, findings, measurements, artifacts, packet, reviews } = attempt;
+  const { checks, measurements, artifacts, packet, reviews } = attempt;
   // Until it is audited, nobody knows whether the agent came upon the hidden tests.
-  const isClean =
-    !holdsReference && !wasShown && measurements && !findings.some(({ code }) => code === 'ANSWER_KEY_SEEN');
+  const isClean = !isExposed && !wasShown && measurements;
   const shown = <Part extends object>(part: Part): Part => (isClean ? part : { ...part, artifacts: [] });
   const shownCheck = (check: CheckResult): CheckResult => {
     if (!check.visible) return withoutWords(check);
@@ -67,7 +76,11 @@ function attemptWithoutHidden(whole: AttemptResult, holdsReference: boolean): At
   });
 }
 
-export function removeHiddenMaterial(trial: TrialResult, { spec, reviewOf }: ExperimentRecord): TrialResult {
+export function removeHiddenMaterial(
+  trial: TrialResult,
+  { spec, reviewOf }: ExperimentRecord,
+  exposed: Set<string>,
+): TrialResult {
   const { agent, attempts, status, statusReason } = trial;
   // A reviewer may have been given a reference, to calibrate it.
   const holdsReference = reviewOf !== null || spec.agents[agent]?.kind === 'reference';
@@ -78,6 +91,8 @@ export function removeHiddenMaterial(trial: TrialResult, { spec, reviewOf }: Exp
   return {
     ...trial,
     statusReason: quotesChecks ? statusReason && HIDDEN : statusReason,
-    attempts: attempts.map((attempt) => attemptWithoutHidden(attempt, holdsReference)),
+    attempts: attempts.map((attempt) =>
+      attemptWithoutHidden(attempt, holdsReference || exposed.has(attempt.id)),
+    ),
   };
 }

@@ -15,7 +15,7 @@ import { type Arm, type FrozenSpec, resolveModel } from '#libs/core/spec';
 import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, type ExperimentView, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
-import { removeHiddenMaterial } from './hidden.js';
+import { findExposedAttempts, removeHiddenMaterial } from './hidden.js';
 import { listHoldouts } from './holdouts.js';
 import { readPackets } from './review/reading.js';
 
@@ -191,7 +191,9 @@ async function findTrials(
       };
     }),
   }));
-  return experiment.readOnly ? results.map((trial) => removeHiddenMaterial(trial, experiment)) : results;
+  if (!experiment.readOnly) return results;
+  const exposed = await findExposedAttempts(db, ids);
+  return results.map((trial) => removeHiddenMaterial(trial, experiment, exposed));
 }
 
 export async function findTrial(
