@@ -163,7 +163,8 @@ test('under `like`, a cancelled model no longer keeps the others off hardware th
   expect((await fillLane(ledger, 'laptop')).trials).toEqual([]);
   await cancelModel(ledger, id, 'c');
   await store.nextExperimentStep(ledger, id);
-  expect((await fillLane(ledger, 'laptop')).trials).toHaveLength(2);
+  // It takes no second task before it has timed the first.
+  expect((await fillLane(ledger, 'laptop')).trials).toHaveLength(1);
 });
 
 test('trials that an earlier experiment is still running are not stopped, so their timing changes no answer', async () => {
