@@ -220,5 +220,10 @@ test('a page on another port of the host can neither act nor read, and nor can i
   expect(await statusOf(guardedUiUrl)).toBe(401);
   await page.goto(farm.addresses.consoleUrl);
   expect(await askViewer(page)).toMatchObject({ role: 'FULL' });
+  // The API may not have seen the change above for the key yet.
+  await until(
+    'the key has moved it back',
+    async () => (await askViewer(page)) && (await statusOf(reportsUrl)) === 200,
+  );
   expect((await page.goto(reportsUrl)).status()).toBe(200);
 });
