@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
@@ -70,6 +70,7 @@ export const viewers: Row = (sized) =>
     const seconds = sized(SECONDS, 2);
     const loadWith = async (count: number, view: Viewer): Promise<number> => {
       const stop = new AbortController();
+      setMaxListeners(VIEWERS, stop.signal);
       const viewing = [];
       for (const token of tokens.slice(0, count)) viewing.push(await view(token, stop.signal));
       const [load] = await Promise.all([
