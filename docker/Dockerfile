@@ -1,16 +1,16 @@
 # From the repository's root:  docker build -f docker/Dockerfile -t trialfarm:0.1.0 .
 # One image serves the API, the controller, the nodes, and the small Postgres, MinIO and Temporal of the chart.
 
-FROM node:20-bookworm-slim AS package
+FROM docker.io/library/node:20-bookworm-slim AS package
 COPY . /source
 RUN cd /source && npm pack --pack-destination /tmp && npm install --global --prefix /opt/trialfarm --ignore-scripts /tmp/trialfarm-*.tgz
 
-FROM mambaorg/micromamba:2.3.2 AS programs
+FROM docker.io/mambaorg/micromamba:2.3.2 AS programs
 USER root
 RUN micromamba create --yes --prefix /opt/programs --override-channels -c conda-forge \
       temporalio-cli=1.7.0 postgresql=18.6 minio-server=2025.01.20.14.49.07 bubblewrap=0.11.1 ripgrep=15.2.0
 
-FROM node:20-bookworm-slim
+FROM docker.io/library/node:20-bookworm-slim
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends ca-certificates git procps python3 tini \
  && rm -rf /var/lib/apt/lists/* \

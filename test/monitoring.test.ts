@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { chmodSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -8,6 +8,7 @@ import { createClient } from '#libs/client/sdk';
 import { exec, packageRoot } from '#libs/host/system';
 import { CLI, until } from '#rig';
 import { download } from './support/farm.js';
+import { writeGrafanaStandIn } from './support/grafana.js';
 import { event, holdAt, sendJson, startMockEngine } from './support/mock-engine.js';
 import { findPromtool } from './support/promtool.js';
 import { RELEASES } from './support/released.js';
@@ -35,25 +36,22 @@ beforeAll(async () => {
     [`${CARD}/mem_info_vram_used`]: '9000000000',
     [`${CARD}/gpu_busy_percent`]: '80',
     [`${CARD}/hwmon/hwmon0/power1_average`]: '250000000',
-    // No registry has Grafana. This stands in for it, and says how it was started.
-    'grafana/conf/defaults.ini': '',
-    'grafana/bin/grafana': `#!${process.execPath}
-      require('http').createServer((_, response) => response.end(JSON.stringify([process.argv.slice(2), process.env])))
-        .listen(process.env.GF_SERVER_HTTP_PORT, process.env.GF_SERVER_HTTP_ADDR);`,
   });
-  chmodSync(join(farm.folder, 'grafana/bin/grafana'), 0o755);
   Object.assign(farm.env, {
     TRIALFARM_HOST_ROOT: join(farm.folder, 'host'),
-    TRIALFARM_GRAFANA_BIN: join(farm.folder, 'grafana/bin/grafana'),
+    TRIALFARM_GRAFANA_BIN: writeGrafanaStandIn(join(farm.folder, 'grafana')),
   });
   await farm.up({ engines: { mock: { kind: 'openai', url: mock.url } } }, '--grafana');
 });
 afterAll(() => farm.destroy().finally(mock.close));
 
+function callPrometheus(path, headers = {}) {
+  const authorization = `Basic ${btoa(`trialfarm:${farm.settings.readOnlyToken}`)}`;
+  return fetch(farm.addresses.prometheusUrl + path, { headers: { authorization, ...headers } });
+}
+
 async function ask(query) {
-  const answer = await (
-    await fetch(`${farm.addresses.prometheusUrl}/api/v1/query?${new URLSearchParams({ query })}`)
-  ).json();
+  const answer = await (await callPrometheus(`/api/v1/query?${new URLSearchParams({ query })}`)).json();
   if (answer.error) throw new Error(`${query}: ${answer.error}`);
   return answer.data.result;
 }
@@ -148,7 +146,7 @@ test('Prometheus scrapes the working farm, and every query of the board and the 
   await expect.poll(empty, { timeout: 90_000, interval: 2000 }).toEqual([]);
   expect(await ask('max_over_time(trialfarm_queue_left_seconds[10m])')).toHaveLength(1);
 
-  const { data } = await (await fetch(`${farm.addresses.prometheusUrl}/api/v1/rules`)).json();
+  const { data } = await (await callPrometheus('/api/v1/rules')).json();
   expect(data.groups[0].rules.map(({ health }) => health)).toEqual(Array(6).fill('ok'));
 });
 
@@ -190,23 +188,38 @@ test('the metrics count what happened, pass lint, and carry every released name'
 });
 
 test("Prometheus lets no other site's page read it", async () => {
-  const headers = { origin: 'http://other.test' };
-  const response = await fetch(`${farm.addresses.prometheusUrl}/api/v1/rules`, { headers });
+  const response = await callPrometheus('/api/v1/rules', { origin: 'http://other.test' });
   expect([response.status, response.headers.get('access-control-allow-origin')]).toEqual([200, null]);
 });
 
-test('Grafana is started with the board and its source provisioned, until `up --no-grafana`', async () => {
-  const [args, env] = await (await fetch((await farm.status()).grafanaUrl)).json();
+test('a home whose path is too long for a socket is told so', async () => {
+  const home = 'long'.repeat(25);
+  farm.write({ [`${home}/farm.json`]: JSON.stringify(farm.settings) });
+  const { code, stderr } = await farm.cli(['monitoring'], { TRIALFARM_HOME: join(farm.folder, home) });
+  expect([code, stderr]).toEqual([1, expect.stringContaining('Give TRIALFARM_HOME a shorter path')]);
+});
+
+test('Grafana is started with the board and its source provisioned, also after a kill, until `up --no-grafana`', async () => {
+  const { grafanaUrl } = await farm.status();
+  const callGrafana = async () =>
+    (await fetch(grafanaUrl, { headers: { authorization: `Bearer ${farm.settings.token}` } })).json();
+  await farm.kill('grafana');
+  const { args, env } = await until('it is back', () =>
+    callGrafana().then((answer) => answer.args && answer),
+  );
   expect(args).toEqual(['server', '--homepath', join(farm.folder, 'grafana')]);
   const provisioned = (kind) =>
     parse(readFileSync(join(env.GF_PATHS_PROVISIONING, kind, 'trialfarm.yaml'), 'utf8'));
-  expect(provisioned('datasources').datasources[0].url).toBe(farm.addresses.prometheusUrl);
+  const [{ url, basicAuthUser, secureJsonData }] = provisioned('datasources').datasources;
+  const authorization = `Basic ${btoa(`${basicAuthUser}:${secureJsonData.basicAuthPassword}`)}`;
+  expect((await fetch(`${url}/api/v1/rules`, { headers: { authorization } })).status).toBe(200);
   expect(
     JSON.parse(readFileSync(join(provisioned('dashboards').providers[0].options.path, 'board.json'), 'utf8'))
       .uid,
   ).toBe('trialfarm');
 
   await farm.succeed('up', '--no-grafana');
+  expect((await callGrafana()).message).toContain('trialfarm up --grafana');
   expect((await farm.status()).services.map(({ name }) => name)).toEqual([
     'postgres',
     'minio',

@@ -1,8 +1,9 @@
 // Holds a farm against the tables of docs/reference/access.md.
 
 import 'reflect-metadata';
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { RequestMethod } from '@nestjs/common';
@@ -21,9 +22,12 @@ import WebSocket from 'ws';
 import { FARM_SERVER_NAME, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/core/protocol';
 import { openRequest, packageRoot, pause } from '#libs/host/system';
 import { Farm } from './support/farm.js';
+import { writeGrafanaStandIn } from './support/grafana.js';
 
 // Only 127.0.0.1 counts as loopback, so this stands for the machine's address on a network.
 const HOST = '127.0.0.2';
+/** A socket's state in /proc/net/tcp. */
+const LISTENING = '0A';
 const farm = new Farm();
 const read = (path) => readFileSync(join(packageRoot, path), 'utf8');
 const namesIn = (cell) => [...cell.matchAll(/`(.+?)`/g)].map(([, name]) => name);
@@ -50,7 +54,12 @@ const ROUTES = readTable('Routes').flatMap(([routes, who, page]) =>
 let callers, joinFile;
 
 beforeAll(async () => {
-  await farm.succeed('up', '--no-node', '--listen', HOST);
+  Object.assign(farm.env, {
+    TRIALFARM_GRAFANA_BIN: writeGrafanaStandIn(join(farm.folder, 'grafana')),
+    // As in the shell of someone who runs a MinIO of their own.
+    MINIO_PROMETHEUS_AUTH_TYPE: 'public',
+  });
+  await farm.succeed('up', '--no-node', '--grafana', '--listen', HOST);
   await farm.succeed('invite', 'box', '--out', 'box.join');
   joinFile = JSON.parse(readFileSync(join(farm.folder, 'box.join'), 'utf8'));
   const { token, readOnlyToken } = farm.settings;
@@ -136,6 +145,59 @@ test('the page lists every port, and each is as open as it says', async () => {
         : { loopback: stranger, tls: 'Off', plain: 'Off' },
     );
   }
+});
+
+test('no service listens on a port that the page does not list', async () => {
+  // A process may close a descriptor meanwhile, which `find` passes over.
+  const pids = (await farm.status()).services.map(({ pid }) => pid);
+  const { stdout: held } = spawnSync('find', [...pids.map((pid) => `/proc/${pid}/fd`), '-printf', '%l\n'], {
+    encoding: 'utf8',
+  });
+  const open = ['tcp', 'tcp6']
+    .flatMap((table) => readFileSync(`/proc/net/${table}`, 'utf8').split('\n'))
+    .map((line) => line.trim().split(/ +/))
+    .filter((cells) => cells[3] === LISTENING && held.includes(`socket:[${cells[9]}]`))
+    .map(([, address]) => parseInt(address.split(':')[1], 16));
+  // Temporal's front holds the others, and Temporal's own are in another network.
+  const listed = Object.entries(farm.settings.ports).filter(([name]) => !name.startsWith('temporal'));
+  expect(new Set(open)).toEqual(new Set(listed.map(([, port]) => port)));
+});
+
+test('MinIO gives a stranger no metrics, console or listing', async () => {
+  const paths = ['/', '/trialfarm', '/minio/admin/v3/info', '/minio/prometheus/metrics'];
+  const metrics = ['v2/metrics/cluster', 'v2/metrics/node', 'v2/metrics/bucket', 'metrics/v3'];
+  for (const path of [...paths, ...metrics.map((name) => `/minio/${name}`)]) {
+    const headers = { accept: 'text/html', 'user-agent': 'Mozilla/5.0' };
+    expect((await ask(farm.addresses.minio + path, { headers })).status, path).toBe(403);
+  }
+});
+
+test('Prometheus admits only the read-only token, as a password', async () => {
+  const statusOf = async (path, login) => {
+    const headers = login && { authorization: `Basic ${btoa(login)}` };
+    return (await ask(farm.addresses.prometheusUrl + path, { headers })).status;
+  };
+  for (const path of ['/api/v1/query?query=up', '/federate', '/api/v1/status/config', '/-/ready']) {
+    const logins = [undefined, 'trialfarm:', 'trialfarm:guess', `trialfarm:${farm.settings.readOnlyToken}`];
+    expect(await Promise.all(logins.map((login) => statusOf(path, login))), path).toEqual([
+      401, 401, 401, 200,
+    ]);
+  }
+});
+
+test("the board admits users, and Grafana sees none of their secrets and has only the home's socket", async () => {
+  const url = `${farm.addresses.grafanaUrl}/api/ds/query?a=b`;
+  expect(await findAdmitted(url, 'POST')).toEqual(listExpected('Users', true));
+  const headers = { ...callers.full, cookie: `${callers['full cookie'].cookie}; theme=dark` };
+  const seen = await (await fetch(url, { method: 'POST', headers, body: 'up' })).json();
+  expect(seen).toMatchObject({ url: '/api/ds/query?a=b', body: 'up', headers: { cookie: 'theme=dark' } });
+  expect(seen.headers).not.toHaveProperty('authorization');
+  const folder = join(farm.home, 'monitoring');
+  expect(seen.env).toMatchObject({
+    GF_SERVER_PROTOCOL: 'socket',
+    GF_SERVER_SOCKET: `${folder}/grafana/socket`,
+  });
+  expect(statSync(folder).mode & 0o777).toBe(0o700);
 });
 
 test('at the gate, a node may know the farm by any name', async () => {

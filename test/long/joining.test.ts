@@ -118,16 +118,10 @@ test('without the join file, no port gives Temporal or an artifact', async () =>
     'api 401',
     'gate closed',
     'sharedUi 401',
-    ...[
-      'temporal',
-      'temporalUi',
-      'temporalMetrics',
-      'postgres',
-      'minio',
-      'controller',
-      'prometheus',
-      'grafana',
-    ].map((name) => `${name} closed`),
+    ...['temporal', 'temporalUi', 'temporalMetrics', 'postgres', 'minio', 'controller', 'prometheus'].map(
+      (name) => `${name} closed`,
+    ),
+    'grafana 401',
   ]);
 
   const withoutCertificate = { ...joinFile(), tls: { ca: joinFile().tls.ca } };

@@ -17,6 +17,7 @@ import { Gate } from './joining/gate.js';
 import { TemporalDoor } from './joining/temporal-door.js';
 import { createTemporalUiProxy } from './joining/temporal-ui-proxy.js';
 import { Listening } from './listening.js';
+import { createBoardProxy } from './metrics/board-proxy.js';
 
 await runService('api', async (log, signal) => {
   const settings = readSettings(apiSettings);
@@ -42,6 +43,9 @@ await runService('api', async (log, signal) => {
       uiPort,
       certificates,
     );
+  const { TRIALFARM_GRAFANA_SOCKET: grafanaSocket, TRIALFARM_BOARD_PORT: boardPort } = settings;
+  if (grafanaSocket && boardPort)
+    await listening.openHttp(createBoardProxy(grafanaSocket, access), boardPort, certificates);
   await listening.openHttp(api, settings.TRIALFARM_API_PORT, certificates);
   log.info('Ready');
 

@@ -164,7 +164,7 @@ export const apiSettings = controllerSettings.extend({
   TRIALFARM_PLAIN_HTTP: z
     .stringbool()
     .optional()
-    .describe('With `true`, the API and the Temporal UI speak no TLS.'),
+    .describe('With `true`, the API, the Temporal UI and the board speak no TLS.'),
   TRIALFARM_TLS_CERT_FILE: text
     .optional()
     .describe("Their certificate, with its chain, in PEM. Default: one from the farm's own authority."),
@@ -172,6 +172,8 @@ export const apiSettings = controllerSettings.extend({
   TRIALFARM_API_PORT: port.describe('The port of the API.'),
   TRIALFARM_GATE_PORT: port.describe('The port at which other machines join.'),
   TRIALFARM_SHARED_UI_PORT: port.optional().describe('The port at which users see the Temporal UI.'),
+  TRIALFARM_BOARD_PORT: port.optional().describe('The port at which users see Grafana.'),
+  TRIALFARM_GRAFANA_SOCKET: text.optional().describe('The Unix socket at which that Grafana listens.'),
   TRIALFARM_PUBLIC_URL: text.optional().describe("The API's address in the board's links."),
   TRIALFARM_PUBLIC_TEMPORAL_UI_URL: text
     .optional()

@@ -12,11 +12,15 @@ export async function syncToDisk(path: string): Promise<void> {
 }
 
 /** After a power cut the file is whole, old or new. */
-export async function writeJsonDurably(path: string, value: unknown): Promise<void> {
+export async function writeDurably(path: string, text: string): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
-  await writeFile(draft, jsonText(value), { mode: 0o600, flush: true });
+  await writeFile(draft, text, { mode: 0o600, flush: true });
   await rename(draft, path);
   await syncToDisk(dirname(path));
+}
+
+export function writeJsonDurably(path: string, value: unknown): Promise<void> {
+  return writeDurably(path, jsonText(value));
 }
 
 /** Reads a file of our own. Null if it is not there. */

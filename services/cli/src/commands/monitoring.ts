@@ -14,6 +14,6 @@ export async function monitoring(options: Output): Promise<void> {
   printResult(
     options,
     { folder, command, grafanaUrl },
-    `Wrote ${folder}. Start Prometheus and Grafana with:\n  ${command.map(shellWord).join(' ')}\nThe board is then at ${grafanaUrl}`,
+    `Wrote ${folder}. Start Prometheus and Grafana with:\n  ${command.map(shellWord).join(' ')}\nThe board is then at ${grafanaUrl} (\`trialfarm open\` signs in, or the token is the password)`,
   );
 }

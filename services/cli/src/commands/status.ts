@@ -11,7 +11,10 @@ function sharedAddresses({
   plainHttp,
   allowedHosts: [name],
   ports,
-}: FarmSettings): Record<'consoleUrl' | 'graphqlUrl' | 'temporalUiUrl' | 'nodeAddress', string> | null {
+}: FarmSettings): Record<
+  'consoleUrl' | 'graphqlUrl' | 'temporalUiUrl' | 'grafanaUrl' | 'nodeAddress',
+  string
+> | null {
   if (listen === null) return null;
   const [address = LOOPBACK] = reachableAddresses(listen);
   // Behind a proxy, a name is the proxy's.
@@ -21,6 +24,7 @@ function sharedAddresses({
     consoleUrl: `${scheme}://${hostAndPort(host, ports.api)}/console/`,
     graphqlUrl: `${scheme}://${hostAndPort(host, ports.api)}/graphql`,
     temporalUiUrl: `${scheme}://${hostAndPort(host, ports.sharedUi)}`,
+    grafanaUrl: `${scheme}://${hostAndPort(host, ports.grafana)}`,
     nodeAddress: hostAndPort(host, ports.gate),
   };
 }
@@ -86,6 +90,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
             `From elsewhere    ${shared.consoleUrl}`,
             `  API             ${shared.graphqlUrl}`,
             `  Temporal UI     ${shared.temporalUiUrl}`,
+            ...(grafanaUrl ? [`  Grafana         ${shared.grafanaUrl}`] : []),
             `  nodes join at   ${shared.nodeAddress}`,
           ]
         : []),

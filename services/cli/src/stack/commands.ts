@@ -4,7 +4,7 @@ import { environmentOf, WITHOUT_STORES } from './environment.js';
 import type { FarmSettings } from './farm-settings.js';
 import { addressesOf, inHome, privateFolder } from './home.js';
 import type { Command } from './launch.js';
-import { monitoringCommand } from './monitoring.js';
+import { findGrafanaSocket, monitoringCommand } from './monitoring.js';
 import { privateTemporalCommand } from './private-temporal.js';
 import type { Plan, ServiceName } from './records.js';
 import { storeCommand } from './stores.js';
@@ -54,6 +54,8 @@ export async function buildCommand(
         TRIALFARM_TLS_KEY_FILE: settings.certificate?.keyFile ?? '',
         TRIALFARM_GATE_PORT: String(ports.gate),
         TRIALFARM_SHARED_UI_PORT: String(ports.sharedUi),
+        TRIALFARM_BOARD_PORT: String(ports.grafana),
+        TRIALFARM_GRAFANA_SOCKET: findGrafanaSocket(),
         TRIALFARM_PUBLIC_URL: addressesOf(settings).api,
         TRIALFARM_PUBLIC_TEMPORAL_UI_URL: addressesOf(settings).guardedUiUrl ?? '',
         TRIALFARM_TOKEN: settings.token,

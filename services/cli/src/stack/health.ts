@@ -5,13 +5,14 @@ import { findTemporal } from './environment.js';
 import type { FarmSettings } from './farm-settings.js';
 import { addressesOf } from './home.js';
 import { launch, logFileOf } from './launch.js';
+import { PROMETHEUS_USER } from './monitoring.js';
 import { findRunningProcess, type Plan, readRecord, type ServiceName, listServices } from './records.js';
 
 const HEALTHY_WITHIN_MS = 180_000;
 const FAILURES_TO_GIVE_UP = 4;
 
-export async function answers(url: string): Promise<boolean> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+export async function answers(url: string, headers: Record<string, string> = {}): Promise<boolean> {
+  const response = await fetch(url, { headers, signal: AbortSignal.timeout(5000) });
   await response.arrayBuffer();
   return response.ok;
 }
@@ -23,6 +24,7 @@ async function isHealthy(
   since: Date,
 ): Promise<boolean> {
   const { api, minio, temporalUiUrl, prometheusUrl, grafanaUrl } = addressesOf(settings);
+  const asReader = { authorization: `Basic ${btoa(`${PROMETHEUS_USER}:${settings.readOnlyToken}`)}` };
   if (!(await findRunningProcess(name))) return false;
   switch (name) {
     case 'postgres':
@@ -43,9 +45,9 @@ async function isHealthy(
     case 'api':
       return answers(`${api}/health`);
     case 'prometheus':
-      return answers(`${prometheusUrl}/-/ready`);
+      return answers(`${prometheusUrl}/-/ready`, asReader);
     case 'grafana':
-      return answers(`${grafanaUrl}/api/health`);
+      return answers(`${grafanaUrl}/api/health`, asReader);
     case 'node': {
       const client = new UserClient({ url: api, token: settings.token });
       const { nodes } = await client.graphql.query({ nodes: { name: true, lastSeenAt: true } });

@@ -77,6 +77,8 @@ export async function storeCommand(
         MINIO_ROOT_PASSWORD: requireSetting('TRIALFARM_S3_SECRET_KEY', env),
         MINIO_UPDATE: 'off',
         MINIO_BROWSER: 'off',
+        // The default, which a variable in the user's shell would undo.
+        MINIO_PROMETHEUS_AUTH_TYPE: 'jwt',
         // Where its clients cannot sync its folders, it syncs every file system after each object.
         MINIO_FS_OSYNC: env.TRIALFARM_S3_FOLDER ? 'off' : 'on',
       },
