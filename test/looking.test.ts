@@ -174,6 +174,21 @@ test('only the exports that apply are offered', async () => {
   expect(page).not.toContain('swe-bench');
 });
 
+test('an imported trial has the cause under which `why` counts it', async () => {
+  await farm.succeed('export', id, '--format', 'csv', '--out', 'study.csv');
+  const { id: copy } = await json('import', 'study.csv');
+  const listCauses = async (of) =>
+    (await json('trials', of)).flatMap(({ mainCause }) => mainCause?.title ?? []).sort();
+  expect(await listCauses(copy)).toEqual([
+    'Changed nothing',
+    'Failed a core check',
+    'Invalid: NO_MODEL_REQUEST',
+  ]);
+  expect((await json('why', copy)).groups.map(({ cause }) => cause.title).sort()).toEqual(
+    await listCauses(copy),
+  );
+});
+
 test('a command that changes something says which id was meant, and `show` gives either revision', async () => {
   const { stderr } = await farm.cli(['amend', 'void', 'study/right', '--reason', 'a test']);
   expect(stderr).toContain(`study/right is ${id}/m/right/default/tested/1.`);

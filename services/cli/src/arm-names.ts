@@ -12,12 +12,6 @@ const FITS: ((name: string, word: string) => boolean)[] = [
   (name, word): boolean => name.toLowerCase().includes(word.toLowerCase()),
 ];
 
-/** Leaves out what all these arms share. */
-export function nameArm(arm: Arm, arms: Arm[]): string {
-  const varying = ARM_FACTORS.filter((factor) => arms.some((other) => other[factor] !== arm[factor]));
-  return varying.map((factor) => arm[factor]).join('/') || arm.model;
-}
-
 export function listArmNames(some: Arm[]): string {
   const rest = some.length > ARMS_SHOWN ? [`and ${some.length - ARMS_SHOWN} more`] : [];
   return ['', ...some.slice(0, ARMS_SHOWN).map(armKey), ...rest].join('\n  ');

@@ -103,7 +103,7 @@ export function findCause(trial: Judged): Cause | null {
   }
 }
 
-export function findCauseOfResult({ status, stopped, attempts }: TrialResult): Cause | null {
+export function findCauseOfResult({ status, stopped, attempts, imported }: TrialResult): Cause | null {
   const { id, ending = null, grade = null, findings = [] } = attempts.find(({ scored }) => scored) ?? {};
-  return findCause({ status, stopped, attemptId: id, ending, grade, findings });
+  return findCause({ status, stopped, attemptId: id, ending, grade, findings, ...imported });
 }

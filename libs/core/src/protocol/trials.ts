@@ -21,6 +21,15 @@ export interface TrialResult extends PlannedTrial {
   /** Its prediction waits for the report of SWE-bench's evaluator. */
   awaitsEvaluation: boolean;
   attempts: AttemptResult[];
+  imported?: Partial<ImportedOutcome>;
+}
+
+/** An imported trial has no attempts, but its file may say how it ended. */
+interface ImportedOutcome {
+  ending: Ending;
+  grade: Grade;
+  findings: Pick<Finding, 'code' | 'severity'>[];
+  stopped: boolean;
 }
 
 export interface AttemptResult

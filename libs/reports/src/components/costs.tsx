@@ -13,8 +13,7 @@ import { Aside, type Content, Table } from './basics.js';
 import { Chart, NumberedDot } from './chart.js';
 import { ArmLink, type LinkedArm } from './forest.js';
 import type { Rated } from './heat.js';
-
-const MINUTES_FROM_MS = 300_000;
+import { chooseTimeUnit } from './time-unit.js';
 
 type Measures =
   'medianWallMs' | 'acceptedPerHour' | 'promptTokensPerAccepted' | 'falseCompletions' | 'joulesPerAccepted';
@@ -64,13 +63,11 @@ function AcceptanceChart({
 
 /** Each arm's rate against its time, and against any further costs. */
 export function Costs({ arms, axes }: { arms: CostedArm[]; axes: CostAxis[] }): Content {
-  const inMinutes = arms.some(({ cell }) => (cell.medianWallMs ?? 0) > MINUTES_FROM_MS);
+  const [unit, convert] = chooseTimeUnit(Math.max(...arms.map(({ cell }) => cell.medianWallMs ?? 0)));
   const time: CostAxis = {
     title: 'Accepted, against time',
-    xTitle: `median ${inMinutes ? 'minutes' : 'seconds'} for a trial`,
-    values: arms.map(
-      ({ cell: { medianWallMs } }) => medianWallMs && medianWallMs / (inMinutes ? 60_000 : 1000),
-    ),
+    xTitle: `median ${unit} for a trial`,
+    values: arms.map(({ cell: { medianWallMs } }) => medianWallMs && convert(medianWallMs)),
   };
   const hasEnergy = arms.some(({ cell }) => cell.energyScopes.length > 0);
   const rows = arms.map((arm, index) => {

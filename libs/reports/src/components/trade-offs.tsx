@@ -3,8 +3,7 @@ import { percent } from '#libs/analysis/stats';
 import { type BoardArm, describeCost, describeScore, nameBoardArm, toWattHours } from '#libs/reports/words';
 import { Aside, type Content, Folded, Table } from './basics.js';
 import { Chart, NumberedDot } from './chart.js';
-
-const MINUTES_FROM_MS = 300_000;
+import { chooseTimeUnit } from './time-unit.js';
 
 export type NumberedArm = BoardArm & { number: number };
 
@@ -19,9 +18,7 @@ export function NumberedName({ arm }: { arm: NumberedArm }): Content {
 function chooseUnit(measure: CostMeasure, largest: number): [string, (cost: number) => number] {
   if (measure === 'ENERGY')
     return toWattHours(largest) < 1 ? ['joules', (joules): number => joules] : ['watt-hours', toWattHours];
-  return largest > MINUTES_FROM_MS
-    ? ['minutes', (ms): number => ms / 60_000]
-    : ['seconds', (ms): number => ms / 1000];
+  return chooseTimeUnit(largest);
 }
 
 function Plot({

@@ -3,7 +3,7 @@
 import { group } from 'd3-array';
 import type { AttemptResult, Finding, TrialResult } from '#libs/core/protocol';
 import { isScored, type TrialRow } from '#libs/analysis/stats';
-import { inWords } from '#libs/reports/words';
+import { findMainAttempt, inWords } from '#libs/reports/words';
 
 export interface Reason {
   /** A finding's code, a check's name, or an ending. Null for the trial's own reason. */
@@ -19,11 +19,6 @@ export interface Failure {
   row: TrialRow;
   reasons: Reason[];
   trials: TrialResult[];
-}
-
-/** The one that gave the status, or else the last. */
-export function findMainAttempt({ attempts }: TrialResult): AttemptResult | undefined {
-  return attempts.find(({ scored }) => scored) ?? attempts.at(-1);
 }
 
 /** The first reason for which a trial is not accepted. */

@@ -1,6 +1,6 @@
 import { group } from 'd3-array';
 import type { EngineUse, ExperimentState, Speed } from '#libs/core/protocol';
-import { type Arm, ARM_FACTORS, armKey } from '#libs/core/spec';
+import { type Arm, ARM_FACTORS, armKey, listArms } from '#libs/core/spec';
 import {
   buildMatrix,
   type Cell,
@@ -9,7 +9,7 @@ import {
   type StatedDecision,
   type TrialRow,
 } from '#libs/analysis/stats';
-import { armNamer } from '#libs/reports/words';
+import { createArmNamer } from '#libs/reports/words';
 import type { Layout } from './layout.js';
 
 /** One experiment in one revision: all that a report or an export is made of. */
@@ -43,7 +43,7 @@ export interface ShownArm extends Arm {
 }
 
 export function armsIn(data: ReportData): ShownArm[] {
-  const nameOf = armNamer(data.spec);
+  const nameOf = createArmNamer(listArms(data.spec));
   return buildMatrix(data, data.rows, { rows: [...ARM_FACTORS], columns: [] }).cells.map((cell, index) => {
     const { model, agent, variant } = cell.trials[0] as TrialRow;
     const number = index + 1;

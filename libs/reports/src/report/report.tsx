@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
 import { computeHardwareMix, computeSavings, highestFirst } from '#libs/analysis/stats';
 import type { AttemptResult, TrialResult } from '#libs/core/protocol';
-import { armKey, describeSample, labelsOf } from '#libs/core/spec';
+import { armKey, describeSample, labelsOf, listArms } from '#libs/core/spec';
 import {
   ArmIntervals,
   Aside,
@@ -12,8 +12,16 @@ import {
   Method,
   Notice,
 } from '#libs/reports/components';
-import { armNamer, count, describeBest, describeSavings, listLimitations, plural } from '#libs/reports/words';
-import { type Failure, findMainAttempt, listFailures } from './failures.js';
+import {
+  count,
+  createArmNamer,
+  describeBest,
+  describeSavings,
+  findMainAttempt,
+  listLimitations,
+  plural,
+} from '#libs/reports/words';
+import { type Failure, listFailures } from './failures.js';
 import { buildGrid } from './layout.js';
 import { PAGE_END, renderHtml, renderPageStart } from './page.js';
 import { armsIn, type ReportData, type ShownArm } from './report-data.js';
@@ -110,7 +118,7 @@ function renderOverview(
     ['horizon', 'Time horizon', horizonSection(data, arms)],
     ...(reviewLeads ? [] : [review]),
     ['causes', 'Outcomes by cause', data.importedFrom === null && outcomesSection(arms)],
-    ['failures', 'Why trials failed', failuresSection(failures, armNamer(data.spec), hrefOf)],
+    ['failures', 'Why trials failed', failuresSection(failures, createArmNamer(listArms(data.spec)), hrefOf)],
     ['costs', 'Time and tokens', costsSection(arms)],
     ['engines', 'How much the engines worked', engineUse.length > 0 && <EngineUseTable uses={engineUse} />],
     ['speed', 'Speed against context depth', speedSection(trials)],

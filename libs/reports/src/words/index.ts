@@ -1,5 +1,6 @@
 // Results as text, in the words that the console, the report and the terminal share.
 
+export * from './arms.js';
 export * from './diffs.js';
 export * from './energy.js';
 export * from './evidence.js';

@@ -10,6 +10,7 @@ import type {
   TaskRecord,
 } from '#libs/analysis/leaderboard';
 import { percent } from '#libs/analysis/stats';
+import { nameArm } from './arms.js';
 import { describeJoules } from './energy.js';
 import { count, duration, plural } from './numbers.js';
 
@@ -44,22 +45,14 @@ export function titleGroup({ kind, tasks }: BoardGroup, arms: number): string {
   return `${KIND_TITLES[kind]}: ${plural(arms, 'arm')} on ${plural(tasks, 'task')}`;
 }
 
-export function nameBoardArm({
-  model,
-  agent,
-  variant,
-  distinction,
-  kind,
-  scripted,
-  imported,
-}: BoardArm): string {
+export function nameBoardArm(arm: BoardArm): string {
+  const { distinction, kind, scripted, imported } = arm;
   const marks = [
     distinction,
     imported && 'imported',
     kind === 'CONTROL' ? 'no model' : scripted && 'scripted',
   ].filter(Boolean);
-  const names = [model, agent, ...(variant === 'default' ? [] : [variant])].join(' / ');
-  return marks.length > 0 ? `${names} (${marks.join(', ')})` : names;
+  return marks.length > 0 ? `${nameArm(arm)} (${marks.join(', ')})` : nameArm(arm);
 }
 
 export function describeRanks({ bestRank, worstRank }: BoardArm): string {

@@ -1,4 +1,4 @@
-import { type Arm, armKey } from '#libs/core/spec';
+import { armKey } from '#libs/core/spec';
 import {
   type Counts,
   describeScope,
@@ -23,15 +23,13 @@ export function unscored({ planned, accepted, rejected, ...closed }: Counts, sto
     .join(', ');
 }
 
-/** Leaves out the factors that all arms share. */
-export function armNamer({
-  models,
-  agents,
-  variants,
-}: Record<'models' | 'agents' | 'variants', object>): (arm: Arm) => string {
-  const varies = [models, agents, variants].map((entries) => Object.keys(entries).length > 1);
-  return ({ model, agent, variant }) =>
-    [model, agent, variant].filter((_, index) => varies[index]).join(' / ') || model;
+/** The one that gave the status, or else the last. */
+export function findMainAttempt<Attempt extends { scored: boolean }>({
+  attempts,
+}: {
+  attempts: Attempt[];
+}): Attempt | undefined {
+  return attempts.find(({ scored }) => scored) ?? attempts.at(-1);
 }
 
 export function intervalText({ low, high }: Interval, unit: 'percent' | 'points' = 'percent'): string {

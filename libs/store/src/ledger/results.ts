@@ -12,6 +12,7 @@ import {
 } from '#libs/core/protocol';
 import { selectCurrentReviews } from '#libs/analysis/review';
 import { type Arm, type FrozenSpec, resolveModel } from '#libs/core/spec';
+import { trialDetailsSchema } from '#libs/reports/import';
 import { type Db, EVIDENCE } from './database.js';
 import { type ExperimentRecord, type ExperimentView, getExperiment } from './experiments.js';
 import type { Prisma } from './generated/client.js';
@@ -28,6 +29,8 @@ const ATTEMPT_PARTS = {
   analyses: { include: { findings: true } },
 } as const;
 type AttemptRow = Prisma.AttemptGetPayload<{ include: typeof ATTEMPT_PARTS }>;
+
+const importedSchema = trialDetailsSchema.pick({ ending: true, grade: true, findings: true, stopped: true });
 
 type Unplaced = Omit<AttemptResult, 'scored' | 'packet' | 'reviews'>;
 
@@ -146,6 +149,7 @@ async function findTrials(
     orderBy: { ordinal: 'asc' },
     include: {
       open: true,
+      imported: experiment.importedFrom !== null,
       scores: {
         where: { revision },
         include: { attempt: { select: { original: { select: { trialId: true } } } } },
@@ -167,8 +171,9 @@ async function findTrials(
     await readPackets(db, experiment, revision, { where: { attemptId: { in: ids } } }),
     ({ attemptId }) => attemptId,
   );
-  const results = trials.map(({ open, scores: [score], attempts, ...trial }): TrialResult => ({
+  const results = trials.map(({ open, scores: [score], attempts, imported, ...trial }): TrialResult => ({
     ...trial,
+    imported: imported?.details ? importedSchema.parse(imported.details) : undefined,
     status: score?.status ?? (open?.startedAt ? 'RUNNING' : 'PENDING'),
     statusReason: score?.reason ?? null,
     reusedFrom: score?.attempt?.original?.trialId ?? null,

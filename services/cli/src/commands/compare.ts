@@ -1,7 +1,7 @@
 import type { UserClient } from '#libs/client/http';
 import { type Arm, ARM_FACTORS, armKey, InputError } from '#libs/core/spec';
-import { plural } from '#libs/reports/words';
-import { listArmNames, nameArm, pickArm } from '../arm-names.js';
+import { createArmNamer, plural } from '#libs/reports/words';
+import { listArmNames, pickArm } from '../arm-names.js';
 import { COMPARISON, formatComparison, type SideNames } from '../comparison-text.js';
 import { connect, queryExperiment } from '../connect.js';
 import type { Output } from '../definitions/command.js';
@@ -61,7 +61,7 @@ async function readSides(client: UserClient, words: string[]): Promise<[Side, Si
 function nameSide(side: Side, other: Side): SideNames {
   const { experimentId } = side;
   return {
-    short: armKey(side) === armKey(other) ? experimentId : nameArm(side, [other]),
+    short: armKey(side) === armKey(other) ? experimentId : createArmNamer([side, other], '/')(side),
     whole: `${experimentId}/${armKey(side)}`,
   };
 }

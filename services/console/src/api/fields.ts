@@ -2,6 +2,7 @@
 
 import { fields } from '#libs/client/graphql';
 
+export const ALL = { __scalar: true } as const;
 export const COUNTS = fields('planned', 'accepted', 'rejected', 'invalid', 'errored', 'skipped');
 export const INTERVAL = fields('low', 'high');
 export const WARNING = fields('code', 'message');

@@ -1,11 +1,14 @@
 import type { UseQueryResult } from '@tanstack/preact-query';
 import { zip } from 'd3-array';
 import type { Content } from '#libs/reports/components';
+import { type Arm, ARM_FACTORS } from '#libs/core/spec';
+import { createArmNamer } from '#libs/reports/words';
 import { experimentAddress, type Levels, type Params, prefixLevels, useAddress } from '../addresses.js';
 import { useExperimentFields } from '../api/experiment.js';
 import { type Option, Select } from '../parts/inputs.js';
 
-export const ARM_FACTORS = ['model', 'agent', 'variant'];
+/** The rows of a matrix of arms. */
+export const BY_ARM: string[] = [...ARM_FACTORS];
 export const MEASURES: Option[] = [
   ['accepted', 'Accepted trials'],
   ['core', 'Core checks passed'],
@@ -21,16 +24,8 @@ export function trialsAddress(id: string, where: Levels, params: Params = {}): s
   return experimentAddress(id, 'trials', { ...prefixLevels('where', where), ...params });
 }
 
-/** The factors in which some arms differ. Each arm is a row of a matrix by `ARM_FACTORS`. */
-export function listVaried(arms: string[][]): string[] {
-  return ARM_FACTORS.filter((_, index) => new Set(arms.map((arm) => arm[index])).size > 1);
-}
-
-/** A name leaves out what all arms share. */
-function createArmNamer(arms: string[][]): (arm: string[]) => string {
-  const varied = listVaried(arms);
-  return (arm) =>
-    arm.filter((_, index) => varied.includes(ARM_FACTORS[index] ?? '')).join(' / ') || (arm[0] ?? '');
+export function toArm([model = '', agent = '', variant = '']: string[]): Arm {
+  return { model, agent, variant };
 }
 
 export function linkArms<Cell extends { row: string[] }>(
@@ -38,21 +33,21 @@ export function linkArms<Cell extends { row: string[] }>(
   cells: Cell[],
   revision: number | undefined,
 ): { name: string; href: string; cell: Cell }[] {
-  const nameOf = createArmNamer(cells.map(({ row }) => row));
+  const nameOf = createArmNamer(cells.map(({ row }) => toArm(row)));
   return cells.map((cell) => ({
-    name: nameOf(cell.row),
-    href: trialsAddress(id, toLevels(ARM_FACTORS, cell.row), { revision }),
+    name: nameOf(toArm(cell.row)),
+    href: trialsAddress(id, toLevels(BY_ARM, cell.row), { revision }),
     cell,
   }));
 }
 
 export function useArms(id: string): UseQueryResult<{ matrix: { rows: string[][] } }> {
-  return useExperimentFields({ id }, { matrix: { __args: { rows: ARM_FACTORS }, rows: true } });
+  return useExperimentFields({ id }, { matrix: { __args: { rows: BY_ARM }, rows: true } });
 }
 
 export function describeLevels(levels: Levels): string {
   return Object.entries(levels)
-    .map(([factor, level]) => (ARM_FACTORS.includes(factor) ? level : `${factor} ${level}`))
+    .map(([factor, level]) => (BY_ARM.includes(factor) ? level : `${factor} ${level}`))
     .join(' / ');
 }
 
@@ -67,8 +62,8 @@ interface ArmSelectProps {
 
 export function ArmSelect({ label, prefix, arms, chosen, none }: ArmSelectProps): Content {
   const { change, replaceLevels } = useAddress();
-  const nameOf = createArmNamer(arms);
-  const options = arms.map((arm): Option => [JSON.stringify(toLevels(ARM_FACTORS, arm)), nameOf(arm)]);
+  const nameOf = createArmNamer(arms.map(toArm));
+  const options = arms.map(toArm).map((arm): Option => [JSON.stringify(arm), nameOf(arm)]);
   const value = Object.keys(chosen).length > 0 ? JSON.stringify(chosen) : null;
   // A rule's side may be several arms, such as all those of one model.
   if (value && !options.some(([known]) => known === value)) options.push([value, describeLevels(chosen)]);

@@ -11,24 +11,20 @@ import {
 } from '#libs/reports/components';
 import { count, describeVerdict, listComparisonIntervals, orDash, plural } from '#libs/reports/words';
 import { type Levels, pageAddress, trialAddress, useAddress } from '../addresses.js';
-import { type LiveExperiment, useExperimentFields, useRevision } from '../api/experiment.js';
+import {
+  type LiveExperiment,
+  useExperimentFields,
+  useLiveExperiment,
+  useRevision,
+} from '../api/experiment.js';
 import { INTERVAL, WARNING } from '../api/fields.js';
-import { useExperiments } from '../experiments/experiments-table.js';
+import { useOfferedExperiments } from '../experiments/experiments-table.js';
 import { Filters, ParamCheckbox, ParamSelect, Select, toOptions } from '../parts/inputs.js';
 import { Card } from '../parts/page.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { experimentIdOf } from '../trial/trial.js';
-import {
-  ARM_FACTORS,
-  ArmSelect,
-  describeLevels,
-  MEASURES,
-  toLevels,
-  trialsAddress,
-  useArms,
-} from './arms.js';
+import { BY_ARM, ArmSelect, describeLevels, MEASURES, toLevels, trialsAddress, useArms } from './arms.js';
 
-const EXPERIMENTS_OFFERED = 100;
 const MOST_TASKS = 2000;
 const MAY_DIFFER = ['hardware', 'tools'];
 
@@ -167,20 +163,24 @@ function ComparedSides({ experiment, sides }: { experiment: LiveExperiment; side
   const { get } = useAddress();
   const revision = useRevision();
   const { baseline, candidate } = sides;
-  const query = useExperimentFields(experiment, {
-    compare: {
-      __args: {
-        baseline: toFilter(baseline.levels),
-        candidate: toFilter(candidate.levels),
-        baselineExperiment: get('against'),
-        measure: get('measure') ?? 'accepted',
-        withinWall: get('withinWall'),
-        mayDiffer: MAY_DIFFER.filter(get),
-        revision,
+  const other = useLiveExperiment(baseline.experimentId).data;
+  const query = useExperimentFields(
+    { id: experiment.id, stamp: `${experiment.stamp} ${other?.stamp}` },
+    {
+      compare: {
+        __args: {
+          baseline: toFilter(baseline.levels),
+          candidate: toFilter(candidate.levels),
+          baselineExperiment: get('against'),
+          measure: get('measure') ?? 'accepted',
+          withinWall: get('withinWall'),
+          mayDiffer: MAY_DIFFER.filter(get),
+          revision,
+        },
+        ...COMPARISON,
       },
-      ...COMPARISON,
     },
-  });
+  );
   return <Loaded query={query}>{({ compare }) => <Compared compared={compare} sides={sides} />}</Loaded>;
 }
 
@@ -189,13 +189,10 @@ export function CompareTab({ experiment }: { experiment: LiveExperiment }): Cont
   const against = get('against');
   const own = useArms(experiment.id);
   const theirs = useArms(against ?? experiment.id);
-  const others =
-    useExperiments({ first: EXPERIMENTS_OFFERED }).data?.nodes.flatMap(({ id }) =>
-      id === experiment.id ? [] : id,
-    ) ?? [];
+  const others = useOfferedExperiments().flatMap(({ id }) => (id === experiment.id ? [] : id));
   const sideOf = (prefix: keyof Sides, experimentId: string, arm: string[] = []): Side => {
     const given = getLevels(prefix);
-    return { experimentId, levels: Object.keys(given).length > 0 ? given : toLevels(ARM_FACTORS, arm) };
+    return { experimentId, levels: Object.keys(given).length > 0 ? given : toLevels(BY_ARM, arm) };
   };
   const view = (baselines: string[][], candidates: string[][]): Content => {
     const sides = {

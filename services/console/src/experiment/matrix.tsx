@@ -1,12 +1,12 @@
 import { type Cell, fields, type FieldsSelection } from '#libs/client/graphql';
 import { Aside, Breakable, type Content, List, MatrixTable, RateCell } from '#libs/reports/components';
-import { count, intervalNote, titleWarning } from '#libs/reports/words';
+import { count, intervalNote, listVaried, titleWarning } from '#libs/reports/words';
 import { useAddress } from '../addresses.js';
 import { type LiveExperiment, useExperimentFields, useRevision } from '../api/experiment.js';
 import { INTERVAL, RATED, WARNING } from '../api/fields.js';
 import { Filters, ParamSelect, Select, toOptions } from '../parts/inputs.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { ARM_FACTORS, listVaried, MEASURES, toLevels, trialsAddress } from './arms.js';
+import { BY_ARM, MEASURES, toArm, toLevels, trialsAddress } from './arms.js';
 
 const MAX_CELLS = 5000;
 /** Past this many, a cell shows only its fraction. */
@@ -160,7 +160,7 @@ interface ArmMatrixProps {
 export function ArmMatrix({ experiment, factors, byArm }: ArmMatrixProps): Content {
   const { get, getAll } = useAddress();
   const isChosen = getAll('rows').length + getAll('columns').length > 0;
-  const others = listVaried(byArm.cells.map(({ row }) => row)).filter((factor) => factor !== 'model');
+  const others = listVaried(byArm.cells.map(({ row }) => toArm(row))).filter((factor) => factor !== 'model');
   const layout = isChosen
     ? { rows: getAll('rows').filter(Boolean), columns: getAll('columns').filter(Boolean) }
     : { rows: ['model'], columns: others.length > 0 ? others : ['agent'] };
@@ -175,7 +175,7 @@ export function ArmMatrix({ experiment, factors, byArm }: ArmMatrixProps): Conte
       {isChosen || measure !== 'accepted' ? (
         <ChosenGrid experiment={experiment} measure={measure} {...layout} />
       ) : (
-        <Grid id={experiment.id} factors={ARM_FACTORS} answer={byArm} {...layout} />
+        <Grid id={experiment.id} factors={BY_ARM} answer={byArm} {...layout} />
       )}
     </>
   );

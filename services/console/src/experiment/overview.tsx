@@ -7,7 +7,7 @@ import { type Content, Folded, Limitations, List, LimitationText } from '#libs/r
 import { type Limitation, listLimitations, titleWarning } from '#libs/reports/words';
 import { type LiveExperiment, useExperimentFields, useRevision } from '../api/experiment.js';
 import { Card } from '../parts/page.js';
-import { ARM_FACTORS, linkArms } from './arms.js';
+import { BY_ARM, linkArms } from './arms.js';
 import { CELL } from './matrix.js';
 
 /** With one of these, the numbers are not what a reader takes them for, so it is never folded away. */
@@ -28,7 +28,7 @@ export function useOverview(experiment: LiveExperiment): UseQueryResult<Overview
   const { matrix, best, savings } = OVERVIEW;
   return useExperimentFields(experiment, {
     ...OVERVIEW,
-    matrix: { ...matrix, __args: { rows: ARM_FACTORS, revision } },
+    matrix: { ...matrix, __args: { rows: BY_ARM, revision } },
     best: { ...best, __args: { revision } },
     savings: { ...savings, __args: { revision } },
   });

@@ -3,11 +3,11 @@ import { type Content, Folded, List, ReviewTableView } from '#libs/reports/compo
 import { plural, reviewNotice, reviewTables } from '#libs/reports/words';
 import { trialAddress } from '../addresses.js';
 import { type LiveExperiment, useExperimentFields, useRevision } from '../api/experiment.js';
+import { ALL } from '../api/fields.js';
 import { Card } from '../parts/page.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { ARM_FACTORS, linkArms } from './arms.js';
+import { BY_ARM, linkArms } from './arms.js';
 
-const ALL = { __scalar: true } as const;
 const TALLY = {
   ...ALL,
   reviewers: true,
@@ -28,7 +28,7 @@ export function ReviewTab({ experiment }: { experiment: LiveExperiment }): Conte
       agreement: ALL,
       calibration: { ...ALL, caught: true, missed: true, invented: ALL },
     },
-    matrix: { __args: { rows: ARM_FACTORS, revision }, cells: { row: true, review: TALLY } },
+    matrix: { __args: { rows: BY_ARM, revision }, cells: { row: true, review: TALLY } },
   });
   return (
     <Loaded query={query}>

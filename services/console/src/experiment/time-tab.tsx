@@ -4,7 +4,7 @@ import { type LiveExperiment, useExperimentFields, useRevision } from '../api/ex
 import { RATED, SPEED } from '../api/fields.js';
 import { Card } from '../parts/page.js';
 import { Loaded } from '../parts/states.js';
-import { ARM_FACTORS, linkArms } from './arms.js';
+import { BY_ARM, linkArms } from './arms.js';
 
 const COSTS = fields(
   'medianWallMs',
@@ -18,7 +18,7 @@ const COSTS = fields(
 export function TimeTab({ experiment }: { experiment: LiveExperiment }): Content {
   const revision = useRevision();
   const query = useExperimentFields(experiment, {
-    matrix: { __args: { rows: ARM_FACTORS, revision }, cells: { ...RATED, ...COSTS } },
+    matrix: { __args: { rows: BY_ARM, revision }, cells: { ...RATED, ...COSTS } },
     engineUse: { __scalar: true },
     speeds: SPEED,
   });

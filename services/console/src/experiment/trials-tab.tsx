@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { fields, type FieldsSelection, type Trial, type TrialStatus } from '#libs/client/graphql';
 import { Breakable, type Content, Table } from '#libs/reports/components';
-import { count, duration, inWords, orDash, plural, testsText } from '#libs/reports/words';
+import { count, duration, inWords, orDash, nameArm, plural, testsText } from '#libs/reports/words';
 import { experimentAddress, type Levels, pageAddress, trialAddress, useAddress } from '../addresses.js';
 import { type LiveExperiment, useExperimentFields, useRevision } from '../api/experiment.js';
 import { PAGE_INFO } from '../api/fields.js';
@@ -9,7 +9,6 @@ import { AmendTrials } from '../parts/amend.js';
 import { Filters, Pager, ParamSelect, toOptions } from '../parts/inputs.js';
 import { Empty, Loaded } from '../parts/states.js';
 import { STATUS_TONES, StatusBadge } from '../parts/status.js';
-import { nameArm } from '../trial/trial.js';
 
 const PAGE_SIZE = 50;
 /** A longer list is no help, and a cell of the matrix leads to any level. */

@@ -13,6 +13,7 @@ import { ActivityContext, WorkContext } from '../api/farm.js';
 import { COUNTS, PAGE_INFO } from '../api/fields.js';
 import { Progress, StateBadge, Time } from '../parts/status.js';
 
+const EXPERIMENTS_OFFERED = 100;
 const LISTED = {
   nodes: { ...fields('id', 'name', 'state', 'createdAt', 'importedFrom', 'revision'), counts: COUNTS },
   pageInfo: PAGE_INFO,
@@ -31,6 +32,11 @@ export function useExperiments(filter: Filter): UseQueryResult<Listed> {
     async () => (await api.query({ experiments: { __args: filter, ...LISTED } })).experiments,
     useContext(WorkContext).queueStamp,
   );
+}
+
+/** The newest, to choose one from. */
+export function useOfferedExperiments(): Listed['nodes'] {
+  return useExperiments({ first: EXPERIMENTS_OFFERED }).data?.nodes ?? [];
 }
 
 export function ExperimentsTable({ experiments }: { experiments: Listed['nodes'] }): Content {

@@ -7,13 +7,12 @@ import { count, plural } from '#libs/reports/words';
 import { trialAddress, useAddress } from '../addresses.js';
 import { api } from '../api/client.js';
 import { PAGE_INFO } from '../api/fields.js';
-import { useExperiments } from '../experiments/experiments-table.js';
+import { useOfferedExperiments } from '../experiments/experiments-table.js';
 import { Filters, ParamCheckbox, ParamSelect, ParamText, toOptions } from '../parts/inputs.js';
 import { Page } from '../parts/page.js';
 import { Empty, Loaded, Loading } from '../parts/states.js';
 
 const PAGE_MATCHES = 100;
-const EXPERIMENTS_OFFERED = 100;
 const KINDS: Record<TextKind, string> = {
   REPLY: 'reply',
   REASONING: 'reasoning',
@@ -129,7 +128,7 @@ function Matches({ pattern }: { pattern: string }): Content {
 export function SearchPage(): Content {
   const { get, hrefWith } = useAddress();
   const pattern = get('pattern');
-  const experiments = useExperiments({ first: EXPERIMENTS_OFFERED }).data?.nodes ?? [];
+  const experiments = useOfferedExperiments();
   return (
     <Page title="Search the transcripts">
       <Filters submit="Search">

@@ -1,6 +1,6 @@
 import { fields } from '#libs/client/graphql';
 import { type Content, Folded, Notice } from '#libs/reports/components';
-import { duration, inWords, plural } from '#libs/reports/words';
+import { duration, findMainAttempt, inWords, nameArm, plural } from '#libs/reports/words';
 import { experimentAddress, pageAddress, type Params, trialAddress, useAddress } from '../addresses.js';
 import { useExperimentFields, useLiveExperiment, useRevision } from '../api/experiment.js';
 import { type Option, ParamSelect } from '../parts/inputs.js';
@@ -9,7 +9,7 @@ import { Empty, Loaded } from '../parts/states.js';
 import { StatusBadge } from '../parts/status.js';
 import { AttemptTab, TRIAL_TABS } from './attempt-tab.js';
 import { Summary } from './summary.js';
-import { experimentIdOf, findMainAttempt, type Links, nameArm, type Trial, useTrial } from './trial.js';
+import { experimentIdOf, type Links, type Trial, useTrial } from './trial.js';
 
 const TRIALS_OFFERED = 500;
 

@@ -1,6 +1,6 @@
 import { useEffect, useRef } from 'preact/hooks';
 import { type Content, Notice } from '#libs/reports/components';
-import { count, duration, inWords, orDash, plural } from '#libs/reports/words';
+import { count, duration, findMainAttempt, inWords, nameArm, orDash, plural } from '#libs/reports/words';
 import { experimentAddress, pageAddress, trialAddress, useAddress } from '../addresses.js';
 import { type LiveExperiment, useLiveExperiment, useRevision } from '../api/experiment.js';
 import { trialsAddress } from '../experiment/arms.js';
@@ -12,15 +12,7 @@ import { StatusBadge } from '../parts/status.js';
 import { WorkflowLink } from '../parts/workflow-link.js';
 import { AttemptTab, TRIAL_TABS } from './attempt-tab.js';
 import { Summary } from './summary.js';
-import {
-  experimentIdOf,
-  findMainAttempt,
-  isOpen,
-  type Links,
-  nameArm,
-  type Trial,
-  useTrial,
-} from './trial.js';
+import { experimentIdOf, isOpen, type Links, type Trial, useTrial } from './trial.js';
 
 function AttemptSelect({ trial, chosen }: { trial: Trial; chosen: number }): Content {
   const { change } = useAddress();

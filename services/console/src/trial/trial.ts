@@ -8,12 +8,11 @@ import {
 } from '#libs/client/graphql';
 import { api, queries, useApi } from '../api/client.js';
 import type { LiveExperiment } from '../api/experiment.js';
-import { OFFLOAD } from '../api/fields.js';
+import { ALL, OFFLOAD } from '../api/fields.js';
 
 /** Before the addresses of its artifacts expire. */
 const REREAD_MS = 10 * 60_000;
 
-const ALL = { __scalar: true } as const;
 const CHECK = { ...ALL, tests: { ...ALL, failures: ALL } } as const;
 const TRIAL = {
   ...ALL,
@@ -52,15 +51,6 @@ export function experimentIdOf(trialId: string): string {
 
 export function isOpen({ status }: Pick<Trial, 'status'>): boolean {
   return status === 'PENDING' || status === 'RUNNING';
-}
-
-/** The one that gave the status, or else the last. */
-export function findMainAttempt({ attempts }: Trial): Attempt | undefined {
-  return attempts.find(({ scored }) => scored) ?? attempts.at(-1);
-}
-
-export function nameArm({ model, agent, variant }: Pick<Trial, 'model' | 'agent' | 'variant'>): string {
-  return [model, agent, ...(variant === 'default' ? [] : [variant])].join(' / ');
 }
 
 export function useTrial(

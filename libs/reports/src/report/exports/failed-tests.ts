@@ -1,7 +1,7 @@
 import { sumOf } from '#libs/core/collections';
 import { fitFailures, type TestFailure, type TrialResult } from '#libs/core/protocol';
 import { MAX_IMPORT_BYTES } from '#libs/reports/import';
-import { findMainAttempt } from '../failures.js';
+import { findMainAttempt } from '#libs/reports/words';
 import type { ReportData } from '../report-data.js';
 
 /** A spreadsheet's cell holds 32,767 characters. With less than the least, not one failure would fit. */

@@ -1,7 +1,7 @@
 import type { Cell, TrialRow } from '#libs/analysis/stats';
-import { ARM_FACTORS, armKey, entryOf } from '#libs/core/spec';
+import { ARM_FACTORS, armKey, entryOf, listArms } from '#libs/core/spec';
 import { ArmLink, Aside, type Content, Folded, MatrixTable, RateCell, Table } from '#libs/reports/components';
-import { armNamer, fraction, intervalNote, plural, unscored } from '#libs/reports/words';
+import { createArmNamer, fraction, intervalNote, plural, unscored } from '#libs/reports/words';
 import { labelCells, listLabelColumns } from '../labels.js';
 import type { Grid } from '../layout.js';
 import type { ReportData, ShownArm } from '../report-data.js';
@@ -42,7 +42,7 @@ export function gridSection({ rows, notes, ...grid }: Grid, arms: ShownArm[]): C
 export function labelsSection({ spec }: ReportData, arms: ShownArm[]): Content {
   const columns = listLabelColumns(spec);
   if (columns.length === 0) return null;
-  const nameOf = armNamer(spec);
+  const nameOf = createArmNamer(listArms(spec));
   const rows = arms.map((arm) => {
     // Its labels say the rest of a swept entry's name.
     const [model = '', agent = '', variant = ''] = ARM_FACTORS.map((factor) => {

@@ -1,7 +1,7 @@
 import { type Contrast, findContrasts, findTies, MAX_ARMS_COMPARED } from '#libs/analysis/stats';
-import { type Arm, armKey } from '#libs/core/spec';
+import { type Arm, armKey, listArms } from '#libs/core/spec';
 import { ArmLink, Aside, type Content, Folded, Shaded, Table } from '#libs/reports/components';
-import { armNamer, count } from '#libs/reports/words';
+import { count, createArmNamer } from '#libs/reports/words';
 import type { ReportData, ShownArm } from '../report-data.js';
 
 const SHOWN = { contrasts: 3, leads: 3, unfoldedArms: 5 };
@@ -26,7 +26,7 @@ function listTies(data: ReportData, arms: ShownArm[]): Content {
   if (!ties)
     return <Aside>Over {MAX_ARMS_COMPARED} arms are too many to compare each with every other.</Aside>;
   if (ties.length === 0) return [<p>No two arms with valid pairs are tied.</p>, <Aside>{METHOD}</Aside>];
-  const nameOf = armNamer(data.spec);
+  const nameOf = createArmNamer(listArms(data.spec));
   const rows = arms.flatMap((arm) => {
     const others = ties.flatMap(({ first, second }) =>
       armKey(first) === armKey(arm) ? second : armKey(second) === armKey(arm) ? first : [],

@@ -14,8 +14,8 @@ import {
   Part,
   RoundsTable,
 } from '#libs/reports/components';
-import { inWords } from '#libs/reports/words';
-import { findMainAttempt, listReasons } from '../failures.js';
+import { findMainAttempt, inWords } from '#libs/reports/words';
+import { listReasons } from '../failures.js';
 import type { ShownArm } from '../report-data.js';
 import { Reasons } from '../sections/failures.js';
 import { OutcomeText } from './arm.js';
