@@ -1,11 +1,14 @@
-// Generates the Prisma and API clients, compiles, and bundles the workflows and the console. swc compiles in a tenth of tsc's time
-// and checks no types: `npm run typecheck` does that.
+// Generates the Prisma and API clients, compiles, and bundles the workflows, the services and the console. swc compiles
+// in a tenth of tsc's time, and checks no types: `npm run typecheck` does that.
 import { execFile } from 'node:child_process';
 import { chmod, mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { transformFile } from '@swc/core';
 import { glob } from 'tinyglobby';
+import { bundleService } from './bundle-service.mjs';
+
+const SERVICES = ['api/src/main', 'api/src/worker/jobs', 'controller/src/main', 'cli/src/stack/supervisor'];
 
 /** @type {import('@swc/core').Options} */
 const COMPILER = {
@@ -80,8 +83,9 @@ async function buildConsole() {
 
 await rm('dist', { recursive: true, force: true });
 const compiled = compileSources();
+const clients = Promise.all([generateLedgerClient(), generateApiClient(), compiled]);
 await Promise.all([
-  generateLedgerClient(),
   compiled.then(bundleWorkflows),
-  Promise.all([generateApiClient(), compiled]).then(buildConsole),
+  clients.then(buildConsole),
+  ...SERVICES.map((name) => clients.then(() => bundleService(`dist/services/${name}.js`))),
 ]);

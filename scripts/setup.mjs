@@ -14,6 +14,7 @@ const SETTINGS = [
   'prisma/schema.prisma',
   'services/api/schema.graphql',
   'scripts/build.mjs',
+  'scripts/bundle-service.mjs',
   'scripts/generate-client.mjs',
 ];
 

@@ -35,6 +35,7 @@ export default defineConfig({
     license: { fileName: 'licenses.md' },
     reportCompressedSize: false,
     rolldownOptions: {
+      checks: { bundlerTimings: false },
       // A library's part may import these. The little that the console takes from it does not.
       external: /^node:/,
       treeshake: {
