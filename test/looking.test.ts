@@ -175,8 +175,8 @@ test('only the exports that apply are offered', async () => {
 });
 
 test('an imported trial has the cause under which `why` counts it', async () => {
-  await farm.succeed('export', id, '--format', 'csv', '--out', 'study.csv');
-  const { id: copy } = await json('import', 'study.csv');
+  await farm.succeed('export', id, '--format', 'csv', '--out', 'copy.csv');
+  const { id: copy } = await json('import', 'copy.csv');
   const listCauses = async (of) =>
     (await json('trials', of)).flatMap(({ mainCause }) => mainCause?.title ?? []).sort();
   expect(await listCauses(copy)).toEqual([
