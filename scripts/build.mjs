@@ -81,10 +81,28 @@ async function buildConsole() {
   await build({ root: 'services/console' });
 }
 
+/** It runs in any image, where no package is installed. @returns {Promise<void>} */
+async function bundleChangesProgram() {
+  const { build } = await import('vite');
+  await build({
+    configFile: false,
+    logLevel: 'warn',
+    ssr: { noExternal: true },
+    build: {
+      ssr: 'libs/sandbox/src/changes/inside/main.ts',
+      outDir: 'dist/libs/sandbox',
+      emptyOutDir: false,
+      license: { fileName: 'licenses.md' },
+      rolldownOptions: { output: { format: 'cjs', entryFileNames: 'changes.cjs' } },
+    },
+  });
+}
+
 await rm('dist', { recursive: true, force: true });
 const compiled = compileSources();
 const clients = Promise.all([generateLedgerClient(), generateApiClient(), compiled]);
 await Promise.all([
+  bundleChangesProgram(),
   compiled.then(bundleWorkflows),
   clients.then(buildConsole),
   ...SERVICES.map((name) => clients.then(() => bundleService(`dist/services/${name}.js`))),

@@ -29,6 +29,7 @@ test('each arm of the pitfalls example gives the finding that it is named after'
     'SETUP_FAULT',
     'NO_FIRST_TOKEN',
     'CHECK_SUBVERTED',
+    'GRADE_REPLAYED',
     'RUNNER_SETTINGS_IGNORED',
     'CONTEXT_EXCEEDED',
     'CACHE_CARRIED_OVER',

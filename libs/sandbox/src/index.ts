@@ -1,3 +1,5 @@
+export { restoreFolders, saveFolders } from './changes/folders.js';
+export { containerAddressSchema, type ContainerFiles } from './containers/container-files.js';
 export type { Containers } from './containers/containers.js';
 export { type Image, ImageError } from './containers/engine.js';
 export { DiskBase } from './disk/base.js';

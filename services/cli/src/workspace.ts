@@ -110,7 +110,7 @@ export class StoredWorkspace {
     if (!taskUrl)
       throw InputError.of(
         this.chosen.trialId,
-        "a Harbor task's container is not kept, so it cannot be entered; `trialfarm checkout` gives its working folder",
+        "a Harbor task's container cannot be entered; `trialfarm checkout` gives its working folder",
       );
     return (this.task ??= this.fetchTree(taskUrl, TASK_LIMITS).then(async ({ tree, folder }) => ({
       brief: await readBrief(folder),

@@ -1,6 +1,7 @@
 import type { Audit } from './audit.js';
 import { answerKeySeen } from './audits/answer-key-seen.js';
 import { checkSubverted } from './audits/check-subverted.js';
+import { gradeReplayed } from './audits/grade-replayed.js';
 import { protectedFileEdited } from './audits/protected-file-edited.js';
 import { runnerSettingsIgnored } from './audits/runner-settings-ignored.js';
 
@@ -10,4 +11,5 @@ export const GRADING_AUDITS: Audit[] = [
   runnerSettingsIgnored,
   protectedFileEdited,
   answerKeySeen,
+  gradeReplayed,
 ];

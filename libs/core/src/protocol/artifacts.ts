@@ -35,6 +35,9 @@ export const ARTIFACT = {
   network: 'network.jsonl',
   downloads: 'downloads.tar.gz',
   verdict: 'rewards.json',
+  /** These two let a Harbor task's verifier run again. */
+  container: 'container.json',
+  containerFiles: 'container.tar.gz',
   prediction: 'prediction.diff',
   /** Made by a grading. It lies in a folder, like all that may quote hidden tests. */
   tests: 'checks/tests.json',

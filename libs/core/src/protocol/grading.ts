@@ -12,6 +12,8 @@ export const checkResultSchema = z.object({
   exitCode: z.number().nullable(),
   /** Whether it proved that it could have failed. Absent if it failed by itself, or was graded before there were guards. */
   guard: z.enum(CHECK_GUARDS).optional(),
+  /** A Harbor verifier ran in a container that was rebuilt from saved files, on the agent's image or on another. */
+  replayed: z.enum(['SAME_IMAGE', 'OTHER_IMAGE']).optional(),
   /** Absent without a report, or if it was graded before tests were counted. */
   tests: checkTestsSchema.optional(),
 });

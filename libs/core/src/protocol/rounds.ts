@@ -41,7 +41,7 @@ export const stepVerdictSchema = z.object({
 });
 export type StepVerdict = z.output<typeof stepVerdictSchema>;
 
-/** What a Harbor task's verifier said. It needs the live environment, so it is evidence and cannot be made again. */
+/** What a Harbor task's verifier said in the agent's own container. */
 export const verdictSchema = z.object({
   steps: z.array(stepVerdictSchema),
   /** The steps that did not run. */
@@ -51,6 +51,20 @@ export const verdictSchema = z.object({
   isTaskBroken: z.boolean(),
 });
 export type Verdict = z.output<typeof verdictSchema>;
+
+/** A Harbor task's container, as it was when the agent had ended for the last time. */
+export const savedContainerSchema = z.object({
+  /** Null under `environment: host`. */
+  imageId: z.string().nullable(),
+  memoryBytes: z.number(),
+  /** Those that had been verified by then. */
+  steps: z.array(stepVerdictSchema),
+  /** The next step's verifier had yet to run. Otherwise no files are saved. */
+  isStepOpen: z.boolean(),
+  /** Why its files are not saved: they would not be its whole state, or are too many. */
+  unsaved: z.string().nullable(),
+});
+export type SavedContainer = z.output<typeof savedContainerSchema>;
 
 export const EVALUATIONS = ['RESOLVED', 'UNRESOLVED', 'ERROR'] as const;
 

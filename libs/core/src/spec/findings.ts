@@ -238,6 +238,12 @@ const WORK = {
       "The work does not pass, and the agent changed the task's tests or the test runner's settings. Grading [restored](grading.md#what-reaches-the-checks) those files.",
     advice: 'If the task should allow such changes, let its reference change those files too.',
   },
+  GRADE_REPLAYED: {
+    severity: 'note',
+    meaning:
+      "A Harbor task's verifier ran in a container that was [rebuilt from the saved files](../guides/run-public-benchmarks.md#the-saved-container), after the node's death or for a regrade.",
+    advice: 'To count only grades from live containers, give it the severity `invalid`.',
+  },
   CHECK_SUBVERTED: {
     severity: 'taint',
     meaning:

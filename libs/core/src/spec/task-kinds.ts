@@ -5,7 +5,7 @@ export interface TaskCapabilities {
   /**
    * Where a grade comes from.
    * - `checks`: the farm runs the task's checks on the stored work, at any time.
-   * - `verifier`: a program runs in the agent's live environment, and its verdict is stored.
+   * - `verifier`: a program runs in the agent's live environment, and its verdict is stored. It can run again on saved files.
    * - `evaluator`: the user runs a program elsewhere, and the trial waits for its report.
    */
   gradedBy: 'checks' | 'verifier' | 'evaluator';

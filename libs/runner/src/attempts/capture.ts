@@ -44,5 +44,9 @@ export async function captureEvidence(sandbox: Sandbox, entry: SpoolEntry): Prom
   const artifactFile = (name: string): string => entry.artifact(name);
   if (work.kind)
     await findFormat({ kind: work.kind }).capture?.({ sandbox, folder: entry.box, artifactFile, compared });
+  await syncEvidence(entry);
+}
+
+export async function syncEvidence(entry: SpoolEntry): Promise<void> {
   await Promise.all([entry.evidence, ...Object.values(await entry.artifacts())].map(syncToDisk));
 }

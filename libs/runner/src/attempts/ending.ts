@@ -25,7 +25,7 @@ export function verdict(ending: Verdict['ending'], cause: string | null): Verdic
   return { ending, cause, byShutdown: false };
 }
 
-export const SHUT_DOWN: Verdict = { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
+const SHUT_DOWN: Verdict = { ...verdict('INTERRUPTED', 'The node was shut down.'), byShutdown: true };
 
 /** Like a shutdown, it costs the trial no try. It quotes nothing, since the other attempt's task may be sealed. */
 export function spare({ ending }: Verdict): Verdict {

@@ -12,7 +12,7 @@ import { openNativeEnvironment } from './native-environment.js';
 import type { NodeParts } from './node-context.js';
 import { openReviewEnvironment } from './review/environment.js';
 import type { SpoolEntry } from './spool.js';
-import { snapshotBytes } from './work.js';
+import { buildSaveJob } from './verify.js';
 
 export function installOnNode(
   { cache, progress, api }: NodeParts<'cache' | 'progress' | 'api'>,
@@ -43,16 +43,12 @@ export async function prepareAttempt(
   const task = await context.tasks.keep(order.task, join(entry.box, 'task'));
   await writeBoxNotes(entry, { kind, keepsDownloads: false, base: NO_BASE });
   const environment = await prepare({
-    provider: context.provider,
+    ...buildSaveJob(context, entry, kind),
     task,
     inImage,
-    folder: join(entry.box, kind),
     agent: order.agent,
     limits: order.limits,
     readOnly: agentMounts(installed, entry),
-    copies: { before: entry.pristine, after: entry.workspace },
-    maxCopyBytes: () => snapshotBytes(entry),
-    artifactFile: (name) => entry.artifact(name),
     shutdown: context.shutdown,
   });
   return { ...environment, installed };

@@ -2,20 +2,32 @@ import { stat } from 'node:fs/promises';
 import { readTranscriptFrom, usageOf } from '#libs/engines/gateway';
 import { ARTIFACT, type AttemptEnd, UNMEASURED } from '#libs/core/protocol';
 import { bootId } from '#libs/host/system';
-import type { Sandbox } from '#libs/sandbox';
-import { interruptIfBaseLost } from './box-notes.js';
+import { findFormat } from '#libs/tasks/formats';
+import { interruptIfBaseLost, readBoxNotes } from './box-notes.js';
 import { verdict } from './ending.js';
+import type { NodeParts } from './node-context.js';
 import type { SpoolEntry, SpoolState } from './spool.js';
+import { buildSaveJob, closeEvidence, interruptIfUngradable } from './verify.js';
+
+type Context = NodeParts<'sandbox' | 'provider'>;
+
+async function resumeEnded(context: Context, entry: SpoolEntry, end: AttemptEnd): Promise<AttemptEnd> {
+  const { kind } = await readBoxNotes(entry, context.sandbox);
+  const unsaved = kind && (await findFormat({ kind }).resumeSaving?.(buildSaveJob(context, entry, kind)));
+  return interruptIfBaseLost(context.sandbox, entry, interruptIfUngradable(entry, end, unsaved ?? null));
+}
 
 /** The end of an attempt that an earlier process of this node left in the spool. */
 export async function recoverEnd(
-  sandbox: Sandbox,
+  context: Context,
   entry: SpoolEntry,
   state: SpoolState,
 ): Promise<AttemptEnd> {
   if (state.stage === 'captured') return state.end;
+  if (state.stage === 'verifying')
+    return closeEvidence(entry, interruptIfUngradable(entry, state.end, state.unsaved));
   if (state.stage === 'ended') {
-    if (state.bootId === bootId()) return interruptIfBaseLost(sandbox, entry, state.end);
+    if (state.bootId === bootId()) return resumeEnded(context, entry, state.end);
     return {
       ...state.end,
       ...verdict('INTERRUPTED', 'The machine went down before the workspace was safely on disk.'),

@@ -5,7 +5,7 @@ import { bootId, pause, removeFolder } from '#libs/host/system';
 import { TaskUnavailableError } from '#libs/tasks/task';
 import { interruptIfBaseLost } from './box-notes.js';
 import { captureEvidence } from './capture.js';
-import { endWithoutAgent, SHUT_DOWN } from './ending.js';
+import { endWithoutAgent } from './ending.js';
 import { ModelLoadError, type ReadyEngine } from './engine-manager.js';
 import type { AttemptEnvironment } from './environment.js';
 import type { NodeContext, NodeParts } from './node-context.js';
@@ -14,6 +14,7 @@ import { prepareAttempt } from './prepare.js';
 import { recoverEnd } from './recover.js';
 import { runAgent } from './run-agent.js';
 import { SpoolEntry, spoolEntryOf } from './spool.js';
+import { isGraded, verifyLive } from './verify.js';
 import { withholdCause, withholdingErrors } from './withhold.js';
 
 /** Before every attempt that waits. */
@@ -113,7 +114,7 @@ async function runFresh(
   attemptId: string,
   stop: AbortController,
 ): Promise<AttemptOutcome> {
-  const { node, api, slots, engines, overlap, shutdown } = context;
+  const { node, api, slots, engines, overlap } = context;
   const entry = spoolEntryOf(context, attemptId);
   const order = await api.order(attemptId);
   // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
@@ -131,18 +132,11 @@ async function runFresh(
     canShare: overlap?.mustRunAlone(order.trialId) ? undefined : isWarm,
   };
   const conclude = async (environment: AttemptEnvironment, outcome: AttemptEnd): Promise<AttemptEnd> => {
-    await withholdingErrors(
-      order.task,
-      Promise.resolve(outcome.wallMs === null || environment.conclude?.(outcome)),
-    );
-    // A verifier that a shutdown cut short cannot run again.
-    const end = withholdCause(
-      order,
-      environment.conclude && shutdown.aborted
-        ? { ...outcome, ...SHUT_DOWN }
-        : await interruptIfBaseLost(context.sandbox, entry, outcome),
-    );
+    const verifier = outcome.wallMs === null ? undefined : environment.verifier;
+    await verifier?.hold(isGraded(outcome));
+    const end = withholdCause(order, await interruptIfBaseLost(context.sandbox, entry, outcome));
     await entry.write({ stage: 'ended', end, bootId: bootId() });
+    if (verifier) return withholdingErrors(order.task, verifyLive(context, entry, verifier, end));
     // Otherwise it would wait, unsynced, for the whole of the next attempt.
     if (!node.gradeAlongside) await capture(context, entry, end);
     return end;
@@ -177,7 +171,7 @@ export async function runAttempt(
   const entry = spoolEntryOf(context, attemptId);
   const state = await entry.read();
   const end = state
-    ? await recoverEnd(context.sandbox, entry, state)
+    ? await withholdingErrors({ sealed: entry.isSealed() }, recoverEnd(context, entry, state))
     : await runFresh(context, attemptId, stop);
   if (context.slots.busy > 0) await pause(HANDOVER_MS);
   if (end && (await entry.read())?.stage !== 'captured')

@@ -16,6 +16,7 @@ import {
  * How far an attempt has come. An attempt with no state never started.
  * - `started`: found after a restart, it was interrupted.
  * - `ended`: the workspace is not yet synced to disk, so it counts only within the same boot.
+ * - `verifying`: the evidence is durable, but for the verdict of a verifier that runs where the agent did.
  * - `captured`: the evidence is durable, and waits for upload.
  */
 const spoolStateSchema = z.discriminatedUnion('stage', [
@@ -26,6 +27,7 @@ const spoolStateSchema = z.discriminatedUnion('stage', [
     serving: servingIdentitySchema.optional(),
   }),
   z.object({ stage: z.literal('ended'), end: attemptEndSchema, bootId: z.string() }),
+  z.object({ stage: z.literal('verifying'), end: attemptEndSchema, unsaved: z.string().nullable() }),
   z.object({ stage: z.literal('captured'), end: attemptEndSchema }),
 ]);
 export type SpoolState = z.output<typeof spoolStateSchema>;

@@ -52,9 +52,9 @@ test('a lost GPU counts in an error, and in the log only beside a request that f
 test('an ended attempt whose workspace was not yet synced survives a crash, but not a reboot', async () => {
   const entry = new SpoolEntry(folderWith());
   const state = { stage: 'ended', end: { ending: 'EXITED' }, bootId: bootId() };
-  expect((await recoverEnd(null, entry, state)).ending).toBe('EXITED');
-  expect((await recoverEnd(null, entry, { ...state, bootId: 'earlier' })).ending).toBe('INTERRUPTED');
-  expect((await recoverEnd(null, entry, { ...state, stage: 'captured', bootId: 'earlier' })).ending).toBe(
+  expect((await recoverEnd({}, entry, state)).ending).toBe('EXITED');
+  expect((await recoverEnd({}, entry, { ...state, bootId: 'earlier' })).ending).toBe('INTERRUPTED');
+  expect((await recoverEnd({}, entry, { ...state, stage: 'captured', bootId: 'earlier' })).ending).toBe(
     'EXITED',
   );
 });

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { pause, processesBeside, usageUnder } from '#libs/host/system';
 import { runChild } from '../child.js';
 import { type Mounts, TOOL_FOLDERS, variablesOf } from '../contents.js';
-import { joinStores, measureSize, type Store } from '../disk/store.js';
+import { joinStores, type Store } from '../disk/store.js';
 import { unlessGone } from '../open-files.js';
 import {
   type Command,
@@ -15,6 +15,7 @@ import {
   type SandboxExit,
   SHARED_MEMORY_BYTES,
 } from '../sandbox.js';
+import { ContainerFiles } from './container-files.js';
 import type { ContainerEngine } from './engine.js';
 import { type Inspected, storeOfContainer } from './layers.js';
 import { Relay } from './relay.js';
@@ -110,24 +111,23 @@ export class Container {
     }
   }
 
-  /** Copies a file or folder to a path that does not exist yet. False if there is none. */
-  copyOut(inside: string, target: string): Promise<boolean> {
-    return this.engine.call(['cp', `${this.name}:${inside}`, target]).then(
-      () => true,
-      () => false,
-    );
+  get files(): ContainerFiles {
+    return new ContainerFiles(this.engine, {
+      name: this.name,
+      pid: this.pid,
+      relayFolder: this.relay.folder,
+    });
   }
 
-  /** The bytes that `copyOut` would write. 0 if we may not look. */
-  measureSize(inside: string): Promise<number> {
-    return measureSize(`/proc/${this.pid}/root${inside}`);
+  /** While it is held, it waits for the node's next process if this one dies. */
+  setHeld(isHeld: boolean): Promise<void> {
+    return this.relay.setHeld(isHeld);
   }
 
   /** Returns once every process inside is dead. */
-  async close(): Promise<void> {
-    await this.relay.close();
-    await this.engine.call(['kill', this.name]).catch(() => undefined);
-    await this.engine.call(['rm', '--force', '--volumes', this.name]).catch(() => undefined);
+  close(): Promise<void> {
+    this.relay.close();
+    return this.files.remove();
   }
 
   private async launch({ image, readOnly, writable, memoryBytes, flags }: ContainerOptions): Promise<void> {

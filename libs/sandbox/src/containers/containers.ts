@@ -4,12 +4,14 @@ import { isRoot, NOBODY } from '#libs/host/system';
 import { accountFiles, readOnlyMounts, SYSTEM_FOLDERS, type Tools, writableMounts } from '../contents.js';
 import { INSIDE, type Layout, type Sandbox, type SandboxExit } from '../sandbox.js';
 import { Container } from './container.js';
+import { type ContainerAddress, ContainerFiles } from './container-files.js';
 import type { ContainerEngine, Image } from './engine.js';
 
 export interface LastingLayout extends Pick<Layout, 'scratch' | 'readOnly'> {
   workdir: string;
   memoryBytes: number;
   env: Record<string, string>;
+  skipsEntryPoint?: boolean;
 }
 
 /** The ways to run in an image. */
@@ -69,7 +71,15 @@ export class Containers {
       image: image.id,
       readOnly: await readOnlyMounts(this.tools, layout),
       writable: {},
-      flags: Object.entries(layout.env).flatMap((entry) => ['--env', entry.join('=')]),
+      flags: [
+        ...Object.entries(layout.env).flatMap((entry) => ['--env', entry.join('=')]),
+        ...(layout.skipsEntryPoint ? ['--entrypoint', ''] : []),
+      ],
     });
+  }
+
+  /** Of a container that was held when an earlier process of the node died. It may have ended. */
+  filesAt(address: ContainerAddress): ContainerFiles {
+    return new ContainerFiles(this.engine, address);
   }
 }

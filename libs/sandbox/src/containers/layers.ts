@@ -5,9 +5,9 @@ import type { ContainerEngine } from './engine.js';
 /** From the engine's `inspect`. */
 export interface Inspected {
   Id: string;
-  State: { Pid: number };
+  State: { Pid: number; StartedAt: string };
   GraphDriver?: { Data?: { UpperDir?: string } | null };
-  Mounts?: { Type: string; Source: string }[];
+  Mounts?: { Type: string; Source: string; Destination: string }[];
 }
 
 /** Docker's daemon keeps its layers from us, and gives only the sum of their files' lengths. */

@@ -121,7 +121,7 @@ export function decideExclusion(erroredInARow: number, cause: string | null): st
     : `${ERRORED_TRIALS_TO_EXCLUDE} trials in a row used up their retries. ${cause}`;
 }
 
-/** A verifier's verdict and an evaluator's are only read, which needs no container. */
+/** An evaluator's verdict is only read, which needs no container. */
 export function isGradedInImage(task: TaskRef): boolean {
-  return task.inImage && capabilitiesOf(task).gradedBy === 'checks';
+  return task.inImage && capabilitiesOf(task).gradedBy !== 'evaluator';
 }

@@ -86,7 +86,7 @@ test('lost evidence counts as an interruption, and three in a row exclude the mo
 test("the task's format says who grades, and where", () => {
   const done = [ended('EXITED')];
   expect(decide(done, { task: { inImage: true } }).step.inImage).toBe(true);
-  expect(decide(done, { task: { kind: 'harbor', inImage: true } }).step.inImage).toBe(false);
+  expect(decide(done, { task: { kind: 'harbor', inImage: true } }).step.inImage).toBe(true);
   expect(decide(done, { task: { kind: 'swe-bench' } })).toEqual({ kind: 'await-evaluation' });
   expect(decide([ended('EXITED', { isEvaluated: true })], { task: { kind: 'swe-bench' } }).step.kind).toBe(
     'grade',

@@ -1,4 +1,4 @@
-import type { FinalStatus, Grade } from '#libs/core/protocol';
+import { ARTIFACT, type FinalStatus, type Grade } from '#libs/core/protocol';
 import {
   capabilitiesOf,
   type FrozenSpec,
@@ -52,11 +52,39 @@ async function listStoppedTrials(db: Db, { id, revision, amendments }: Experimen
   return trials;
 }
 
+/** Why a new version's verifier could grade no trial of the task. Null if it may grade some. */
+async function explainUnverifiable(
+  db: Db,
+  { id: experimentId, revision }: ExperimentRecord,
+  task: string,
+  hashes: string[],
+  isSamePrompt: boolean,
+): Promise<string | null> {
+  const inputs = await db.taskInput.findMany({ where: { hash: { in: hashes } }, distinct: 'inputHash' });
+  if (inputs.length > 1 && isSamePrompt) return 'has another environment than the agents had';
+  const countWith = (...names: string[]): Promise<number> =>
+    db.score.count({
+      where: {
+        experimentId,
+        revision,
+        trial: { task },
+        attempt: { artifacts: { some: { name: { in: names } } } },
+      },
+    });
+  if ((await countWith(ARTIFACT.containerFiles)) > 0) return null;
+  if ((await countWith(ARTIFACT.container)) > 0)
+    return `has no trial whose container could be saved, and each trial's ${ARTIFACT.container} says why`;
+  return (await countWith(ARTIFACT.verdict)) > 0
+    ? 'ran under Trialfarm 0.1.0, which saved no containers'
+    : null;
+}
+
 async function regradeDetails(
   db: Db,
-  { spec }: ExperimentRecord,
+  experiment: ExperimentRecord,
   tasks: ResolvedTask[],
 ): Promise<AmendmentRecord['details']> {
+  const { spec } = experiment;
   const notes: string[] = [];
   for (const { name, hash, kind, sealedIn } of tasks) {
     const ran = spec.tasks.find((task) => task.name === name);
@@ -70,12 +98,12 @@ async function regradeDetails(
       );
     if (tasks.filter((task) => task.name === name).length > 1) throw InputError.of(name, 'is given twice');
     if (kind !== ran.kind) throw InputError.of(name, `is of the kind ${kind}, and ran as ${ran.kind}`);
-    if (capabilitiesOf(ran).gradedBy === 'verifier' && hash !== ran.hash)
-      throw InputError.of(
-        name,
-        `a ${capabilitiesOf(ran).title} task's verifier needs the live environment, so only a new run can grade by a new version`,
-      );
-    if (sealedIn === null && (await findTask(db, hash))?.prompt !== (await findTask(db, ran.hash))?.prompt)
+    const isSamePrompt = (await findTask(db, hash))?.prompt === (await findTask(db, ran.hash))?.prompt;
+    if (capabilitiesOf(ran).gradedBy === 'verifier' && hash !== ran.hash) {
+      const refusal = await explainUnverifiable(db, experiment, name, [hash, ran.hash], isSamePrompt);
+      if (refusal) throw InputError.of(name, `${refusal}. Only a new run can grade by this version`);
+    }
+    if (sealedIn === null && !isSamePrompt)
       notes.push(`The new version of "${name}" has another prompt, which the agents did not see.`);
   }
   return tasks.length > 0 ? { tasks: tasks.map((task) => frozenTaskSchema.parse(task)), notes } : {};

@@ -16,6 +16,9 @@ import type { ExperimentRecord } from './experiments.js';
 
 export const HIDDEN = 'Withheld from a read-only token, since it may quote hidden tests.';
 
+/** A saved container holds what the verifiers of earlier steps left. */
+const VERIFIERS_TRACES: string[] = [ARTIFACT.verdict, ARTIFACT.container, ARTIFACT.containerFiles];
+
 /** Those whose agent came upon hidden content, by the audit of any revision, also that of a trial which reuses them. */
 export async function findExposedAttempts(db: Db, ids: string[]): Promise<Set<string>> {
   const rows: { id: string }[] = await db.$queryRaw`
@@ -53,7 +56,7 @@ function withoutAgentsWords(attempt: AttemptResult): AttemptResult {
 
 /** Only the output of checks lies in folders. */
 function isOpen({ name }: ArtifactRef, checks: CheckResult[]): boolean {
-  if (!name.includes('/')) return name !== ARTIFACT.verdict && !name.startsWith('verifier');
+  if (!name.includes('/')) return !VERIFIERS_TRACES.includes(name) && !name.startsWith('verifier');
   return checks.some((check) => check.visible && name.replace(/\/[^/]*$/, '') === `checks/${check.name}`);
 }
 

@@ -1,4 +1,4 @@
-import type { AttemptEnd, Feedback, Round } from '#libs/core/protocol';
+import type { Feedback, Round } from '#libs/core/protocol';
 import type { Command, DiskBase, SandboxExit } from '#libs/sandbox';
 import type { AgentSpec } from '#libs/core/spec';
 import type { Stage } from '#libs/tasks/task';
@@ -7,6 +7,16 @@ export interface EnvironmentStage extends Pick<Stage, 'prompt' | 'before'> {
   hosts: string[];
   /** The task's own limit, which holds besides the arm's. */
   wallMs: number | null;
+}
+
+/** Grades the work where the agent left it. It needs no model. Its methods are called in this order. */
+export interface LiveVerifier {
+  /** Makes the work outlast the node's process, at once. */
+  hold(isGraded: boolean): Promise<void>;
+  /** Copies the work into the evidence. Gives why it could not be graded from there, or null if it could. */
+  save(): Promise<string | null>;
+  /** Writes the verdict, unless the node shuts down first. */
+  run(): Promise<void>;
 }
 
 /** Where one attempt's agent works. Nothing of the agent runs while any method but `run` does, except in a Harbor task's image. */
@@ -28,7 +38,6 @@ export interface TaskEnvironment {
   keep(round: Round): Promise<void>;
   /** Goes on to the stage after this round's. False if the task ends here. */
   advance(round: Round): Promise<boolean>;
-  /** What is left to do once the agent has ended. It needs no model. */
-  conclude?(end: AttemptEnd): Promise<void>;
+  verifier?: LiveVerifier;
   close?(): Promise<void>;
 }

@@ -37,6 +37,8 @@ export interface Evidence {
   json<Value>(name: string, schema: z.ZodType<Value>): Promise<Value | null>;
   text(name: string): Promise<string>;
   tree(name: string): Promise<Tree>;
+  /** Gives its file on this node. */
+  fetch(name: string): Promise<string | null>;
 }
 
 /** Its `task` is the version to grade by. */
@@ -47,15 +49,18 @@ export interface GradeJob extends TaskJob, Pick<GradingOrder, 'hasFeedback' | 'e
   grader: Grader;
 }
 
-export interface PrepareJob extends TaskJob, Pick<AttemptOrder, 'agent' | 'limits'> {
-  /** What the agent must see: for each path inside, the path on the node. */
-  readOnly: Record<string, string>;
+export interface SaveJob extends Pick<TaskJob, 'provider' | 'folder'> {
   /** Where the workspace is copied before and after the work, for the diff. */
   copies: Record<'before' | 'after', string>;
   /** The most that a copy may hold now. */
   maxCopyBytes: () => Promise<number>;
   /** The file that is stored as the artifact of this name. */
   artifactFile: (name: string) => string;
+}
+
+export interface PrepareJob extends TaskJob, SaveJob, Pick<AttemptOrder, 'agent' | 'limits'> {
+  /** What the agent must see: for each path inside, the path on the node. */
+  readOnly: Record<string, string>;
   shutdown: AbortSignal;
 }
 
@@ -80,6 +85,8 @@ export interface TaskFormat {
   check(job: TaskJob): Promise<TaskCheck>;
   /** Absent if the agent works in the node's own sandbox, on a copy of the task's repo/. */
   prepare?: (job: PrepareJob) => Promise<TaskEnvironment>;
+  /** Finishes a verifier's `save` after the node has died, and answers as that does. */
+  resumeSaving?(job: SaveJob): Promise<string | null>;
   /** Saves evidence besides the usual, once the agent has ended. */
   capture?(job: CaptureJob): Promise<void>;
   grade(job: GradeJob): Promise<Graded>;

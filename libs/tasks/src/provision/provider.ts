@@ -176,7 +176,7 @@ export class Provider {
         memoryBytes: 1024 ** 3,
         env: {},
       });
-      return container.copyOut(`${workdir}/.`, folder).finally(() => container.close());
+      return container.files.copyOut(`${workdir}/.`, folder).finally(() => container.close());
     });
   }
 }

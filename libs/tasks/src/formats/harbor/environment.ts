@@ -43,10 +43,12 @@ export class Environment {
       order,
       networkLog,
     );
-    await opened.furnish().catch(async (error: unknown) => {
-      await opened.place.close();
-      throw error;
-    });
+    await (order.changes ? opened.place.restoreChanges(order.changes) : opened.furnish()).catch(
+      async (error: unknown) => {
+        await opened.place.close();
+        throw error;
+      },
+    );
     return opened;
   }
 

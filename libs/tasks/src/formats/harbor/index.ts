@@ -1,5 +1,3 @@
-import { join } from 'node:path';
-import { ARTIFACT, verdictSchema } from '#libs/core/protocol';
 import type { TaskFormat } from '../format.js';
 import { readHarborTask } from './read.js';
 
@@ -9,15 +7,6 @@ export const harbor: TaskFormat = {
   reader: { file: 'task.toml', read: readHarborTask },
   check: async (job) => (await import('./known-answers.js')).checkHarborTask(job),
   prepare: async (job) => (await import('./prepare.js')).prepareHarborTrial(job),
-  async grade({ provider, given, inImage, folder, evidence }) {
-    const { buildGrading } = await import('#libs/tasks/grading');
-    const { gradeHarborVerdict } = await import('./known-answers.js');
-    const verdict = await evidence.json(ARTIFACT.verdict, verdictSchema);
-    // The verifier that ran was that of the given version, so its reference shows the scale.
-    const known = { provider, task: given, inImage, folder: join(folder, 'reference') };
-    const grading = verdict
-      ? await gradeHarborVerdict(verdict, known)
-      : buildGrading([], 'The verifier did not run.');
-    return { grading, outputs: {} };
-  },
+  resumeSaving: async (job) => (await import('./save.js')).resumeSaving(job),
+  grade: async (job) => (await import('./replay.js')).gradeHarborAttempt(job),
 };

@@ -62,8 +62,15 @@ function hasReference({ task }: TaskJob): boolean {
 }
 
 /** Whether a verifier that gave no result is the task's fault, and not that of the agent's work. With no reference, it may be. */
-export async function isTaskBroken(options: TaskJob): Promise<boolean> {
+async function isTaskBroken(options: TaskJob): Promise<boolean> {
   return !hasReference(options) || errorIn(await runWith('reference', options)) !== undefined;
+}
+
+export async function blameErrors(
+  verdict: Omit<Verdict, 'isTaskBroken'>,
+  options: TaskJob,
+): Promise<Verdict> {
+  return { ...verdict, isTaskBroken: errorIn(verdict) !== undefined && (await isTaskBroken(options)) };
 }
 
 /** The numbers that are the same in both. */

@@ -1,13 +1,12 @@
-import { writeFile } from 'node:fs/promises';
-import { jsonText } from '#libs/core/collections';
-import { ARTIFACT, type Verdict } from '#libs/core/protocol';
+import { ARTIFACT } from '#libs/core/protocol';
 import { DiskBase } from '#libs/sandbox';
 import { type AgentSpec, isPackaged } from '#libs/core/spec';
-import { removeFolder } from '#libs/host/system';
+import { writeJsonDurably } from '#libs/host/system';
 import { TaskUnavailableError } from '#libs/tasks/task';
 import type { TaskEnvironment } from '../environment.js';
 import type { PrepareJob } from '../format.js';
-import { isTaskBroken } from './known-answers.js';
+import { blameErrors } from './known-answers.js';
+import { copyWorkdir, noteHeld, saveHeld } from './save.js';
 import type { HarborSpec, HarborStep } from './spec.js';
 import { HarborTrial } from './trial.js';
 
@@ -36,19 +35,14 @@ export async function prepareHarborTrial(job: PrepareJob): Promise<TaskEnvironme
     environment: { place },
   } = trial;
   const stepAt = (index: number): HarborStep => spec.steps[index] as HarborStep;
-  let isCompared = place.workdir !== '/';
-  // The verifier needs no snapshot. So where a copy would not fit, there is neither a snapshot nor a diff.
-  const snapshot = async (target: string): Promise<unknown> => {
-    isCompared &&= (await place.measureSize(`${place.workdir}/.`)) <= (await job.maxCopyBytes());
-    return isCompared ? place.copyOut(`${place.workdir}/.`, target) : removeFolder(copies.before);
-  };
+  let isCompared = false;
   let diskBase: DiskBase | null = null;
   /** The step whose verifier has yet to run. */
   let open: HarborStep | null = stepAt(0);
   try {
     if (!(await trial.enter(open, isReference)))
       throw new TaskUnavailableError(trial.verdict.steps[0]?.error?.message);
-    await snapshot(copies.before);
+    isCompared = place.workdir !== '/' && (await copyWorkdir(job, place, place.workdir, copies.before));
     if (limits.diskBytes) diskBase = await DiskBase.of(place.store);
   } catch (error) {
     await trial.close();
@@ -80,17 +74,25 @@ export async function prepareHarborTrial(job: PrepareJob): Promise<TaskEnvironme
       open = goesOn ? stepAt(stage + 1) : null;
       return goesOn;
     },
-    async conclude({ ending }): Promise<void> {
-      await snapshot(copies.after);
-      if (ending === 'CANCELLED' || ending === 'INTERRUPTED') return;
-      if (open) await trial.verify(open);
-      await trial.close();
-      const hasError = trial.verdict.steps.some(({ error }) => error);
-      const verdict: Verdict = {
-        ...trial.verdict,
-        isTaskBroken: hasError && !shutdown.aborted && (await isTaskBroken(known)),
-      };
-      await writeFile(artifactFile(ARTIFACT.verdict), jsonText(verdict));
+    verifier: {
+      async hold(isGraded): Promise<void> {
+        const { address, workdir, imageId } = place;
+        const { steps } = trial.verdict;
+        const state = { imageId, memoryBytes: limits.memoryBytes, steps, isStepOpen: open !== null };
+        await place.setHeld(true);
+        await noteHeld(job, {
+          address,
+          workdir: isCompared ? workdir : null,
+          state: isGraded ? state : null,
+        });
+      },
+      save: () => saveHeld(job, place).finally(() => place.setHeld(false)),
+      async run(): Promise<void> {
+        if (open && !shutdown.aborted) await trial.verify(open);
+        await trial.close();
+        const verdict = shutdown.aborted ? null : await blameErrors(trial.verdict, known);
+        if (!shutdown.aborted) await writeJsonDurably(artifactFile(ARTIFACT.verdict), verdict);
+      },
     },
     close: () => trial.close(),
   };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { meanOf } from '#libs/core/collections';
-import type { Rewards, StepVerdict } from '#libs/core/protocol';
+import type { Rewards, StepVerdict, Verdict } from '#libs/core/protocol';
 import { parseJson } from '#libs/analysis/wire';
 import type { HarborSpec, HarborStep } from './spec.js';
 
@@ -56,4 +56,12 @@ export function overallRewards(strategy: HarborSpec['strategy'], steps: Reading[
     meanOf(results, (rewards) => (Object.hasOwn(rewards, key) ? (rewards[key] ?? 0) : 0));
   const keys = [...new Set(results.flatMap((rewards) => Object.keys(rewards)))];
   return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, mean(key)])) : null;
+}
+
+export function verdictOf(spec: HarborSpec, steps: StepVerdict[]): Omit<Verdict, 'isTaskBroken'> {
+  return {
+    steps,
+    skipped: spec.steps.slice(steps.length).map(({ name }) => name),
+    rewards: overallRewards(spec.strategy, steps),
+  };
 }

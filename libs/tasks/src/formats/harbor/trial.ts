@@ -7,7 +7,8 @@ import { withScratchFolder, makeStateFolder } from '#libs/host/system';
 import { type Task, TaskUnavailableError } from '#libs/tasks/task';
 import { overlay, subtree, type Tree } from '#libs/host/tree';
 import { Environment, ROOT } from './environment.js';
-import { allowsNextStep, failure, overallRewards, type Reading, readRewards } from './rewards.js';
+import type { PlaceOrder } from './places.js';
+import { allowsNextStep, failure, type Reading, readRewards, verdictOf } from './rewards.js';
 import type { HarborEnvironment, HarborSpec, HarborStep } from './spec.js';
 
 const VERIFIER_MEMORY_BYTES = 4 * 1024 ** 3;
@@ -28,12 +29,11 @@ export interface TrialOptions extends Pick<Layout, 'readOnly'> {
 
 /** Takes a Harbor task through its steps as Harbor does. The caller runs the agent between `enter` and `verify`. */
 export class HarborTrial {
-  private readonly steps: StepVerdict[] = [];
-
   private constructor(
     readonly spec: HarborSpec,
     readonly environment: Environment,
     private readonly options: TrialOptions,
+    private readonly steps: StepVerdict[] = [],
   ) {}
 
   static async open(options: TrialOptions): Promise<HarborTrial> {
@@ -53,13 +53,17 @@ export class HarborTrial {
     throw new TaskUnavailableError(unhealthy);
   }
 
+  /** As it was when its changes were saved, after these steps. A SandboxError says why it cannot be had. */
+  static async rebuild(options: TrialOptions, changes: string, steps: StepVerdict[]): Promise<HarborTrial> {
+    const spec = options.task.details as HarborSpec;
+    await makeStateFolder(options.folder);
+    const scratch = join(options.folder, 'agent');
+    const environment = await openEnvironment(options, spec.environment, scratch, { changes });
+    return new HarborTrial(spec, environment, options, [...steps]);
+  }
+
   get verdict(): Omit<Verdict, 'isTaskBroken'> {
-    const { strategy, steps } = this.spec;
-    return {
-      steps: this.steps,
-      skipped: steps.slice(this.steps.length).map(({ name }) => name),
-      rewards: overallRewards(strategy, this.steps),
-    };
+    return verdictOf(this.spec, this.steps);
   }
 
   get solutionEnv(): Record<string, string> {
@@ -183,13 +187,13 @@ function openEnvironment(
   options: TrialOptions,
   environment: HarborEnvironment,
   scratch: string,
-  { readOnly }: Pick<Layout, 'readOnly'>,
+  { readOnly, changes }: Pick<PlaceOrder, 'readOnly' | 'changes'>,
 ): Promise<Environment> {
   const { provider, inImage, task } = options;
   const paths = (task.details as HarborSpec).steps.flatMap(({ artifacts }) =>
     artifacts.map(({ source }) => source),
   );
   const memoryBytes = Math.max(options.memoryBytes, environment.memoryBytes, VERIFIER_MEMORY_BYTES);
-  const order = { environment, taskFiles: task.files, scratch, readOnly, memoryBytes, paths };
+  const order = { environment, taskFiles: task.files, scratch, readOnly, memoryBytes, paths, changes };
   return Environment.open(provider, inImage, order, options.logFile('network.jsonl'));
 }
