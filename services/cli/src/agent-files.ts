@@ -49,7 +49,9 @@ async function pack(path: string, unpacks: boolean, archive: string): Promise<Pa
   const isTarball = unpacks && TARBALL.test(path);
   const name = isTarball ? basename(path).replace(TARBALL, '') : basename(path);
   const real = await realpath(path);
-  await packTree(await treeOf(isTarball ? await unpacked(real, `${archive}.files`) : real, name), archive);
+  const tree = await treeOf(isTarball ? await unpacked(real, `${archive}.files`) : real, name);
+  // Its checksum is part of the arm's hash.
+  await packTree(tree, archive, { isStable: true });
   return { name, sha256: await sha256OfFile(archive), archive };
 }
 

@@ -1,15 +1,22 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { constants, createGunzip, createGzip, deflateRawSync } from 'node:zlib';
 import tar from 'tar-stream';
 import { messageOf } from '#libs/host/system';
 import { FILES_AT_ONCE, mapInBatches } from './batches.js';
-import type { Entry, Tree, TreeLimits } from './tree.js';
+import { countBytes, type Entry, type Tree, type TreeLimits } from './tree.js';
 import { BadTreeError, modeOf, TreeWriter } from './write.js';
 
 /** Each piece costs zlib a turn in another thread, which is more than a small file's compression. */
 const PIECE_BYTES = 256 * 1024;
+const UNPACKED_PIECE_BYTES = 64 * 1024;
+const LARGE_FILE_BYTES = 16 * 1024 ** 2;
+const SAMPLE_BYTES = 64 * 1024;
+/** Where in a large file the samples lie. */
+const SAMPLED_AT = [0.1, 0.5, 0.9];
+const MOSTLY = 0.9;
 
 async function addEntry(pack: tar.Pack, name: string, entry: Entry, content: Buffer | null): Promise<void> {
   const header = { name, mtime: new Date(0) };
@@ -47,14 +54,32 @@ async function* joinPieces(pieces: AsyncIterable<unknown>): AsyncIterable<Buffer
   yield Buffer.concat(held);
 }
 
-/** Writes a .tar.gz. Equal trees give equal bytes. */
-export async function packTree(tree: Tree, file: string): Promise<void> {
+/** gzip takes half a minute for a gigabyte of weights, media or archives, and saves nothing. */
+async function isWorthCompressing(tree: Tree): Promise<boolean> {
+  let denseBytes = 0;
+  for (const entry of tree.values()) {
+    if (entry.kind !== 'file' || entry.bytes < LARGE_FILE_BYTES) continue;
+    for (const share of SAMPLED_AT) {
+      const start = Math.floor(share * entry.bytes);
+      const sample = await buffer(createReadStream(entry.source, { start, end: start + SAMPLE_BYTES - 1 }));
+      if (deflateRawSync(sample).length > MOSTLY * SAMPLE_BYTES)
+        denseBytes += entry.bytes / SAMPLED_AT.length;
+    }
+  }
+  return denseBytes <= MOSTLY * countBytes(tree);
+}
+
+/** Writes a .tar.gz. With `isStable`, equal trees give equal bytes, also in every version of Trialfarm. */
+export async function packTree(
+  tree: Tree,
+  file: string,
+  { isStable = false }: { isStable?: boolean } = {},
+): Promise<void> {
+  const isCompressed = isStable || (await isWorthCompressing(tree));
+  const gzip = createGzip(isCompressed ? {} : { level: constants.Z_NO_COMPRESSION, chunkSize: PIECE_BYTES });
   const pack = tar.pack();
   const adding = addEntries(tree, pack).catch((error: unknown) => pack.destroy(error as Error));
-  await Promise.all([
-    adding,
-    pipeline(joinPieces(pack), createGzip(), createWriteStream(file, { mode: 0o600 })),
-  ]);
+  await Promise.all([adding, pipeline(joinPieces(pack), gzip, createWriteStream(file, { mode: 0o600 }))]);
 }
 
 async function writeEntries(entries: tar.Extract, root: string, limits: TreeLimits): Promise<void> {
@@ -82,7 +107,7 @@ export async function unpackTree(file: string, root: string, limits: TreeLimits)
   const entries = tar.extract();
   const [written, read] = await Promise.allSettled([
     writeEntries(entries, root, limits),
-    pipeline(createReadStream(file), createGunzip(), entries),
+    pipeline(createReadStream(file), createGunzip({ chunkSize: UNPACKED_PIECE_BYTES }), entries),
   ]);
   const failure = [written, read].find((result) => result.status === 'rejected');
   if (!failure) return;

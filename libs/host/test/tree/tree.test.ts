@@ -119,3 +119,16 @@ test('past the limit on files, a scan keeps the folders that come first, however
   });
   expect([tree.has('src/deep/fix'), folders]).toEqual([true, ['', 'src', 'src/deep', 'many']]);
 });
+
+test('a large file that would not shrink is packed as it is, unless the bytes must be stable', async () => {
+  const limits = { maxFiles: 10, maxBytes: 1024 ** 3 };
+  const folder = madeBy('head -c 17000000 /dev/urandom >dense; head -c 1000000 /dev/zero >zeros');
+  const { tree } = await scanTree(folder, limits);
+  const out = folderWith();
+  await packTree(tree, join(out, 'quick'));
+  await packTree(tree, join(out, 'stable'), { isStable: true });
+  expect(statSync(join(out, 'quick')).size).toBeGreaterThan(18e6);
+  expect(statSync(join(out, 'stable')).size).toBeLessThan(17.1e6);
+  await unpackTree(join(out, 'quick'), join(out, 'unpacked'), limits);
+  expect(hashTree((await scanTree(join(out, 'unpacked'), limits)).tree)).toBe(hashTree(tree));
+});

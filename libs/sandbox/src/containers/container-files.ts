@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { Readable, type Writable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { failureOf } from '../changes/folders.js';
@@ -100,7 +100,7 @@ export class ContainerFiles {
     let said = '';
     child.stderr.setEncoding('utf8').on('data', (text: string) => (said = (said + text).slice(-SAID_CHARS)));
     // A program that stops reading says why.
-    pipeline(input, child.stdin as Writable).catch(() => undefined);
+    pipeline(input, child.stdin).catch(() => undefined);
     await Promise.all([once(child, 'close'), read ? read(child.stdout) : child.stdout.resume()]).finally(() =>
       child.kill('SIGKILL'),
     );

@@ -7,6 +7,7 @@ import { BadRequestException, NotFoundException, PayloadTooLargeException } from
 import type { Request, Response } from 'express';
 import type { ArtifactStore } from '#libs/store/artifacts';
 import { errorCode, sha256OfFile, withTemporaryFolder } from '#libs/host/system';
+import { giveSignsOfLife } from './sign-of-life.js';
 
 /** Most artifacts are smaller, and a file for each would cost more than storing it. */
 const IN_MEMORY_BYTES = 256 * 1024;
@@ -23,6 +24,8 @@ export async function receiveFile(request: Request, file: string, maxBytes: numb
   if (bytes > maxBytes)
     throw new PayloadTooLargeException(`The upload is over the limit of ${maxBytes / 1024 ** 2} MiB`);
   await pipeline(request, createWriteStream(file));
+  // Unpacking, checking and storing a large upload can take minutes.
+  giveSignsOfLife(request.res as Response);
 }
 
 /** Stores a request's body under a key, if it has the checksum. */
