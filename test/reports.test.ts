@@ -189,7 +189,7 @@ test('`verify` finds a changed artifact, a missing one, and a number that does n
   farm.write({ 'kept.tar.gz': 'an earlier bundle' });
   expect(await farm.cli(['export', id, '--out', 'kept.tar.gz'])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('trialfarm verify'),
+    stderr: expect.stringContaining('does not match its checksum'),
   });
   expect(read('kept.tar.gz')).toBe('an earlier bundle');
   expect(await farm.succeed('report', id, '--out', '-')).toContain('Its artifacts could not be read');

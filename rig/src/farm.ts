@@ -42,7 +42,7 @@ export class LocalFarm {
   readonly folder: string;
   readonly home: string;
   readonly env: NodeJS.ProcessEnv;
-  private readonly program: string;
+  readonly program: string;
   /** The nodes that were started beside it. */
   readonly others: { destroy(): Promise<void> }[] = [];
 

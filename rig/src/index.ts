@@ -3,6 +3,7 @@
 export * from './browser.js';
 export * from './farm.js';
 export * from './files.js';
+export * from './first-release.js';
 export * from './node-process.js';
 export * from './podman.js';
 export * from './python.js';

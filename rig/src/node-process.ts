@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, existsSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { endLeftoverEngines } from '#libs/runner/attempts';
-import { CLI, type LocalFarm } from './farm.js';
+import type { LocalFarm } from './farm.js';
 import { until } from './until.js';
 
 interface NodeProcessOptions {
@@ -34,7 +34,7 @@ export class NodeProcess {
     this.folder = join(home, 'nodes', name);
     this.logFile = join(farm.folder, `${name}.log`);
     this.env = { ...farm.env, TRIALFARM_HOME: home, ...env };
-    this.argv = [...wrapper, process.execPath, CLI, ...args];
+    this.argv = [...wrapper, process.execPath, farm.program, ...args];
     farm.write({ [`${name}.yaml`]: JSON.stringify({ hardware: name, ...spec }) });
     farm.others.push(this);
   }

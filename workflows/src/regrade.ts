@@ -2,6 +2,7 @@ import { continueAsNew } from '@temporalio/workflow';
 import type { GradingJob } from '#libs/core/protocol';
 import { type ExperimentInput, gradeQueue } from '#libs/core/temporal';
 import { controlActivities, nodeActivities } from './activities.js';
+import { findDamage } from './grade.js';
 import { WakeSignal, historyIsLong } from './wake-signal.js';
 
 /** Makes a revision for each of an experiment's amendments, in order. It needs no model. */
@@ -24,7 +25,11 @@ export async function regrade(input: ExperimentInput): Promise<void> {
           ? await nodeActivities(gradeQueue(inImage), timeouts).gradeAttempt(attemptId, step.revision)
           : null,
       );
-    await Promise.all(step.jobs.map(judge));
+    const judgeOrFlag = async (job: GradingJob): Promise<void> => {
+      const damage = await findDamage(judge(job));
+      if (damage !== null) await control.scoreAsDamaged(job.attemptId, step.revision, damage);
+    };
+    await Promise.all(step.jobs.map(judgeOrFlag));
   }
   await continueAsNew<typeof regrade>(input);
 }

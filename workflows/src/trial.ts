@@ -1,8 +1,9 @@
 import { CancellationScope, sleep } from '@temporalio/workflow';
 import type { TrialStep } from '#libs/core/protocol';
-import { gradeQueue, laneId, type TrialInput } from '#libs/core/temporal';
-import { briefActivities, controlActivities, expectFailure, nodeActivities } from './activities.js';
+import { laneId, type TrialInput } from '#libs/core/temporal';
+import { briefActivities, controlActivities, expectFailure } from './activities.js';
 import { deliver, runToEnd } from './attempt.js';
+import { grade } from './grade.js';
 import { WakeSignal, wake } from './wake-signal.js';
 
 type WorkStep = Exclude<TrialStep, { kind: 'done' }>;
@@ -17,7 +18,13 @@ async function run(step: TrialStep & { kind: 'run' }, { trial: ref, timeouts }: 
       ? briefActivities(timeouts).recordAttemptEnd(attemptId, end)
       : control.withdrawAttempt(attemptId, null));
   } catch (error) {
-    const { type, message } = expectFailure(error, 'AgentUnavailable', 'TaskUnavailable', 'SettingRefused');
+    const { type, message } = expectFailure(
+      error,
+      'AgentUnavailable',
+      'TaskUnavailable',
+      'SettingRefused',
+      'StoredFileDamaged',
+    );
     if (type === 'SettingRefused') await control.benchModel(ref, node, message);
     await control.withdrawAttempt(attemptId, type === 'SettingRefused' ? null : message);
   }
@@ -34,10 +41,7 @@ async function perform(step: WorkStep, input: TrialInput): Promise<void> {
     case 'judge-review':
       return controlActivities(timeouts).judgeReview(step.attemptId);
     case 'grade':
-      return controlActivities(timeouts).auditAndScore(
-        step.attemptId,
-        await nodeActivities(gradeQueue(step.inImage), timeouts).gradeAttempt(step.attemptId, 1),
-      );
+      return grade(step, timeouts);
   }
 }
 

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import {
   type ArtifactStore,
+  expectDamage,
   isKeptInParts,
   saveTranscript,
   splitTranscript,
@@ -60,11 +61,12 @@ export class AttemptAnalyser {
     private readonly store: ArtifactStore,
   ) {}
 
-  /** For an attempt that has just been delivered. Null if grading will follow. */
+  /** For an attempt that has just been delivered. Null if grading will follow, or if its record is damaged. */
   async ifUngraded(attemptId: string, evidence: ArtifactRef[]): Promise<Analysis | null> {
     const attempt = { ...(await this.ended(attemptId)), evidence };
     if (!attempt.superseded && !UNGRADED.includes(attempt.end.ending)) return null;
-    const wire = await this.wireOf(attempt);
+    const wire = await this.wireOf(attempt).catch(expectDamage);
+    if (wire instanceof Error) return null;
     return this.analysisOf(attempt, wire, auditWire(wire, attempt.spec.findings));
   }
 
@@ -101,14 +103,14 @@ export class AttemptAnalyser {
   }
 
   private async readJson({ evidence }: Ended, name: string): Promise<unknown> {
-    return JSON.parse((await text(await this.store.open(evidence, name))) || 'null');
+    return JSON.parse((await text(this.store.open(evidence, name))) || 'null');
   }
 
   private async wireOf(attempt: Ended): Promise<Wire> {
-    const transcript = await readTranscript(await this.store.open(attempt.evidence, ARTIFACT.wire));
+    const transcript = await readTranscript(this.store.open(attempt.evidence, ARTIFACT.wire));
     // The API makes them itself if they are missing, so a failure here must not hold up a score.
     await this.keepReadable(attempt, transcript.turns).catch(() => undefined);
-    const settings = parseObject(await text(await this.store.open(attempt.evidence, ARTIFACT.settings)));
+    const settings = parseObject(await text(this.store.open(attempt.evidence, ARTIFACT.settings)));
     const { task } = attempt.order;
     return {
       ...transcript,
@@ -119,7 +121,7 @@ export class AttemptAnalyser {
         textOf(settings?.workdir) ||
         (capabilitiesOf(task).needsMounts || task.inImage ? null : DEFAULT_WORKDIR),
       overlap: overlapRecordSchema.nullable().parse(await this.readJson(attempt, ARTIFACT.overlap)),
-      engineLog: await text(await this.store.open(attempt.evidence, ARTIFACT.engineLog)),
+      engineLog: await text(this.store.open(attempt.evidence, ARTIFACT.engineLog)),
     };
   }
 

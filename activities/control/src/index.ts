@@ -1,6 +1,7 @@
-import type { ArtifactStore } from '#libs/store/artifacts';
+import { type ArtifactStore, DamagedObjectError, expectDamage } from '#libs/store/artifacts';
 import {
   excludeModel,
+  FIRST_REVISION,
   type Ledger,
   nextExperimentStep,
   nextLaneStep,
@@ -10,6 +11,7 @@ import {
   passOnWithdrawals,
   recordAgentProbe,
   recordAttemptEnd,
+  recordDamage,
   recordDelivery,
   recordEngineProbe,
   recordFits,
@@ -44,9 +46,12 @@ import type {
   ModelRef,
   TrialStep,
 } from '#libs/core/protocol';
-import { type FromNode, reveal, supervised } from '#activities/shared';
+import { emptyOpinion } from '#libs/analysis/review';
+import { type FailureKind, type FromNode, reveal, supervised } from '#activities/shared';
 import { AttemptAnalyser } from './attempt-analyser.js';
 import { withTestResults } from './test-results.js';
+
+const NOTHING_GRADED = { checks: [], rewards: null, rounds: [], ignoredFiles: [], protectedEdits: [] };
 
 /** Each is safe to repeat: Temporal may run it again after it has committed. */
 export interface ControlActivities {
@@ -73,11 +78,19 @@ export interface ControlActivities {
   auditAndScore(attemptId: string, graded: FromNode<GradedAttempt>): Promise<void>;
   /** Scores it in a later revision. Without a new grade, the last one stands. */
   auditAndRescore(attemptId: string, revision: number, graded: FromNode<GradedAttempt> | null): Promise<void>;
+  /** The attempt's trial is ERRORED in this revision, since a file that its score needs is damaged. */
+  scoreAsDamaged(attemptId: string, revision: number, cause: string): Promise<void>;
+}
+
+function kindOf(error: unknown): FailureKind {
+  return error instanceof DamagedObjectError
+    ? { type: 'StoredFileDamaged', retry: false }
+    : { type: 'LedgerError', retry: true };
 }
 
 export function createControlActivities(ledger: Ledger, store: ArtifactStore): ControlActivities {
   const analyser = new AttemptAnalyser(ledger, store);
-  return supervised<ControlActivities>(() => ({ type: 'LedgerError', retry: true }), {
+  return supervised<ControlActivities>(kindOf, {
     nextExperimentStep: (experimentId) => nextExperimentStep(ledger, experimentId),
     nextLaneStep: (node) => nextLaneStep(ledger, node),
     nextTrialStep: (trialId) => nextTrialStep(ledger, trialId),
@@ -88,9 +101,15 @@ export function createControlActivities(ledger: Ledger, store: ArtifactStore): C
     },
     nextReviewStep: (experimentId) => nextReviewStep(ledger, experimentId),
     recordPacket: (packetId, content) => recordPacket(ledger, packetId, reveal(store.vault, content)),
-    judgeReview: async (attemptId) => recordReview(ledger, attemptId, await analyser.review(attemptId)),
+    async judgeReview(attemptId) {
+      const opinion = analyser.review(attemptId).catch((error) => emptyOpinion(expectDamage(error).message));
+      await recordReview(ledger, attemptId, await opinion);
+    },
     recordAgentProbe: (job, probed) => recordAgentProbe(ledger, job, probed),
-    recordTaskCheck: (job, check) => recordTaskCheck(ledger, job, reveal(store.vault, check)),
+    async recordTaskCheck(job, check) {
+      // One in the clear is the laxer check of an earlier version, so the next round makes it again.
+      if ('concealed' in check) await recordTaskCheck(ledger, job, reveal(store.vault, check));
+    },
     recordServingCheck: (job, serving) => recordServingCheck(ledger, job, serving),
     recordFits: (job, node, fits) => recordFits(ledger, job, node, fits),
     recordEngineProbe: (model, node, probe) => recordEngineProbe(ledger, model, node, probe),
@@ -119,6 +138,12 @@ export function createControlActivities(ledger: Ledger, store: ArtifactStore): C
         graded && (await withTestResults(store, graded)),
         analysis,
       );
+    },
+    scoreAsDamaged(attemptId, revision, damage) {
+      const cause = `${damage} The attempt cannot be scored without it.`;
+      if (revision === FIRST_REVISION) return recordDamage(ledger, attemptId, cause);
+      const grading = { ...NOTHING_GRADED, grade: 'ERROR' as const, cause };
+      return recordRejudgement(ledger, { attemptId, revision }, { grading, artifacts: [] }, null);
     },
   });
 }

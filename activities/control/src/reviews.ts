@@ -13,8 +13,8 @@ export async function judgeReview(
   { turns, findings }: { turns: Turn[]; findings: Finding[] },
 ): Promise<Opinion> {
   const hasAnswer = evidence.some(({ name }) => name === REVIEW_ARTIFACT.answer);
-  const answer = hasAnswer ? await text(await store.open(evidence, REVIEW_ARTIFACT.answer)) : null;
-  const key = packetKeySchema.parse(await json(await store.open(packetArtifacts, REVIEW_ARTIFACT.key)));
+  const answer = hasAnswer ? await text(store.open(evidence, REVIEW_ARTIFACT.answer)) : null;
+  const key = packetKeySchema.parse(await json(store.open(packetArtifacts, REVIEW_ARTIFACT.key)));
   const invalid = findings.find(({ severity }) => severity === 'INVALID');
   const given = invalid
     ? emptyOpinion(`${invalid.code}: ${invalid.message}`)

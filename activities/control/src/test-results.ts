@@ -4,7 +4,7 @@ import { ARTIFACT, type GradedAttempt, joinTestResults, testResultsSchema } from
 
 /** The grading with its results for each test, which the node sent as an artifact. */
 export async function withTestResults(store: ArtifactStore, graded: GradedAttempt): Promise<GradedAttempt> {
-  const json = await text(await store.open(graded.artifacts, ARTIFACT.tests));
+  const json = await text(store.open(graded.artifacts, ARTIFACT.tests));
   return {
     ...graded,
     grading: joinTestResults(graded.grading, testResultsSchema.parse(JSON.parse(json || '[]'))),

@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/common';
 import { AgentUnavailableError } from '#libs/agents';
-import { ApiError, type NodeClient } from '#libs/client/http';
+import { ApiError, isDamage, type NodeClient } from '#libs/client/http';
 import { conceal, type Concealed, type FailureKind, supervised } from '#activities/shared';
 import { findPodFailure, RefusedSettingError } from '#libs/engines/drivers';
 import type {
@@ -53,6 +53,7 @@ function kindOf(error: unknown): FailureKind {
   if (error instanceof RefusedSettingError) return { type: 'SettingRefused', retry: false };
   if (error instanceof AgentUnavailableError) return { type: 'AgentUnavailable', retry: false };
   if (error instanceof TaskUnavailableError) return { type: 'TaskUnavailable', retry: false };
+  if (isDamage(error)) return { type: 'StoredFileDamaged', retry: false };
   return { type: 'NodeError', retry: true };
 }
 

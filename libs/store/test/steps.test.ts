@@ -39,6 +39,18 @@ test('each step is safe to repeat, and the first report stands', async () => {
   expect(await ledger.experimentEvent.count({ where: { kind: 'COMPLETED' } })).toBe(1);
 });
 
+test('an end from the history of version 0.1.0 is recorded, and the spool keeps its attempt until the score', async () => {
+  const ledger = await farmWith('n');
+  await submit(ledger, ['t']);
+  const [{ trialId }] = (await fillLane(ledger, 'n')).trials;
+  const attemptId = await beginAttempt(ledger, trialId);
+  await endAttempt(ledger, attemptId, 'EXITED', { engineMs: undefined, queuedMs: undefined });
+  const reportSpool = () => report(ledger, 'n', { spooled: [{ attemptId, begun: true }] });
+  expect(await reportSpool()).toMatchObject({ delivered: [], keptCount: 1 });
+  await score(ledger, attemptId, 'PASS');
+  expect(await reportSpool()).toMatchObject({ delivered: [attemptId], keptCount: 0 });
+});
+
 test('a task goes only to a node that has what it needs', async () => {
   const ledger = await farmWith('n');
   const id = await submit(ledger, [resolvedTask('image', { hasImage: true }), 'plain']);

@@ -2,8 +2,10 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import type { GqlContextType } from '@nestjs/graphql';
 import type { Response } from 'express';
 import { GraphQLError } from 'graphql';
+import { DAMAGED_STATUS } from '#libs/core/protocol';
 import { InputError } from '#libs/core/spec';
 import { type Logger, messageOf } from '#libs/host/system';
+import { DamagedObjectError } from '#libs/store/artifacts';
 import { refuse } from './refusal.js';
 
 const CODES: Record<number, string> = {
@@ -11,11 +13,13 @@ const CODES: Record<number, string> = {
   403: 'FORBIDDEN',
   404: 'NOT_FOUND',
   409: 'CONFLICT',
+  [DAMAGED_STATUS]: 'DAMAGED',
   413: 'TOO_LARGE',
 };
 
 function statusOf(error: unknown): number {
   if (error instanceof InputError) return 400;
+  if (error instanceof DamagedObjectError) return DAMAGED_STATUS;
   return error instanceof HttpException ? error.getStatus() : 500;
 }
 

@@ -3,7 +3,13 @@ import { stat } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { FARM_SERVER_NAME, type JoinFile, PROTOCOL_HEADER, PROTOCOL_VERSION } from '#libs/core/protocol';
+import {
+  DAMAGED_STATUS,
+  FARM_SERVER_NAME,
+  type JoinFile,
+  PROTOCOL_HEADER,
+  PROTOCOL_VERSION,
+} from '#libs/core/protocol';
 import { InputError, type Problem } from '#libs/core/spec';
 import { errorCode, explainUnreachable, messageOf, openRequest, pause } from '#libs/host/system';
 
@@ -36,6 +42,11 @@ export class ApiError extends Error {
   get passing(): boolean {
     return this.status === null || this.status === TOO_OFTEN || this.status >= 500;
   }
+}
+
+/** The farm's store has lost or damaged the file that was asked for. */
+export function isDamage(error: unknown): error is ApiError {
+  return error instanceof ApiError && error.status === DAMAGED_STATUS;
 }
 
 export interface Call {

@@ -144,18 +144,26 @@ export class NodeClient {
 
   /** Stores finished files, given by artifact name. */
   async upload(files: Record<string, string>, sealed: boolean): Promise<ArtifactRef[]> {
-    const artifacts: ArtifactRef[] = [];
+    const described: [ArtifactRef, string][] = [];
+    for (const [name, file] of Object.entries(files))
+      described.push([
+        { name, sha256: await sha256OfFile(file), sealed, bytes: (await stat(file)).size },
+        file,
+      ]);
+    await this.store(described);
+    return described.map(([artifact]) => artifact);
+  }
+
+  /** Stores artifacts whose checksums are known, each from its file. */
+  async store(files: [ArtifactRef, string][]): Promise<void> {
     const sent = new Set<string>();
-    for (const [name, file] of Object.entries(files)) {
-      const sha256 = await sha256OfFile(file);
+    for (const [{ name, sha256, sealed }, file] of files) {
       const path = `/node/artifacts/${sha256}?sealed=${sealed}&name=${encodeURIComponent(name)}`;
       // Its ending decides how it is stored.
       const content = sha256 + extname(name);
       if (!sent.has(content)) await callForJson(this.farm, { method: 'PUT', path, file });
       sent.add(content);
-      artifacts.push({ name, sha256, sealed, bytes: (await stat(file)).size });
     }
-    return artifacts;
   }
 
   private get<T>(path: string): Promise<T> {

@@ -4,8 +4,12 @@ import type { Weights } from '#libs/core/spec';
 import { callApi, callForJson, errorOf, type FarmAddress, type Refusal } from './connection.js';
 
 /** Unlike `fetch`, it waits out a rate limit, and fails like the other calls. */
-async function sendOperation<Data>(farm: FarmAddress, operation: Operation): Promise<Data> {
-  const call = { method: 'POST', path: '/graphql', json: operation } as const;
+async function sendOperation<Data>(
+  farm: FarmAddress,
+  operation: Operation,
+  signal?: AbortSignal,
+): Promise<Data> {
+  const call = { method: 'POST', path: '/graphql', json: operation, signal } as const;
   const { data, errors: [error] = [] } = await callForJson<{ data: Data; errors?: Refusal[] }>(farm, call);
   if (!error) return data;
   throw errorOf(error, error.extensions?.code === 'INTERNAL_SERVER_ERROR' ? 500 : 400);
@@ -15,8 +19,12 @@ async function sendOperation<Data>(farm: FarmAddress, operation: Operation): Pro
 export class UserClient {
   readonly graphql: Client;
 
-  constructor(readonly farm: FarmAddress) {
-    this.graphql = createClient({ ...farm, send: (operation) => sendOperation(farm, operation) });
+  /** The signal ends its GraphQL calls. */
+  constructor(
+    readonly farm: FarmAddress,
+    signal?: AbortSignal,
+  ) {
+    this.graphql = createClient({ ...farm, send: (operation) => sendOperation(farm, operation, signal) });
   }
 
   checkHealth(signal: AbortSignal): Promise<void> {

@@ -23,6 +23,9 @@ export const PROTOCOL_HEADER = 'trialfarm-protocol';
 /** The HTTP statuses with which the farm turns a node away for good. */
 export const REFUSALS = { unknownToken: 401, nameInUse: 409, otherProtocol: 426 } as const;
 
+/** The API's answer for a stored file that is missing or damaged. */
+export const DAMAGED_STATUS = 410;
+
 export const PRESENCE_INTERVAL_MS = 2000;
 export const ONLINE_WITHIN_MS = 10_000;
 
@@ -108,6 +111,8 @@ export type Presence = z.output<typeof presenceSchema>;
 export interface PresenceReply {
   /** Spooled attempts that the ledger no longer needs. */
   delivered: string[];
+  /** How many more are delivered, and are kept until their score, in case the store damages them. */
+  keptCount: number;
   drained: boolean;
   /** Someone follows the output of one of its attempts. */
   watched: boolean;

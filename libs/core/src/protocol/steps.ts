@@ -44,7 +44,8 @@ export interface LaneStep {
 export type TrialStep =
   | { kind: 'run'; attemptId: string; node: string; number: number; afterFault: boolean }
   | { kind: 'upload'; attemptId: string; node: string }
-  | ({ kind: 'grade' } & GradingJob)
+  /** The history of an earlier version lacks `node`. */
+  | ({ kind: 'grade'; node?: string } & GradingJob)
   | { kind: 'judge-review'; attemptId: string }
   /** `wakeExperiment`: the experiment has something to settle now. */
   | { kind: 'done'; outcome: string; wakeExperiment: boolean };

@@ -60,6 +60,7 @@ export type FailureType =
   | 'AgentUnavailable'
   | 'TaskUnavailable'
   | 'EvidenceLost'
+  | 'StoredFileDamaged'
   | 'NodeError'
   | 'LedgerError';
 

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { createWriteStream, type WriteStream } from 'node:fs';
+import type { WriteStream } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { finished } from 'node:stream/promises';
@@ -14,6 +14,7 @@ import {
   type Reply,
   withoutQuery,
 } from '#libs/analysis/wire';
+import { createLogStream } from '#libs/host/system';
 import { type Declared, samplerRefusal, withDeclaredSettings } from './declared.js';
 import { keepAlive } from './keep-alive.js';
 import { buildListing } from './listings.js';
@@ -116,7 +117,7 @@ export class Gateway {
     Object.assign(this.counts, { requests, turns });
     this.loops = new LoopWatch(options.maxRepeats);
     // A failed write is thrown by close().
-    this.record = createWriteStream(options.recordFile, { flags: 'a' }).on('error', () => undefined);
+    this.record = createLogStream(options.recordFile, 'a').on('error', () => undefined);
     this.server.on('request', (request, response) => {
       options.onRequest?.();
       const served = this.serve(request, response)

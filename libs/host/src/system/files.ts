@@ -14,8 +14,13 @@ export async function syncToDisk(path: string): Promise<void> {
 /** After a power cut the file is whole, old or new. */
 export async function writeDurably(path: string, text: string): Promise<void> {
   const draft = `${path}.${randomUUID()}.tmp`;
-  await writeFile(draft, text, { mode: 0o600, flush: true });
-  await rename(draft, path);
+  try {
+    await writeFile(draft, text, { mode: 0o600, flush: true });
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
   await syncToDisk(dirname(path));
 }
 

@@ -2,6 +2,7 @@ export * from './addresses.js';
 export * from './async.js';
 export * from './certificate.js';
 export * from './checksums.js';
+export * from './disk.js';
 export * from './errors.js';
 export * from './exec.js';
 export * from './files.js';

@@ -1,5 +1,5 @@
 import fs, { createWriteStream, type WriteStream } from 'node:fs';
-import { errorCode } from './errors.js';
+import { isOutOfSpace } from './disk.js';
 
 /** A sandbox that fills the disk is stopped, and its files removed, well within this time. */
 const FULL_DISK_MS = 20_000;
@@ -12,7 +12,7 @@ function whenThereIsRoom(call: (...args: never[]) => void): (...args: unknown[])
     const done = args.pop() as Callback;
     const deadline = performance.now() + FULL_DISK_MS;
     const onResult: Callback = (error, ...results) => {
-      if (errorCode(error) === 'ENOSPC' && performance.now() < deadline) setTimeout(start, RETRY_MS);
+      if (isOutOfSpace(error) && performance.now() < deadline) setTimeout(start, RETRY_MS);
       else done(error, ...results);
     };
     const start = (): void => void Reflect.apply(call, fs, [...args, onResult]);

@@ -64,6 +64,8 @@ export function decideEnding({ stoppedBy, exchanges, engineFailure, machine, lim
     };
   // After a wake, connections have broken and limits have passed, through no fault of the model or the engine.
   if (machine?.kind === 'suspended') return verdict('INTERRUPTED', machine.cause);
+  // Any write of the agent or the engine may have failed.
+  if (machine?.kind === 'disk-full' && stoppedBy !== 'disk') return verdict('INTERRUPTED', machine.cause);
   if (machine?.kind === 'gpu-lost') return verdict('ENGINE_FAULT', machine.cause);
   if (engineFailure) return verdict('ENGINE_FAULT', `During the attempt ${engineFailure}.`);
   const failed = findFinalFault(

@@ -1,5 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDamage } from '#libs/client/http';
 import { checkTask, findFormat, isKnownSound } from '#libs/tasks/formats';
 import { buildGrading, fitGraded, withholdCheck, withholdGraded } from '#libs/tasks/grading';
 import { jsonText } from '#libs/core/collections';
@@ -71,5 +72,8 @@ export async function checkStoredTask(
       };
     }),
   );
-  return withholdingErrors(ref, work);
+  return withholdingErrors(ref, work).catch((error: unknown) => {
+    if (!isDamage(error)) throw error;
+    return { steps: [{ claim: 'the farm has its files', problem: error.message }] };
+  });
 }

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type Installed, installAgent } from '#libs/agents';
+import { AgentUnavailableError, type Installed, installAgent } from '#libs/agents';
+import { isDamage } from '#libs/client/http';
 import type { AttemptOrder } from '#libs/core/protocol';
 import type { AgentSpec } from '#libs/core/spec';
 import { findFormat } from '#libs/tasks/formats';
@@ -21,7 +22,10 @@ export function installOnNode(
   return installAgent(agent, {
     cache,
     progress,
-    download: (sha256, file) => api.downloadUpload(sha256, file),
+    download: (sha256, file) =>
+      api.downloadUpload(sha256, file).catch((error: unknown) => {
+        throw isDamage(error) ? new AgentUnavailableError(error.message) : error;
+      }),
   });
 }
 

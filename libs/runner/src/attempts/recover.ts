@@ -4,7 +4,7 @@ import { ARTIFACT, type AttemptEnd, UNMEASURED } from '#libs/core/protocol';
 import { bootId } from '#libs/host/system';
 import { findFormat } from '#libs/tasks/formats';
 import { interruptIfBaseLost, readBoxNotes } from './box-notes.js';
-import { verdict } from './ending.js';
+import { endWithoutAgent, verdict } from './ending.js';
 import type { NodeParts } from './node-context.js';
 import type { SpoolEntry, SpoolState } from './spool.js';
 import { buildSaveJob, closeEvidence, interruptIfUngradable } from './verify.js';
@@ -21,8 +21,12 @@ async function resumeEnded(context: Context, entry: SpoolEntry, end: AttemptEnd)
 export async function recoverEnd(
   context: Context,
   entry: SpoolEntry,
-  state: SpoolState,
+  state: SpoolState | { stage: 'damaged' },
 ): Promise<AttemptEnd> {
+  if (state.stage === 'damaged') {
+    const damage = new Error("The attempt's record in the node's spool is damaged.");
+    return endWithoutAgent('INTERRUPTED', damage, new Date().toISOString(), 'unknown');
+  }
   if (state.stage === 'captured') return state.end;
   if (state.stage === 'verifying')
     return closeEvidence(entry, interruptIfUngradable(entry, state.end, state.unsaved));

@@ -91,7 +91,7 @@ async function reviewEngines(
 
 /** Null on a node without `overlap`. */
 async function saveOverlapRecord(
-  { seat, engine, entry }: AgentRun,
+  { seat, engine, entry, shutdown }: AgentRun,
   wallMs: number,
 ): Promise<OverlapRecord | null> {
   if (!seat) return null;
@@ -100,7 +100,7 @@ async function saveOverlapRecord(
     hasCache: engine.spec.kind !== 'scripted',
     slots: engine.route.upstream.ownSlots?.count ?? null,
   });
-  await writeFile(entry.artifact(ARTIFACT.overlap), jsonText(record));
+  await entry.untilSaved(() => writeFile(entry.artifact(ARTIFACT.overlap), jsonText(record)), shutdown);
   return record;
 }
 

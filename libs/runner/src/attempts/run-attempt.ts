@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { reasoningRefusal } from '#libs/engines/gateway';
 import type { AttemptEnd, AttemptOrder, AttemptOutcome } from '#libs/core/protocol';
 import { SandboxError } from '#libs/sandbox';
-import { bootId, pause, removeFolder } from '#libs/host/system';
+import { bootId, isOutOfSpace, pause, removeFolder } from '#libs/host/system';
 import { TaskUnavailableError } from '#libs/tasks/task';
 import { interruptIfBaseLost } from './box-notes.js';
 import { captureEvidence } from './capture.js';
@@ -14,7 +15,7 @@ import { prepareAttempt } from './prepare.js';
 import { recoverEnd } from './recover.js';
 import { runAgent } from './run-agent.js';
 import { SpoolEntry, spoolEntryOf } from './spool.js';
-import { isGraded, verifyLive } from './verify.js';
+import { closeEvidence, isGraded, verifyLive } from './verify.js';
 import { withholdCause, withholdingErrors } from './withhold.js';
 
 /** Before every attempt that waits. */
@@ -30,9 +31,20 @@ export async function runWithoutModel<T>(
   return node.gradeAlongside ? job() : ((await slots.run({ rank: FIRST_IN_LINE }, job)) as T);
 }
 
-async function capture({ sandbox }: NodeParts<'sandbox'>, entry: SpoolEntry, end: AttemptEnd): Promise<void> {
-  await withholdingErrors({ sealed: entry.isSealed() }, captureEvidence(sandbox, entry));
-  await entry.write({ stage: 'captured', end });
+/** It fails while the disk is full, and is then asked for again. */
+async function capture(
+  { sandbox, guard }: NodeParts<'sandbox' | 'guard'>,
+  entry: SpoolEntry,
+  end: AttemptEnd,
+): Promise<void> {
+  const isUngraded = end.ending === 'INTERRUPTED';
+  // Its own files may be what fills the disk.
+  if (isUngraded && (await guard.disk.look())) await removeFolder(entry.box);
+  if (!isUngraded || existsSync(entry.box))
+    await guard.disk.withRoom(() =>
+      withholdingErrors({ sealed: entry.isSealed() }, captureEvidence(sandbox, entry)),
+    );
+  await closeEvidence(entry, end);
 }
 
 async function requireReasoning({ variant }: AttemptOrder, { spec, running }: ReadyEngine): Promise<void> {
@@ -66,6 +78,8 @@ async function runInSlot(
       engines.markFaulted();
       return error;
     });
+  // A full disk fails a load too, and holds the node.
+  await guard.disk.look();
   if (!(ready instanceof Error)) await requireReasoning(order, ready[0]);
   if (stop.signal.aborted || context.isHeld() || !(await api.admit(attemptId))) return null;
   const startedAt = new Date().toISOString();
@@ -96,9 +110,12 @@ async function runInSlot(
     stop,
     shutdown,
   })
-    .catch((error: unknown) => {
-      if (!(error instanceof SandboxError)) throw error;
-      return { end: endWithoutAgent('INTERRUPTED', error, startedAt, engineKind), overlapRecord: null };
+    .catch(async (error: unknown) => {
+      const full = await guard.disk.look();
+      const isOfDisk = full !== null || isOutOfSpace(error);
+      if (!isOfDisk && !(error instanceof SandboxError)) throw error;
+      const failure = isOfDisk ? new Error(full?.cause ?? "the node's disk was full") : (error as Error);
+      return { end: endWithoutAgent('INTERRUPTED', failure, startedAt, engineKind), overlapRecord: null };
     })
     .finally(() => running.delete(own));
   log.info({ trial: trialId, attempt: attemptId, ending: end.ending }, 'Attempt ended');
@@ -114,16 +131,18 @@ async function runFresh(
   attemptId: string,
   stop: AbortController,
 ): Promise<AttemptOutcome> {
-  const { node, api, slots, engines, overlap } = context;
+  const { node, api, guard, slots, engines, overlap, shutdown } = context;
   const entry = spoolEntryOf(context, attemptId);
   const order = await api.order(attemptId);
   // Temporal can lose its last commits and ask again, after the spool has let the attempt go.
   if (!order.wanted) return null;
   const askedMs = performance.now();
   let prepareMs = 0;
-  const ready = withholdingErrors(order.task, prepareAttempt(context, order, entry)).finally(
-    () => (prepareMs = Math.round(performance.now() - askedMs)),
-  );
+  const prepare = (): Promise<AttemptEnvironment> =>
+    withholdingErrors(order.task, prepareAttempt(context, order, entry));
+  const ready = guard.disk
+    .withRoom(prepare, (spoiled) => spoiled.close?.())
+    .finally(() => (prepareMs = Math.round(performance.now() - askedMs)));
   const isWarm = (): boolean => engines.isWarm(order.model, order.agent);
   const ticket = {
     rank: order.rank,
@@ -135,7 +154,7 @@ async function runFresh(
     const verifier = outcome.wallMs === null ? undefined : environment.verifier;
     await verifier?.hold(isGraded(outcome));
     const end = withholdCause(order, await interruptIfBaseLost(context.sandbox, entry, outcome));
-    await entry.write({ stage: 'ended', end, bootId: bootId() });
+    await entry.untilSaved(() => entry.write({ stage: 'ended', end, bootId: bootId() }), shutdown);
     if (verifier) return withholdingErrors(order.task, verifyLive(context, entry, verifier, end));
     // Otherwise it would wait, unsynced, for the whole of the next attempt.
     if (!node.gradeAlongside) await capture(context, entry, end);

@@ -25,6 +25,7 @@ import type {
 import { Provider, RepositoryLayers } from '#libs/tasks/provision';
 import type { Containers } from '#libs/sandbox';
 import type { Room } from '#libs/engines/memory';
+import { FullDiskError } from '#libs/runner/guard';
 import { findRoom } from '#libs/runner/machine';
 import { type ArmModel, hashOf } from '#libs/core/spec';
 import { listFolder, messageOf, singleFlight } from '#libs/host/system';
@@ -49,6 +50,7 @@ import { runShared, Slots } from './slots.js';
 import { spoolEntryOf } from './spool.js';
 import { EngineWork } from './stopwatch.js';
 import { TaskCache } from './task-cache.js';
+import { uploadEvidence } from './upload.js';
 
 export type RunnerOptions = Pick<
   NodeContext,
@@ -89,6 +91,8 @@ export class Runner {
   private problem: { message: string; untilMs: number } | null = null;
   private checking: string | null = null;
   private drained = false;
+  /** Spooled attempts that the farm has. */
+  private keptCount = 0;
   private lastBusyMs = performance.now();
 
   constructor(options: RunnerOptions) {
@@ -148,7 +152,7 @@ export class Runner {
       devices: engines.listDevices(),
       running: running.size,
       overlapNow: overlap?.limit ?? 1,
-      undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - running.size),
+      undelivered: Math.max(0, spooled.filter(({ begun }) => begun).length - running.size - this.keptCount),
       meters: this.context.meters,
       engineMs: this.context.engineWork.totalsMs,
       activity,
@@ -160,10 +164,11 @@ export class Runner {
 
   /** Acts on the farm's reply to a report of this status. */
   async applyPresenceReply(
-    { delivered, drained, watched, upcoming }: PresenceReply,
+    { delivered, keptCount, drained, watched, upcoming }: PresenceReply,
     { spooled }: RunnerStatus,
   ): Promise<void> {
     this.drained = drained;
+    this.keptCount = keptCount;
     // If it breaks off, the next reply starts it again.
     if (watched) this.once('output', () => showOutput(this.context)).catch(() => undefined);
     for (const { attemptId, begun } of spooled.filter(({ attemptId }) => delivered.includes(attemptId))) {
@@ -197,7 +202,7 @@ export class Runner {
 
   /** Gives what the engine said of the model. Null if the node takes no work. */
   async warm({ model, samples }: WarmOrder): Promise<EngineProbe | null> {
-    const { slots, engines, isHeld, shutdown: signal } = this.context;
+    const { slots, engines, guard, isHeld, shutdown: signal } = this.context;
     await engines.checkWeights(model, { mustExist: true });
     if (slots.busy > 0 && engines.isWarm(model) && samples.length === 0) return engines.probe;
     const loading = slots.run({ rank: Infinity, signal }, async () => {
@@ -206,7 +211,7 @@ export class Runner {
       if (engines.specOf(model)?.kind === 'openai') engines.markFaulted();
       // The wait for the slots may have been long.
       await engines.checkWeights(model, { mustExist: true });
-      await engines.ensure(model, signal);
+      await guard.disk.withRoom(() => engines.ensure(model, signal));
       await this.sizer.recordLoad(model, engines.probe?.context ?? null, engines.warm?.offload ?? null);
       const requests = await this.tryRequests({ model, samples });
       this.lastBusyMs = performance.now();
@@ -256,11 +261,9 @@ export class Runner {
   }
 
   /** Null if the spool no longer holds the attempt. */
-  async upload(attemptId: string): Promise<ArtifactRef[] | null> {
+  upload(attemptId: string): Promise<ArtifactRef[] | null> {
     const entry = spoolEntryOf(this.context, attemptId);
-    if ((await entry.read())?.stage !== 'captured') return null;
-    const files = await entry.artifacts();
-    return this.noteProblems(this.besideOthers(() => this.context.api.upload(files, entry.isSealed())));
+    return this.noteProblems(this.besideOthers(() => uploadEvidence(this.context, entry)));
   }
 
   grade(attemptId: string, revision: number): Promise<GradedAttempt> {
@@ -325,9 +328,20 @@ export class Runner {
   private runJob<T>(key: string, job: (context: NodeContext) => Promise<T>): Promise<T> {
     return this.once(key, () =>
       this.unlessShutDown(
-        this.noteProblems(this.besideOthers(() => runWithoutModel(this.context, () => this.withLayers(job)))),
+        this.noteProblems(this.besideOthers(() => runWithoutModel(this.context, () => this.withRoom(job)))),
       ),
     ) as Promise<T>;
+  }
+
+  /** A check that met a full disk has failed for no fault of the work, and so may have a reference's. */
+  private withRoom<T>(job: (context: NodeContext) => Promise<T>): Promise<T> {
+    const { guard, grader } = this.context;
+    return guard.disk
+      .withRoom(() => this.withLayers(job))
+      .catch((error: unknown) => {
+        if (error instanceof FullDiskError) grader.forget();
+        throw error;
+      });
   }
 
   private besideOthers<T>(job: () => Promise<T>): Promise<T> {

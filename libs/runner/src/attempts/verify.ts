@@ -4,6 +4,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ARTIFACT, type AttemptEnd } from '#libs/core/protocol';
 import type { TaskKind } from '#libs/core/spec';
+import { bootId } from '#libs/host/system';
+import { FullDiskError } from '#libs/runner/guard';
 import type { LiveVerifier, SaveJob } from '#libs/tasks/formats';
 import { captureEvidence, syncEvidence } from './capture.js';
 import { verdict } from './ending.js';
@@ -44,19 +46,31 @@ export function interruptIfUngradable(
 
 export async function closeEvidence(entry: SpoolEntry, end: AttemptEnd): Promise<AttemptEnd> {
   await syncEvidence(entry);
-  await entry.write({ stage: 'captured', end });
+  await entry.write({ stage: 'captured', end, artifacts: await entry.describeArtifacts() });
   return end;
 }
 
+/** Without room, neither the saved files nor the verdict can be trusted. */
 export async function verifyLive(
-  { sandbox }: NodeParts<'sandbox'>,
+  { sandbox, guard, shutdown }: NodeParts<'sandbox' | 'guard' | 'shutdown'>,
   entry: SpoolEntry,
   verifier: LiveVerifier,
   end: AttemptEnd,
 ): Promise<AttemptEnd> {
-  const unsaved = await verifier.save();
-  await captureEvidence(sandbox, entry);
-  await entry.write({ stage: 'verifying', end, unsaved });
-  if (isGraded(end)) await verifier.run();
-  return closeEvidence(entry, interruptIfUngradable(entry, end, unsaved, true));
+  const saveAndVerify = async (): Promise<string | null> => {
+    const unsaved = await verifier.save();
+    await captureEvidence(sandbox, entry);
+    await entry.write({ stage: 'verifying', end, unsaved });
+    if (isGraded(end)) await verifier.run();
+    return unsaved;
+  };
+  try {
+    const unsaved = await guard.disk.withRoom(saveAndVerify);
+    return await closeEvidence(entry, interruptIfUngradable(entry, end, unsaved, true));
+  } catch (error) {
+    if (!(error instanceof FullDiskError)) throw error;
+    const spoiled = { ...end, ...verdict('INTERRUPTED', error.message) };
+    await entry.untilSaved(() => entry.write({ stage: 'ended', end: spoiled, bootId: bootId() }), shutdown);
+    return spoiled;
+  }
 }

@@ -2,8 +2,9 @@ import { machineSources, type Sample, Sampler } from '#libs/runner/machine';
 import type { Telemetry } from '#libs/core/protocol';
 import { type GuardSpec, type Hours, isWithinHours } from '#libs/core/spec';
 import type { Logger } from '#libs/host/system';
+import { DiskLookout } from './disk-lookout.js';
 import { EnergyMeter } from './energy.js';
-import { type Hold, isDiskFull, Judge, TICK_MS } from './thresholds.js';
+import { diskStop, type Hold, Judge, TICK_MS } from './thresholds.js';
 import { Wakefulness } from './wakefulness.js';
 import { AttemptWatch, type Watch, type WatchOptions } from './watch.js';
 
@@ -21,6 +22,7 @@ export interface GuardOptions {
 
 /** Says when attempts may start and when they must stop. It only asks: the caller does the stopping. */
 export class Guard {
+  readonly disk: DiskLookout;
   private readonly judge: Judge;
   private readonly energy = new EnergyMeter();
   private readonly wakefulness: Wakefulness;
@@ -39,6 +41,7 @@ export class Guard {
     first: Sample,
   ) {
     this.judge = new Judge(options.spec, options.folder);
+    this.disk = new DiskLookout({ ...options, onFull: (stop): void => this.judge.noteStop(stop) });
     this.wakefulness = new Wakefulness(options.log);
     this.telemetry = first.telemetry;
     this.judge.observe(first);
@@ -62,6 +65,7 @@ export class Guard {
       spec,
       log,
       latest: () => this.telemetry,
+      endDiskWatch: this.disk.watch(),
       endEnergy: this.energy.open(),
       stopped: (stop): void => {
         log.warn({ kind: stop.kind }, `Stopping an attempt: ${stop.cause}`);
@@ -93,11 +97,11 @@ export class Guard {
 
   private async tick(): Promise<void> {
     this.sampler.tick();
-    const { spec, reclaimDisk } = this.options;
+    const { spec, folder, reclaimDisk } = this.options;
     const isEager = this.watches.size > 0 || this.judge.isUnsettled;
     let sample = await this.sample(isEager);
     // A disk that one agent has filled is that agent's failure, and no reason to stop the others.
-    if (reclaimDisk && isDiskFull(sample.telemetry, spec)) {
+    if (reclaimDisk && diskStop(sample.telemetry.freeDiskBytes, spec, folder)) {
       await reclaimDisk();
       sample = await this.sample(isEager);
     }

@@ -1,16 +1,15 @@
 import type { Sample } from '#libs/runner/machine';
 import type { Telemetry } from '#libs/core/protocol';
 import { describeBytes, type GuardSpec } from '#libs/core/spec';
+import { FULL_DISK_BYTES } from '#libs/host/system';
 
 export const TICK_MS = 1000;
 const CRITICAL_TICKS = 3;
-/** Below this an attempt can no longer save its evidence. */
-const FULL_DISK_BYTES = 64 * 1024 ** 2;
 /** A machine whose swap grows by more than this in a tick has not calmed down. */
 const CALM_SWAP_GROWTH_BYTES = 16 * 1024 ** 2;
 
 export interface MachineStop {
-  kind: 'guard' | 'suspended' | 'gpu-lost';
+  kind: 'guard' | 'disk-full' | 'suspended' | 'gpu-lost';
   cause: string;
   isOfMemory?: true;
 }
@@ -30,8 +29,9 @@ export function diskShortage({ freeDiskBytes }: Telemetry, spec: GuardSpec, fold
     : null;
 }
 
-export function isDiskFull({ freeDiskBytes }: Telemetry, { minFreeDisk }: GuardSpec): boolean {
-  return freeDiskBytes !== null && freeDiskBytes < Math.min(FULL_DISK_BYTES, minFreeDisk);
+export function diskStop(freeBytes: number | null, spec: GuardSpec, folder: string): MachineStop | null {
+  if (freeBytes === null || freeBytes >= Math.min(FULL_DISK_BYTES, spec.minFreeDisk)) return null;
+  return { kind: 'disk-full', cause: `the disk of ${folder} is full, with ${describeBytes(freeBytes)} free` };
 }
 
 export function swapStop(growthBytes: number | null, { maxSwapGrowth }: GuardSpec): MachineStop | null {
@@ -100,11 +100,8 @@ export class Judge {
     if (lost) return { kind: 'gpu-lost', cause: `${lost.source} reports a lost GPU: ${lost.problem}` };
     if (this.criticalTicks >= CRITICAL_TICKS)
       return { kind: 'guard', cause: pressureText(telemetry), isOfMemory: true };
-    if (isDiskFull(telemetry, this.spec))
-      return {
-        kind: 'guard',
-        cause: `the disk of ${this.folder} is full, with ${describeBytes(telemetry.freeDiskBytes ?? 0)} free`,
-      };
+    const full = diskStop(telemetry.freeDiskBytes, this.spec, this.folder);
+    if (full) return full;
     const silent = faults.find(({ silentTicks }) => (silentTicks ?? 0) * TICK_MS >= this.spec.maxSilence);
     return silent
       ? { kind: 'guard', cause: `telemetry from ${silent.source} stopped: ${silent.problem}` }

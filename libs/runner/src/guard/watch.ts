@@ -3,6 +3,7 @@ import type { Telemetry, TelemetrySummary } from '#libs/core/protocol';
 import type { GuardSpec } from '#libs/core/spec';
 import { type Logger, messageOf } from '#libs/host/system';
 import { type MachineStop, suspensionStop, swapStop } from './thresholds.js';
+import type { EndDiskWatch } from './disk-lookout.js';
 import type { Energy, EnergyCount } from './energy.js';
 import { Listeners } from './listeners.js';
 import { Summariser } from './summary.js';
@@ -29,7 +30,7 @@ export interface WatchResult {
 export interface Watch {
   /** Under `overlap`, the energy of a turn goes to the attempt that has it. */
   setTurn(hasTurn: boolean): void;
-  /** Its stop may be a suspension that `onStop` never heard of. */
+  /** Its stop may be a suspension or a full disk that `onStop` never heard of. */
   close(): Promise<WatchResult>;
 }
 
@@ -37,6 +38,7 @@ export interface WatchHost {
   spec: GuardSpec;
   log: Logger;
   latest(): Telemetry;
+  endDiskWatch: EndDiskWatch;
   endEnergy: EnergyCount;
   stopped(stop: MachineStop): void;
   closed(): void;
@@ -89,8 +91,9 @@ export class AttemptWatch implements Watch {
     if (this.summariser.summary.samples === 0) this.record(this.host.latest());
     const energy = this.host.endEnergy();
     this.host.closed();
+    const full = await this.host.endDiskWatch();
     await this.file.flush();
-    return { stop: this.stop, summary: this.summariser.summary, energy };
+    return { stop: this.stop ?? full, summary: this.summariser.summary, energy };
   }
 
   private record(telemetry: Telemetry): void {

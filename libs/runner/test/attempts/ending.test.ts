@@ -27,6 +27,7 @@ test.each([
 
 test.each([
   ['suspended', 'wall', 'INTERRUPTED'],
+  ['disk-full', null, 'INTERRUPTED'],
   ['gpu-lost', 'machine', 'ENGINE_FAULT'],
   ['guard', 'machine', 'GUARD_STOP'],
 ])('a machine that is %s, with a stop by %s, gives %s', (kind, stoppedBy, ending) => {

@@ -78,12 +78,12 @@ function decideStart({ experiment, arm, node, attempts }: TrialSnapshot): TrialD
 }
 
 function decideGrading(
-  { experiment, task }: TrialSnapshot,
+  { experiment, task, node }: TrialSnapshot,
   { id: attemptId, isEvaluated }: AttemptState,
 ): TrialDecision {
   if (experiment.reviewOf) return { kind: 'continue', step: { kind: 'judge-review', attemptId } };
   if (capabilitiesOf(task).gradedBy === 'evaluator' && !isEvaluated) return { kind: 'await-evaluation' };
-  return { kind: 'continue', step: { kind: 'grade', attemptId, inImage: isGradedInImage(task) } };
+  return { kind: 'continue', step: { kind: 'grade', attemptId, node, inImage: isGradedInImage(task) } };
 }
 
 export function decideTrialStep(trial: TrialSnapshot): TrialDecision {

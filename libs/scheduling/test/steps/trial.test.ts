@@ -32,7 +32,12 @@ test('an attempt is started, run, uploaded and graded', () => {
   expect(decide([])).toEqual({ kind: 'start-attempt', number: 1, afterFault: false });
   expect(decide([{}]).step).toMatchObject({ kind: 'run', attemptId: 'a1', node: 'n' });
   expect(decide([ended('EXITED', { delivery: null })]).step).toMatchObject({ kind: 'upload' });
-  expect(decide([ended('EXITED')]).step).toEqual({ kind: 'grade', attemptId: 'a1', inImage: false });
+  expect(decide([ended('EXITED')]).step).toEqual({
+    kind: 'grade',
+    attemptId: 'a1',
+    node: 'n',
+    inImage: false,
+  });
 });
 
 test.each([

@@ -1,2 +1,3 @@
+export * from './damage.js';
 export * from './store.js';
 export * from './transcripts.js';

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -7,7 +8,8 @@ import { brotliCompressSync, constants, createBrotliCompress, createBrotliDecomp
 import { Client } from 'minio';
 import type { ArtifactRef, TaskPart, TaskRef } from '#libs/core/protocol';
 import type { ArtifactSettings } from '#libs/host/settings';
-import { errorCode, pipeThrough, sha256Of, Vault, withTemporaryFolder } from '#libs/host/system';
+import { errorCode, messageOf, pipeThrough, sha256Of, Vault, withTemporaryFolder } from '#libs/host/system';
+import { DamagedObjectError } from './damage.js';
 import { syncObjectFolders } from './minio-folder.js';
 
 /** What is stored under this prefix is encrypted. */
@@ -20,6 +22,7 @@ const PART_BYTES = 16 * 1024 ** 2;
 const SLOWEST_BYTES_PER_MS = 1024;
 /** The time allowed for any call. An upload also gets a second for each MiB. */
 const DEADLINE_MS = 30_000;
+const READS_TO_CONDEMN = 2;
 
 export const AUTHORITY_KEY = `${SEALED}authority.json`;
 
@@ -34,7 +37,7 @@ export function artifactKey({ name, sha256, sealed }: Omit<ArtifactRef, 'bytes'>
 
 /** A part of a wire record's readable turns. Raise the version with any change to how they are made. */
 export function transcriptKey({ sha256, sealed }: ArtifactRef, part: number): string {
-  return `${sealed ? SEALED : ''}transcripts/v2/${sha256}/${part}.json${PACKED}`;
+  return `${sealed ? SEALED : ''}transcripts/v3/${sha256}/${part}.json${PACKED}`;
 }
 
 export function taskKey({ hash, sealed }: Pick<TaskRef, 'hash' | 'sealed'>, part: TaskPart): string {
@@ -54,13 +57,17 @@ export function checksumIn(key: string): string | null {
   return /^(?:artifacts|uploads|weights)\/([0-9a-f]{64})(?:\.tar\.gz)?$/.exec(key)?.[1] ?? null;
 }
 
-/** Whether a copy of an object, which has this checksum, holds what its key says. A sealed one is not judged. */
-export async function fitsKey(key: string, file: string, sha256: string): Promise<boolean> {
-  const unpacked = key.endsWith(PACKED) && checksumIn(key.slice(0, -PACKED.length));
-  if (!unpacked) return sha256 === (checksumIn(key) ?? sha256);
-  const content = pipeThrough(createReadStream(file), createBrotliDecompress());
-  return unpacked === (await sha256Of(content).catch(() => null));
+/** The checksum of what an object holds once it is decrypted and unpacked, where its key says so. */
+function contentChecksumIn(key: string): string | null {
+  const plain = key.startsWith(SEALED) ? key.slice(SEALED.length) : key;
+  return checksumIn(plain.endsWith(PACKED) ? plain.slice(0, -PACKED.length) : plain);
 }
+
+function isEncoded(key: string): boolean {
+  return key.startsWith(SEALED) || key.endsWith(PACKED);
+}
+
+class LateError extends Error {}
 
 export class ArtifactStore {
   readonly vault: Vault;
@@ -126,17 +133,28 @@ export class ArtifactStore {
     return (await this.storedBytesOf(key)) !== null;
   }
 
-  /** What is sealed or compressed can be read only from its start. */
+  /** It checks nothing. What is sealed or compressed can be read only from its start. */
   async get(key: string, fromByte: number = 0): Promise<Readable> {
-    const stored = await this.getAsItIs(key, fromByte);
-    const plain = key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
-    return key.endsWith(PACKED) ? pipeThrough(plain, createBrotliDecompress()) : plain;
+    return this.decode(key, await this.getAsItIs(key, fromByte));
   }
 
-  /** An attempt that ended early lacks some artifacts. They read as empty. */
-  async open(artifacts: ArtifactRef[], name: string): Promise<Readable> {
+  /** The stream fails with a DamagedObjectError that names `what`, at the latest in place of its end. */
+  read(key: string, what: string): Readable {
+    return Readable.from(this.readChecked(key, what), { objectMode: false });
+  }
+
+  /** As `read`. An attempt that ended early lacks some artifacts, which read as empty. */
+  open(artifacts: ArtifactRef[], name: string): Readable {
     const artifact = artifacts.find((candidate) => candidate.name === name);
-    return artifact ? this.get(artifactKey(artifact)) : Readable.from([]);
+    return artifact ? this.read(artifactKey(artifact), name) : Readable.from([]);
+  }
+
+  /** Whether a copy of an object as it is stored, which has this checksum, holds what its key says. */
+  async fitsKey(key: string, file: string, sha256: string): Promise<boolean> {
+    const found = isEncoded(key)
+      ? await sha256Of(this.decode(key, createReadStream(file))).catch(() => null)
+      : sha256;
+    return found !== null && found === (contentChecksumIn(key) ?? found);
   }
 
   /** A stream of every object's key. */
@@ -159,6 +177,51 @@ export class ArtifactStore {
     }
   }
 
+  private decode(key: string, stored: Readable): Readable {
+    const plain = key.startsWith(SEALED) ? this.vault.decrypt(stored) : stored;
+    return key.endsWith(PACKED) ? pipeThrough(plain, createBrotliDecompress()) : plain;
+  }
+
+  private async *readChecked(key: string, what: string): AsyncIterable<Buffer> {
+    const explain = async (error: unknown): Promise<never> => {
+      if (errorCode(error) === 'NoSuchKey') throw new DamagedObjectError(what, 'is missing');
+      if (error instanceof LateError || !(await this.failsAlone(key))) throw error;
+      throw new DamagedObjectError(what, `is damaged, and cannot be read (${messageOf(error)})`);
+    };
+    const content = await this.get(key).catch(explain);
+    const chunks = (content as AsyncIterable<Buffer, undefined>)[Symbol.asyncIterator]();
+    const hash = createHash('sha256');
+    try {
+      // Not `for await`, whose `catch` would also get the errors of this stream's reader.
+      for (let chunk; (chunk = (await chunks.next().catch(explain)).value);) {
+        hash.update(chunk);
+        yield chunk;
+      }
+    } finally {
+      content.destroy();
+    }
+    const found = hash.digest('hex');
+    if (found !== (contentChecksumIn(key) ?? found))
+      throw new DamagedObjectError(what, 'does not match its checksum');
+  }
+
+  /**
+   * MinIO answers for an object whose files have rotted as if it were busy, or breaks off. So damage is told from an
+   * outage by reading that object in turn with another, which every farm has.
+   */
+  private async failsAlone(key: string): Promise<boolean> {
+    const isReadable = (one: string): Promise<boolean> =>
+      this.get(one)
+        .then(sha256Of)
+        .then(Boolean, (error: unknown) => {
+          if (error instanceof LateError) throw error;
+          return false;
+        });
+    for (let tries = 0; tries < READS_TO_CONDEMN; tries++)
+      if (!(await isReadable(AUTHORITY_KEY)) || (await isReadable(key))) return false;
+    return isReadable(AUTHORITY_KEY);
+  }
+
   /** A node deletes its evidence once the ledger says that the store has it. */
   private async putDurably(key: string, content: Buffer | Readable, bytes: number): Promise<void> {
     await this.inTime(this.client.putObject(this.bucket, key, content, bytes), bytes);
@@ -179,7 +242,7 @@ export class ArtifactStore {
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise<never>((_, reject) => {
       timer = setTimeout(
-        () => reject(new Error(`The artifact store did not answer within ${Math.round(ms / 1000)} s`)),
+        () => reject(new LateError(`The artifact store did not answer within ${Math.round(ms / 1000)} s`)),
         ms,
       );
     });

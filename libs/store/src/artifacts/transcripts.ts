@@ -1,9 +1,10 @@
 // Each request of a wire record repeats the history, so a long one takes seconds to read. Its readable turns are
-// kept beside it, in parts. They are derived, and are made again if they are missing.
+// kept beside it, in parts. They are derived, and are made again if they are missing or damaged.
 
+import { hash } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import type { ArtifactRef, FileWrite, ReadableTurn, TurnOutline } from '#libs/core/protocol';
-import { errorCode } from '#libs/host/system';
+import { expectDamage } from './damage.js';
 import { type ArtifactStore, transcriptKey } from './store.js';
 
 export const TURNS_IN_A_PART = 20;
@@ -41,21 +42,21 @@ export async function saveTranscript(
   wire: ArtifactRef,
   parts: TranscriptPart[],
 ): Promise<void> {
-  for (const [index, part] of [...parts.entries()].reverse())
-    await store.putBytes(transcriptKey(wire, index), Buffer.from(JSON.stringify(part)));
+  for (const [index, part] of [...parts.entries()].reverse()) {
+    const json = JSON.stringify(part);
+    // Its key has only the record's checksum.
+    await store.putBytes(transcriptKey(wire, index), Buffer.from(`${hash('sha256', json)}\n${json}`));
+  }
 }
 
-/** Null if it is not kept. */
+/** Null if it is not kept, or not whole. */
 export async function findTranscriptPart(
   store: ArtifactStore,
   wire: ArtifactRef,
   index: number,
 ): Promise<TranscriptPart | null> {
   if (!isKeptInParts(wire)) return null;
-  try {
-    return JSON.parse(await text(await store.get(transcriptKey(wire, index)))) as TranscriptPart;
-  } catch (error) {
-    if (errorCode(error) === 'NoSuchKey') return null;
-    throw error;
-  }
+  const stored = await text(store.read(transcriptKey(wire, index), 'transcript')).catch(expectDamage);
+  const [checksum, json = ''] = typeof stored === 'string' ? stored.split('\n') : [];
+  return hash('sha256', json) === checksum ? (JSON.parse(json) as TranscriptPart) : null;
 }

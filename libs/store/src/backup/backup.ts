@@ -1,11 +1,19 @@
 import { existsSync, statSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { checksumIn, fitsKey } from '#libs/store/artifacts';
+import { artifactKey, checksumIn, expectDamage } from '#libs/store/artifacts';
 import { dumpLedger, type LedgerDump } from '#libs/store/ledger';
 import { InputError } from '#libs/core/spec';
-import { listFolder, removeFolder, syncFileSystem, withLock, writeJsonDurably } from '#libs/host/system';
+import {
+  listFolder,
+  removeFolder,
+  sha256Of,
+  syncFileSystem,
+  withLock,
+  writeJsonDurably,
+} from '#libs/host/system';
 import { AT_ONCE, Blobs } from './blobs.js';
 import {
   BACKUP_FORMAT,
@@ -20,9 +28,9 @@ export interface BackupReport {
   objects: number;
   /** Those that the folder did not have. */
   copied: number;
-  /** Those that do not match the checksum in their key. They are copied as they are. */
+  /** Those that do not match the checksum in their key. They are copied as they are, if the store gives them out. */
   damaged: string[];
-  /** Those that the store has lost since the last backup, which keeps them. */
+  /** Those that the store has lost. The backup keeps any that it had. */
   missing: string[];
 }
 
@@ -70,6 +78,16 @@ async function* joined(
   for (; earlier; earlier = (await listed.next()).value) yield { ...earlier, isStored: false };
 }
 
+/** Gives the copy's checksum. Null if the object is too damaged for the store to give it out. */
+async function copyObject(blobs: Blobs, store: Stores['store'], key: string): Promise<string | null> {
+  try {
+    return await blobs.save(await store.getAsItIs(key));
+  } catch (error) {
+    if (typeof (await sha256Of(store.read(key, key)).catch(expectDamage)) === 'string') throw error;
+    return null;
+  }
+}
+
 /** An object never changes, so a whole copy is kept, whatever has become of the store's. */
 async function saveObjects(
   blobs: Blobs,
@@ -81,11 +99,17 @@ async function saveObjects(
     const kept = known !== undefined && (await blobs.isWhole(known)) && known;
     if (!isStored) report.missing.push(key);
     if (!isStored && !kept) return '';
-    const sha256 = kept || (await blobs.save(await store.getAsItIs(key)));
+    const sha256 = kept || (await copyObject(blobs, store, key));
+    if (!sha256) {
+      report.damaged.push(key);
+      return '';
+    }
     report.objects++;
     report.copied += Number(!kept);
     // A copy that is kept was judged when it was made.
-    const damaged = kept ? wasDamaged : !(await fitsKey(key, blobs.fileOf(sha256), sha256)) || undefined;
+    const damaged = kept
+      ? wasDamaged
+      : !(await store.fitsKey(key, blobs.fileOf(sha256), sha256)) || undefined;
     if (damaged) report.damaged.push(key);
     return `${JSON.stringify({ key, sha256, damaged } satisfies ListedObject)}\n`;
   };
@@ -94,6 +118,25 @@ async function saveObjects(
   return blobs.saveText(
     Readable.from(joined(store.keys(), listed[Symbol.asyncIterator]())).map(save, AT_ONCE),
   );
+}
+
+/** The artifacts that the dumped ledger names, and that the backup neither holds nor has reported. */
+async function listUnsavedArtifacts(
+  blobs: Blobs,
+  { ledger, objects }: Manifest,
+  { damaged, missing }: BackupReport,
+): Promise<string[]> {
+  const table = ledger.tables.find(({ name }) => name === 'Artifact');
+  if (!table) return [];
+  const unsaved = new Set<string>();
+  for await (const line of createInterface({ input: blobs.readText(table.content) })) {
+    const values = line.split('\t');
+    const read = (column: string): string => values[table.columns.indexOf(column)] ?? '';
+    unsaved.add(artifactKey({ name: read('name'), sha256: read('sha256'), sealed: read('sealed') === 't' }));
+  }
+  for await (const { key } of blobs.listed(objects) as AsyncIterable<ListedObject>) unsaved.delete(key);
+  for (const key of [...damaged, ...missing]) unsaved.delete(key);
+  return [...unsaved];
 }
 
 /** A farm that has lost its ledger must not take the backup with it. */
@@ -127,6 +170,7 @@ export async function backUp(
     requireNoLoss(folder, ledger, earlier?.ledger);
     const objects = await saveObjects(blobs, stores, earlier, report);
     const manifest: Manifest = { format: BACKUP_FORMAT, createdAt, secrets, ledger, objects };
+    report.missing = [...report.missing, ...(await listUnsavedArtifacts(blobs, manifest, report))];
     await removeFolder(blobs.drafts);
     await syncFileSystem(folder);
     await writeJsonDurably(manifestFile(folder), manifest);

@@ -12,7 +12,7 @@ export * from './holdouts.js';
 export * from './id-search.js';
 export * from './imports.js';
 export * from './inspection.js';
-export { artifactsOf, readLatestGrading, recordDelivery, recordScore } from './judgements.js';
+export { artifactsOf, readLatestGrading, recordDamage, recordDelivery, recordScore } from './judgements.js';
 export * from './lane-step.js';
 export { readTally } from './leaderboard/tally.js';
 export * from './migrate.js';

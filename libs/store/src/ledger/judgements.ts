@@ -91,6 +91,12 @@ export function recordDelivery(
   });
 }
 
+/** This earlier attempt does not count after all, so the trial that reuses it looks for another, or runs. */
+async function dropCopy(db: Db, trialId: string, attemptId: string): Promise<void> {
+  await db.supersession.create({ data: { attemptId } });
+  await db.openTrial.update({ where: { trialId }, data: { ...UNCLAIMED, reuseHold: 'SOURCE' } });
+}
+
 /** Scores an attempt's trial. The first report stands. */
 export function recordScore(
   ledger: Ledger,
@@ -112,8 +118,17 @@ export function recordScore(
     const status = statusOf(ending, graded.grading.grade, analysis.findings, spec.onLimit);
     if (status !== 'INVALID' || attempt.copyOf === null)
       return closeTrials(db, { trialId }, { status, attemptId, reason: graded.grading.cause });
-    // The new audit found that this earlier attempt does not count, so the trial looks for another, or runs.
-    await db.supersession.create({ data: { attemptId } });
-    await db.openTrial.update({ where: { trialId }, data: { ...UNCLAIMED, reuseHold: 'SOURCE' } });
+    await dropCopy(db, trialId, attemptId);
+  });
+}
+
+/** The attempt cannot be graded or audited, since its evidence is damaged. The first report stands. */
+export function recordDamage(ledger: Ledger, attemptId: string, reason: string): Promise<void> {
+  return withQueue(ledger, async (db) => {
+    const { trialId, copyOf } = await db.attempt.findUniqueOrThrow({ where: { id: attemptId } });
+    if (!(await hasOpenTrials(db, { trialId, attemptId }))) return;
+    await (copyOf === null
+      ? closeTrials(db, { trialId }, { status: 'ERRORED', attemptId, reason })
+      : dropCopy(db, trialId, attemptId));
   });
 }

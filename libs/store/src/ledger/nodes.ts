@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { NodeView } from '#libs/scheduling/placement';
 import {
   type Enrolment,
@@ -27,6 +28,8 @@ export interface NodeRecord extends NodeView, Omit<Report, 'clockMs'> {
   /** How far its clock is ahead of the farm's. */
   clockOffsetMs: number | null;
   upcoming: ArmModel | null;
+  /** What the farm has told it since its last report, in turning it away. */
+  refusal: string | null;
 }
 
 const NEVER_SEEN = {
@@ -57,6 +60,7 @@ const storedReportSchema = presenceSchema
   .omit({ spooled: true })
   .partial()
   .required({ roles: true, clockMs: true })
+  .extend({ refusal: z.string().optional() })
   .nullable();
 
 const upcomingSchema = frozenPart<ArmModel>().nullable();
@@ -89,13 +93,15 @@ function recordOf(row: Node): NodeRecord {
     joined: row.certificateHash !== null,
     clockOffsetMs: reported && lastSeenAt && reported.clockMs - lastSeenAt.getTime(),
     warmKey: report.warm?.key ?? null,
+    refusal: reported?.refusal ?? null,
     upcoming: upcomingSchema.parse(row.upcoming),
   };
 }
 
 /** Why a node takes no work now. Null if it does. */
-export function describeAbsence({ revoked, online, drained, paused }: NodeRecord): string | null {
+export function describeAbsence({ revoked, online, drained, paused, refusal }: NodeRecord): string | null {
   if (revoked) return 'revoked';
+  if (refusal) return `refused: ${refusal}`;
   if (!online) return 'offline';
   if (drained) return 'drained';
   return paused && `paused: ${paused}`;
@@ -122,6 +128,12 @@ export async function enrolNode(
   const data = { roles, tokenHash: hashToken(token), certificateHash, lastSeenAt: null };
   await db.node.upsert({ where: { name }, create: { name, ...data }, update: data });
   return token;
+}
+
+/** It stands until the node's next report. */
+export async function noteRefusal(db: Db, name: string, refusal: string): Promise<void> {
+  await db.$executeRaw`
+    UPDATE "Node" SET presence = presence || jsonb_build_object('refusal', ${refusal}::text) WHERE name = ${name}`;
 }
 
 export async function revokeNode(db: Db, name: string): Promise<void> {

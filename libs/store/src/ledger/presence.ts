@@ -12,10 +12,14 @@ import { listReleasedTrials } from './queue.js';
 
 /** A longer gap between two counts means that the farm itself was down. */
 const LONGEST_COUNTED_MS = 3 * PRESENCE_INTERVAL_MS;
+/** A spool mends what the store damages before its grading. It must not fill up while the farm has no grader. */
+const MAX_KEPT_ATTEMPTS = 20;
 
 export interface SpoolReview {
   /** The node may forget these. */
   delivered: string[];
+  /** How many more are delivered, and wait for their scores. */
+  keptCount: number;
   /** Their evidence is still to be collected. */
   superseded: (AttemptRef & { trialId: string })[];
   /** Trials that had been taken from the node, and now go on with the attempt in its spool. */
@@ -52,10 +56,12 @@ async function reviewSpool(
     include: { start: true, delivery: true, supersession: true, trial: { select: { open: true } } },
     orderBy: { createdAt: 'asc' },
   });
-  const review: SpoolReview = { delivered: [], superseded: [], returned: [] };
+  const review: SpoolReview = { delivered: [], keptCount: 0, superseded: [], returned: [] };
   for (const { id, trialId, start, delivery, supersession, trial } of attempts) {
     const isCurrent = trial.open?.attemptId === id;
-    if (delivery || (!isCurrent && !start && !begun.has(id))) review.delivered.push(id);
+    const awaitsScore = isCurrent && trial.open?.stage === 'PAPERWORK' && !trial.open.awaitsEvaluation;
+    if (delivery && awaitsScore && review.keptCount < MAX_KEPT_ATTEMPTS) review.keptCount++;
+    else if (delivery || (!isCurrent && !start && !begun.has(id))) review.delivered.push(id);
     else if (supersession) review.superseded.push({ attemptId: id, node, trialId });
     else if (begun.has(id) && !(isCurrent && start)) {
       await locked(async (queue) => {

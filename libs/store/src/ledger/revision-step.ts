@@ -64,12 +64,15 @@ export async function makeLedgerRevisions(db: Db, experimentId: string): Promise
   while ((await advance(db, experimentId)).kind === 'again');
 }
 
-/** The first report stands. No audit can see an operator's intervention or another trial, so those findings are carried over. */
+/**
+ * The first report stands. No audit can see an operator's intervention or another trial, so those findings are carried
+ * over. Without a new analysis, all of the last one is.
+ */
 export async function recordRejudgement(
   ledger: Ledger,
   key: JudgementKey,
   graded: GradedAttempt | null,
-  analysis: Analysis,
+  analysis: Analysis | null,
 ): Promise<void> {
   const { attemptId, revision } = key;
   const where = {
@@ -81,7 +84,9 @@ export async function recordRejudgement(
   if (!before) return;
   await withExperimentLock(ledger, before.experimentId, async (db) => {
     if ((await db.score.count({ where })) === 0) return;
-    const recorded = (await readAnalysis(db, attemptId, before.auditedIn)).findings.filter(
+    const last = await readAnalysis(db, attemptId, before.auditedIn);
+    if (!analysis) return rescore(db, before, key, graded, last);
+    const recorded = last.findings.filter(
       ({ code, evidence }) => code === 'OPERATOR_INTERVENTION' || evidence === SETUP_EVIDENCE,
     );
     await rescore(db, before, key, graded, { ...analysis, findings: [...analysis.findings, ...recorded] });

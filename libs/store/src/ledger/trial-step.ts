@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { AttemptEnd, TrialStep } from '#libs/core/protocol';
+import { type AttemptEnd, type TrialStep, UNMEASURED } from '#libs/core/protocol';
 import { stopsEarly } from '#libs/core/spec';
 import {
   type AttemptState,
@@ -108,7 +108,8 @@ export function nextTrialStep(ledger: Ledger, trialId: string): Promise<TrialSte
 
 /** Records how an attempt ended, and frees its slot unless a retry needs it. The first report stands. */
 export function recordAttemptEnd(ledger: Ledger, attemptId: string, given: AttemptEnd): Promise<void> {
-  const { setupFault, ...end } = toStorable(given);
+  // An end in the history of an earlier version lacks the newer facts.
+  const { setupFault, ...end } = { ...UNMEASURED, ...toStorable(given) };
   return withQueue(ledger, async (db) => {
     const { count } = await db.attemptEnd.createMany({
       data: {

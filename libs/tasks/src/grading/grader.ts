@@ -168,6 +168,11 @@ export class Grader {
     }
   }
 
+  /** Each reference is run again when it is next needed. */
+  forget(): void {
+    this.baselines.clear();
+  }
+
   private async baselineOf(context: GradingContext): Promise<Baseline> {
     const key = `${context.task.hash} ${context.provision.imageId}`;
     const measured = this.baselines.get(key) ?? (await Baseline.measure(context));

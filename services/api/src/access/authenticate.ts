@@ -67,6 +67,8 @@ export function authenticate({ hosts, tokens, signIns, visitors }: Access, rate:
     if (wantsExplorer(request)) return void response.type('html').send(await explorerPage());
     if (page && !caller) return visitors.challenge(request, response);
     const refusal = checkCaller(caller, request);
+    if (refusal?.status === REFUSALS.otherProtocol && caller?.role === 'node')
+      await tokens.noteRefusal(caller.node, refusal.message);
     if (refusal) return refuse(response, refusal);
     // The console's script cannot send the password, so a browser that opens it trades that for a sign-in.
     if (page === 'console' && caller && caller.role !== 'node' && !caller.signIn && isNavigation(request)) {

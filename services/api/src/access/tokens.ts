@@ -8,6 +8,7 @@ import {
   type Ledger,
   moveSignIn,
   type NodeRecord,
+  noteRefusal,
   type SignInRecord,
 } from '#libs/store/ledger';
 import { peerOf } from './peer.js';
@@ -63,6 +64,11 @@ export class Tokens {
   async identifySignIn(signIn: SignInRecord): Promise<User | null> {
     const user = await this.findUser(signIn.tokenHash);
     return user && { ...user, signIn };
+  }
+
+  /** So that the farm's users learn why the node stays away, without reading its log. */
+  async noteRefusal({ name, refusal }: NodeRecord, message: string): Promise<void> {
+    if (refusal !== message) await noteRefusal(this.ledger, name, message);
   }
 
   private async findUser(tokenHash: string): Promise<User | null> {

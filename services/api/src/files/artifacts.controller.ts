@@ -25,7 +25,8 @@ export class ArtifactsController {
     @Query('sealed') sealed: unknown,
     @Res() response: Response,
   ): Promise<void> {
-    return this.send(artifactKey({ name, sha256, sealed: sealed === 'true' }), expires, signature, response);
+    const key = artifactKey({ name, sha256, sealed: sealed === 'true' });
+    return this.send(key, name, expires, signature, response);
   }
 
   @Get('tasks/:hash/:part')
@@ -37,15 +38,27 @@ export class ArtifactsController {
     @Query('sealed') sealed: unknown,
     @Res() response: Response,
   ): Promise<void> {
-    return this.send(taskKey({ hash, sealed: sealed === 'true' }, part), expires, signature, response);
+    return this.send(
+      taskKey({ hash, sealed: sealed === 'true' }, part),
+      'task',
+      expires,
+      signature,
+      response,
+    );
   }
 
-  private send(key: string, expires: unknown, signature: unknown, response: Response): Promise<void> {
+  private send(
+    key: string,
+    what: string,
+    expires: unknown,
+    signature: unknown,
+    response: Response,
+  ): Promise<void> {
     if (!this.links.allows(key, String(expires), String(signature))) {
       throw new ForbiddenException(
         "This address has expired or is not valid. Ask for the artifact's url again.",
       );
     }
-    return sendObject(this.backends.store, key, response);
+    return sendObject(this.backends.store, key, what, response);
   }
 }

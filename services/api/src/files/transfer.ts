@@ -3,18 +3,19 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { BadRequestException, NotFoundException, PayloadTooLargeException } from '@nestjs/common';
+import { BadRequestException, PayloadTooLargeException } from '@nestjs/common';
 import type { Request, Response } from 'express';
 import type { ArtifactStore } from '#libs/store/artifacts';
-import { errorCode, sha256OfFile, withTemporaryFolder } from '#libs/host/system';
+import { sha256OfFile, withTemporaryFolder } from '#libs/host/system';
 import { giveSignsOfLife } from './sign-of-life.js';
 
 /** Most artifacts are smaller, and a file for each would cost more than storing it. */
 const IN_MEMORY_BYTES = 256 * 1024;
+const READ_ONCE_BYTES = 8 * 1024 ** 2;
 
 export interface Content {
   bytes?: number;
-  chunks: AsyncIterable<Buffer>;
+  chunks: AsyncIterable<Buffer> | Buffer[];
 }
 
 /** Saves a request's body. It goes on to the store only once it is whole. */
@@ -62,11 +63,25 @@ export async function sendContent({ bytes, chunks }: Content, response: Response
   await pipeline(chunks, response);
 }
 
-export async function sendObject(store: ArtifactStore, key: string, response: Response): Promise<void> {
-  const chunks = await store.get(key).catch((error: unknown) => {
-    throw errorCode(error) === 'NoSuchKey'
-      ? new NotFoundException(`The artifact store has no ${key}`)
-      : error;
-  });
-  await sendContent({ chunks }, response);
+/** Reads it to its end. Null if it is too large to keep. */
+async function keepIfSmall(content: AsyncIterable<Buffer>): Promise<Buffer[] | null> {
+  let chunks: Buffer[] | null = [];
+  let bytes = 0;
+  for await (const chunk of content) {
+    if ((bytes += chunk.length) > READ_ONCE_BYTES) chunks = null;
+    chunks?.push(chunk);
+  }
+  return chunks;
+}
+
+/** It is checked before its first byte goes out. After that, no reader could be told why it breaks off. */
+export async function sendObject(
+  store: ArtifactStore,
+  key: string,
+  what: string,
+  response: Response,
+): Promise<void> {
+  giveSignsOfLife(response);
+  const kept = await keepIfSmall(store.read(key, what));
+  if (!response.destroyed) await sendContent({ chunks: kept ?? store.read(key, what) }, response);
 }

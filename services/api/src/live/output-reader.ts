@@ -1,4 +1,4 @@
-import { artifactKey, type ArtifactStore } from '#libs/store/artifacts';
+import type { ArtifactStore } from '#libs/store/artifacts';
 import { ARTIFACT, type AttemptResult, OUTPUT_STREAMS, type OutputStream } from '#libs/core/protocol';
 import { InputError } from '#libs/core/spec';
 import type { TrialOutput } from '../schema/output.js';
@@ -36,7 +36,7 @@ export class OutputReader {
       const log = artifacts.find(({ name, bytes }) => name === ARTIFACT[stream] && bytes > this.from[stream]);
       // From its start, since an encrypted one cannot be read from the middle.
       let end = 0;
-      for await (const chunk of log ? ((await store.get(artifactKey(log))) as AsyncIterable<Buffer>) : []) {
+      for await (const chunk of log ? (store.open([log], log.name) as AsyncIterable<Buffer>) : []) {
         const unseen = (end += chunk.length) - this.from[stream];
         if (unseen > 0) yield this.advance(node, stream, chunk.subarray(-unseen));
       }

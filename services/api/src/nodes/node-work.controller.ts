@@ -163,7 +163,7 @@ export class NodeWorkController {
     @Param('id') id: string,
     @Res() response: Response,
   ): Promise<void> {
-    await sendObject(this.backends.store, await this.work.packetKey(node, id), response);
+    await sendObject(this.backends.store, await this.work.packetKey(node, id), 'packet', response);
   }
 
   @Get('tasks-ahead')
@@ -177,7 +177,7 @@ export class NodeWorkController {
     @Param('hash') hash: string,
     @Res() response: Response,
   ): Promise<void> {
-    await sendObject(this.backends.store, await this.work.wholeTaskKey(node, hash), response);
+    await sendObject(this.backends.store, await this.work.wholeTaskKey(node, hash), 'task', response);
   }
 
   @Get('tasks/:hash/given')
@@ -186,7 +186,7 @@ export class NodeWorkController {
     @Param('hash') hash: string,
     @Res() response: Response,
   ): Promise<void> {
-    await sendObject(this.backends.store, await this.work.taskAheadKey(node, hash), response);
+    await sendObject(this.backends.store, await this.work.taskAheadKey(node, hash), 'task', response);
   }
 
   @Get('attempts/:id/task/:part')
@@ -197,7 +197,7 @@ export class NodeWorkController {
     @Res() response: Response,
   ): Promise<void> {
     const key = await this.work.taskKey(node, id, parseValue(z.enum(['given', 'solution']), part, 'part'));
-    await sendObject(this.backends.store, key, response);
+    await sendObject(this.backends.store, key, 'task', response);
   }
 
   @Get('attempts/:id/evidence/:name')
@@ -207,7 +207,7 @@ export class NodeWorkController {
     @Param('name') name: string,
     @Res() response: Response,
   ): Promise<void> {
-    await sendObject(this.backends.store, await this.work.evidenceKey(node, id, name), response);
+    await sendObject(this.backends.store, await this.work.evidenceKey(node, id, name), name, response);
   }
 
   @Get('uploads/:sha256')
@@ -217,7 +217,7 @@ export class NodeWorkController {
     @Res() response: Response,
   ): Promise<void> {
     const key = await this.work.agentFilesKey(node, parseValue(sha256Schema, sha256, 'sha256'));
-    await sendObject(this.backends.store, key, response);
+    await sendObject(this.backends.store, key, "upload of the agent's files", response);
   }
 
   @Get('locks/:key')

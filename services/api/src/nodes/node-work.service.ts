@@ -67,7 +67,7 @@ export class NodeWorkService {
       throw new ConflictException(
         `Another machine is working as node ${node.name}. Each needs a join file of its own.`,
       );
-    const { delivered, superseded, returned } = await recordPresence(ledger, node, presence);
+    const { delivered, keptCount, superseded, returned } = await recordPresence(ledger, node, presence);
     this.speeds.note(node, presence);
     this.shares.note(node.name, presence.engineMs);
 
@@ -88,6 +88,7 @@ export class NodeWorkService {
       this.backends.hint(dispatcher.startSalvage(trialId, attempt));
     return {
       delivered,
+      keptCount,
       drained: node.drained,
       watched: this.relay.isWatched(node.name),
       upcoming: node.upcoming,

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { expectDamage } from '#libs/store/artifacts';
 import { getExperiment, isEngineChecked, listPreflight } from '#libs/store/ledger';
 import { ARTIFACT, type Exchange, type ModelRef, type SampleRequest } from '#libs/core/protocol';
 import { listArms, named } from '#libs/core/spec';
@@ -21,7 +22,9 @@ export async function readSamples(
   const samples: SampleRequest[] = [];
   for (const agent of new Set(arms.map((arm) => arm.agent))) {
     const artifacts = probes.find(({ subject }) => subject === `${ref.model}/${agent}`)?.artifacts ?? [];
-    const lines = (await text(await store.open(artifacts, ARTIFACT.wire))).split('\n');
+    const stored = await text(store.open(artifacts, ARTIFACT.wire)).catch(expectDamage);
+    // The trials' own audits still see how the engine takes this agent.
+    const lines = typeof stored === 'string' ? stored.split('\n') : [];
     const record = lines.flatMap((line) => (parseJson(line) as Exchange | undefined) ?? []);
     const thread = mainThread((await transcribe(record)).turns);
     const first = record.find(({ number }) => number === thread[0]?.number);

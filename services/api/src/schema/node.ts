@@ -43,6 +43,9 @@ export class Node {
   @Field(() => String, { nullable, description: 'Why it cannot get on with its work.' })
   problem!: string | null;
 
+  @Field(() => String, { nullable, description: 'Why the farm turns it away, as after an upgrade.' })
+  refusal!: string | null;
+
   @Field(() => Float, { nullable, description: "How far its clock is ahead of the farm's." })
   clockOffsetMs!: number | null;
 

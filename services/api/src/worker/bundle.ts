@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { stringify } from 'safe-stable-stringify';
-import { artifactKey, type ArtifactStore } from '#libs/store/artifacts';
+import type { ArtifactStore } from '#libs/store/artifacts';
 import { jsonText } from '#libs/core/collections';
 import type { ExperimentRecord, PreflightRecord } from '#libs/store/ledger';
 import type { ArtifactRef, TrialResult } from '#libs/core/protocol';
@@ -31,23 +31,17 @@ async function fill(
     path: string,
     size: number,
     content: AsyncIterable<Buffer> | Buffer[],
-  ): Promise<string> => {
+  ): Promise<void> => {
     const hash = createHash('sha256');
     await addFile(path, size, hashWhileReading(content, hash));
-    const sum = hash.digest('hex');
-    sums.set(path, sum);
-    return sum;
+    sums.set(path, hash.digest('hex'));
   };
-  const addText = (path: string, text: string): Promise<string> =>
+  const addText = (path: string, text: string): Promise<void> =>
     add(path, Buffer.byteLength(text), [Buffer.from(text)]);
   const addArtifacts = async (artifacts: ArtifactRef[]): Promise<void> => {
     for (const artifact of artifacts) {
       const path = `artifacts/${artifact.sha256}`;
-      if (
-        !sums.has(path) &&
-        (await add(path, artifact.bytes, await store.get(artifactKey(artifact)))) !== artifact.sha256
-      )
-        throw new Error(`The artifact ${artifact.sha256} does not match its checksum`);
+      if (!sums.has(path)) await add(path, artifact.bytes, store.open([artifact], artifact.name));
     }
   };
 

@@ -6,15 +6,16 @@ import { messageOf } from '#libs/host/system';
 
 const MAX_TEXT_BYTES = 1024 ** 2;
 
+/** It reads to the end, since only that shows whether the start is sound. */
 async function startOf(content: AsyncIterable<Buffer>): Promise<string> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of content) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > MAX_TEXT_BYTES)
-      return `${Buffer.concat(chunks).toString()}\n[… the rest was not read …]`;
+    if (bytes <= MAX_TEXT_BYTES) chunks.push(chunk);
+    bytes += chunk.length;
   }
-  return Buffer.concat(chunks).toString();
+  const start = Buffer.concat(chunks);
+  return start.length < bytes ? `${start.toString()}\n[… the rest is not shown …]` : start.toString();
 }
 
 /** A damaged artifact costs a report one transcript, and says so. */
@@ -24,9 +25,9 @@ export async function readEvidence(
 ): Promise<Evidence | string> {
   try {
     return {
-      turns: (await readTranscript(await store.open(artifacts, ARTIFACT.wire))).turns,
-      diff: await startOf(await store.open(artifacts, ARTIFACT.diff)),
-      stderr: await startOf(await store.open(artifacts, ARTIFACT.stderr)),
+      turns: (await readTranscript(store.open(artifacts, ARTIFACT.wire))).turns,
+      diff: await startOf(store.open(artifacts, ARTIFACT.diff)),
+      stderr: await startOf(store.open(artifacts, ARTIFACT.stderr)),
     };
   } catch (error) {
     return `Its artifacts could not be read: ${messageOf(error)}`;

@@ -27,8 +27,8 @@ export function buildHarborJob(
     const job = new HarborJob(data);
     for await (const trial of trials) {
       const artifacts = trial.attempts.find(({ scored }) => scored)?.artifacts ?? [];
-      const { turns } = await readTranscript(await store.open(artifacts, ARTIFACT.wire));
-      const prompt = textOf(parseObject(await text(await store.open(artifacts, ARTIFACT.settings)))?.prompt);
+      const { turns } = await readTranscript(store.open(artifacts, ARTIFACT.wire));
+      const prompt = textOf(parseObject(await text(store.open(artifacts, ARTIFACT.settings)))?.prompt);
       const row = rows.get(trial.id);
       await addTexts(
         add,
@@ -59,7 +59,7 @@ export function buildPredictions(
         );
         if (!attempt?.artifacts.some(({ name }) => name === ARTIFACT.prediction)) continue;
         const set = predictionSetOf(trial);
-        const patch = await text(await store.open(attempt.artifacts, ARTIFACT.prediction));
+        const patch = await text(store.open(attempt.artifacts, ARTIFACT.prediction));
         await appendFile(
           join(folder, `${set}.jsonl`),
           `${JSON.stringify({ instance_id: trial.task, model_name_or_path: set, model_patch: patch })}\n`,

@@ -51,7 +51,7 @@ export class Transcripts {
   }
 
   private async make(wire: ArtifactRef): Promise<TranscriptPart[]> {
-    const { turns } = await readTranscript(await this.store.get(artifactKey(wire)));
+    const { turns } = await readTranscript(this.store.open([wire], wire.name));
     const parts = splitTranscript(toReadableTurns(turns), listFileWrites(turns));
     // A store that is full can still be read.
     if (isKeptInParts(wire)) await saveTranscript(this.store, wire, parts).catch(() => undefined);

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { artifactKey, ArtifactStore } from '#libs/store/artifacts';
+import { ArtifactStore, expectDamage } from '#libs/store/artifacts';
 import { statusOf } from '#libs/analysis/audit';
 import { sumOf } from '#libs/core/collections';
 import { readTranscript, usageOf } from '#libs/engines/gateway';
@@ -14,7 +13,6 @@ import {
 } from '#libs/core/protocol';
 import { hashOf } from '#libs/core/spec';
 import { countByStatus } from '#libs/analysis/stats';
-import { messageOf } from '#libs/host/system';
 import { readTrialPage, revisionOf } from '../experiments/trial-pages.js';
 import type { Verification, VerificationArgs } from '../schema/verification.js';
 
@@ -100,20 +98,14 @@ export async function verifyPage(
 }
 
 async function findDamage(store: ArtifactStore, artifact: ArtifactRef): Promise<string | null> {
-  const key = artifactKey(artifact);
-  if (!(await store.has(key))) return 'is missing';
-  const hash = createHash('sha256');
   let bytes = 0;
   try {
-    for await (const chunk of (await store.get(key)) as AsyncIterable<Buffer>) {
-      hash.update(chunk);
+    for await (const chunk of store.open([artifact], artifact.name) as AsyncIterable<Buffer>)
       bytes += chunk.length;
-    }
   } catch (error) {
-    return `cannot be read: ${messageOf(error)}`;
+    return expectDamage(error).problem;
   }
-  if (bytes !== artifact.bytes) return `has ${bytes} bytes, not ${artifact.bytes}`;
-  return hash.digest('hex') === artifact.sha256 ? null : 'does not match its checksum';
+  return bytes === artifact.bytes ? null : `has ${bytes} bytes, not ${artifact.bytes}`;
 }
 
 async function findMiscount(
@@ -122,7 +114,7 @@ async function findMiscount(
   artifact: ArtifactRef,
 ): Promise<string | null> {
   if (artifact.name !== ARTIFACT.wire || attempt.grade === null) return null;
-  const usage = usageOf((await readTranscript(await store.get(artifactKey(artifact)))).exchanges);
+  const usage = usageOf((await readTranscript(store.open([artifact], artifact.name))).exchanges);
   const wrong = (['turns', 'promptTokens', 'completionTokens'] as const).find(
     (name) => usage[name] !== attempt[name],
   );

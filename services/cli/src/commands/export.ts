@@ -11,6 +11,7 @@ import { connect, queryExperiment } from '../connect.js';
 import type { RevisionOptions } from '../definitions/results.js';
 import { resolveExperiment } from '../ids.js';
 import { printResult, progress } from '../terminal.js';
+import { listProblems } from './verify.js';
 
 export interface SaveOptions extends RevisionOptions {
   out?: string;
@@ -61,21 +62,24 @@ async function download(
   for (const side of ['rows', 'columns'] as const)
     for (const factor of options[side] ?? []) query.append(side, factor);
   const path = `/reports/${encodeURIComponent(id)}${route}?${query.toString()}`;
-  // The farm knows the factors, and a wrong one is bad input like any other.
   const fetchWith = (take: (content: AsyncIterable<Buffer>) => Promise<void>): Promise<void> =>
-    client.download(path, take).catch((error: unknown) => {
-      const isLayout = (options.rows ?? options.columns) && error instanceof ApiError && error.status === 400;
-      throw isLayout ? InputError.of('', error.message) : error;
+    client.download(path, take).catch(async (error: unknown) => {
+      if (!(error instanceof ApiError)) throw error;
+      // The farm knows the factors, and a wrong one is bad input like any other.
+      if ((options.rows ?? options.columns) && error.status === 400) throw InputError.of('', error.message);
+      // An archive breaks off at a damaged artifact, with no way to say which.
+      if (error.status !== null || !route.endsWith('.tar.gz')) throw error;
+      const problems = await progress('Looking for damaged artifacts', () =>
+        listProblems(client, id, options.revision ?? revision).catch(() => []),
+      );
+      throw new Error([error.message, ...problems].join('\n'));
     });
   if (file === null) return fetchWith((content) => pipeline(content, process.stdout));
   const save = (content: AsyncIterable<Buffer>): Promise<void> =>
     keep(userPath(file), content).catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).syscall === 'open')
         throw InputError.of(file, `cannot be written (${errorCode(error)})`);
-      throw new ApiError(
-        `The download broke off (${messageOf(error)}). \`trialfarm verify ${id}\` finds damaged artifacts.`,
-        null,
-      );
+      throw new ApiError(`The download broke off (${messageOf(error)}).`, null);
     });
   await progress(`Writing ${file}`, () => fetchWith(save));
   printResult(options, { id, file: userPath(file) }, userPath(file));

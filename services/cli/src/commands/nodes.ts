@@ -27,6 +27,7 @@ const NODE = {
     'activity',
     'paused',
     'problem',
+    'refusal',
     'clockOffsetMs',
   ),
   devices: fields('engine', 'id', 'name', 'totalBytes', 'freeBytes'),
@@ -55,6 +56,7 @@ function describeNode({
   activity,
   paused,
   problem,
+  refusal,
   offload,
   overlap,
   overlapNow,
@@ -64,7 +66,7 @@ function describeNode({
   const notes = online
     ? [activity, paused, problem, place, lowered]
     : [!revoked && lastSeenAt && `last seen ${lastSeenAt}`];
-  return notes.filter(Boolean).map((text) => `${name}: ${text}`);
+  return [!revoked && refusal, ...notes].filter(Boolean).map((text) => `${name}: ${text}`);
 }
 
 export async function nodes(options: { json?: boolean }): Promise<void> {

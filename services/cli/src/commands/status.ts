@@ -1,9 +1,14 @@
+import { fields } from '#libs/client/graphql';
+import { UserClient } from '#libs/client/http';
 import { hostAndPort, type Login } from '#libs/core/protocol';
 import { homeFolder, LOOPBACK, reachableAddresses, readLogin } from '#libs/host/system';
+import { describeFullDisks } from '../stack/disks.js';
 import type { FarmSettings } from '../stack/farm-settings.js';
 import { addressesOf, readFarmSettings, requireSettings } from '../stack/home.js';
 import { findRunningProcess, SERVICE_NAMES } from '../stack/records.js';
 import { note, printResult } from '../terminal.js';
+
+const NODES_WAIT_MS = 3000;
 
 /** The addresses for other machines. Null without `up --listen`. */
 function sharedAddresses({
@@ -39,6 +44,20 @@ function printLogin(options: { json?: boolean }, { url }: Login): void {
   printResult(options, { ...urls, home: homeFolder() }, lines.join('\n'));
 }
 
+/** What the nodes say holds them up. None if the API does not answer, as while the ledger is down. */
+async function listNodeProblems(settings: FarmSettings): Promise<string[]> {
+  const farm = { url: addressesOf(settings).api, token: settings.token };
+  const { nodes } = await new UserClient(farm, AbortSignal.timeout(NODES_WAIT_MS)).graphql
+    .query({ nodes: fields('name', 'online', 'revoked', 'paused', 'problem', 'refusal') })
+    .catch(() => ({ nodes: [] }));
+  return nodes.flatMap(({ name, online, revoked, paused, problem, refusal }) => {
+    if (refusal && !revoked) return `Node ${name} is refused: ${refusal}`;
+    if (!online) return [];
+    if (paused) return `Node ${name} is paused: ${paused}`;
+    return problem ? `Node ${name}: ${problem}` : [];
+  });
+}
+
 export async function status(options: { json?: boolean }): Promise<void> {
   const login = readLogin();
   if (login && !(await readFarmSettings())) return printLogin(options, login);
@@ -63,6 +82,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
   const supervisorPid = (await findRunningProcess('supervisor'))?.pid ?? null;
   const home = homeFolder();
   const shared = sharedAddresses(settings);
+  const problems = [...(await describeFullDisks()), ...(await listNodeProblems(settings))];
   printResult(
     options,
     {
@@ -78,6 +98,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
       home,
       supervisorPid,
       services,
+      problems,
     },
     [
       `Console           ${consoleUrl} (\`trialfarm open\` signs in, or the token is the password)`,
@@ -97,6 +118,7 @@ export async function status(options: { json?: boolean }): Promise<void> {
       `Token             ${token}`,
       `Home              ${home}`,
       `Running           ${services.map(({ name, pid }) => `${name} ${pid}`).join(', ') || 'nothing; start the farm with `trialfarm up`'}`,
+      ...problems.map((problem) => `Problem           ${problem}`),
     ].join('\n'),
   );
 }

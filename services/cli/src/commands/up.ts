@@ -4,6 +4,7 @@ import { hashOf } from '#libs/core/spec';
 import { cacheFolder, homeFolder, isMac, userPath } from '#libs/host/system';
 import { installEngines } from '../install-engines.js';
 import { isFirstNodeFile, readNodeFile, writeFirstNodeFile } from '../node-file.js';
+import { requireRoomInHome } from '../stack/disks.js';
 import { environmentOf } from '../stack/environment.js';
 import { STORE_NAMES } from '../stack/farm-settings.js';
 import { superviseUntilHealthy } from '../stack/health.js';
@@ -44,7 +45,8 @@ async function planNode(config: string | null, lastConfig: string | null): Promi
 }
 
 /** Starts whatever of the farm is not running. It restarts only the services whose settings have changed. */
-export function up(options: UpOptions): Promise<void> {
+export async function up(options: UpOptions): Promise<void> {
+  await requireRoomInHome();
   return withHome(async () => {
     const [earlier, known] = await Promise.all([readPlan(), readFarmSettings()]);
     const completed = await completeSettings(known);

@@ -10,6 +10,7 @@ import { COUNTS } from '../results-query.js';
 import { printResult, progress } from '../terminal.js';
 
 const PROBLEMS_SHOWN = 100;
+const TRIALS_AT_ONCE = 20;
 const PAGE = {
   ...fields('artifacts', 'bytes', 'problems'),
   counts: COUNTS,
@@ -37,6 +38,11 @@ async function readAll(client: UserClient, id: string, revision: number, first: 
   }
 }
 
+/** The first of those that `verify` would print. */
+export async function listProblems(client: UserClient, id: string, revision: number): Promise<string[]> {
+  return (await readAll(client, id, revision, TRIALS_AT_ONCE)).problems.slice(0, PROBLEMS_SHOWN);
+}
+
 export async function verify(text: string, options: RevisionOptions): Promise<void> {
   const client = await connect();
   const id = await resolveExperiment(client, text);
@@ -47,7 +53,7 @@ export async function verify(text: string, options: RevisionOptions): Promise<vo
   const { revision = experiment.revision } = options;
   const stored = experiment.counts;
   const found = await progress(`Verifying ${id}`, () =>
-    readAll(client, id, revision, experiment.importedFrom ? 1000 : 20),
+    readAll(client, id, revision, experiment.importedFrom ? 1000 : TRIALS_AT_ONCE),
   );
   const { artifacts, bytes, counts, problems } = found;
   // The counts of a running experiment move while it is read.

@@ -4,6 +4,7 @@ import type { JoinFile } from '#libs/core/protocol';
 import { findRemoteFarm, messageOf } from '#libs/host/system';
 import { fetchNodes } from '../commands/nodes.js';
 import { connect } from '../connect.js';
+import { describeFullDisks } from '../stack/disks.js';
 import { unhealthyServices } from '../stack/health.js';
 import { readFarmSettings } from '../stack/home.js';
 import { logFileOf } from '../stack/launch.js';
@@ -51,6 +52,9 @@ async function checkHome(): Promise<MachineCheck | null> {
     const mend = 'Start it with `trialfarm up`, or check a join file with --join.';
     return { name, level: 'warning', detail: 'no farm is running in this home', mend };
   }
+  const full = await describeFullDisks();
+  if (full.length > 0)
+    return { name, level: 'failed', detail: full.join(' '), mend: '`trialfarm gc` frees some.' };
   const unhealthy = await unhealthyServices(plan, settings);
   if (unhealthy.length === 0) return null;
   const mend = `Read ${unhealthy.map(logFileOf).join(' and ')}, then run \`trialfarm up\`.`;

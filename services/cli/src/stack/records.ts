@@ -1,5 +1,13 @@
+import { writeFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { endProcess, isAlive, processIdentitySchema, readJson, writeJsonDurably } from '#libs/host/system';
+import {
+  endProcess,
+  isAlive,
+  isOutOfSpace,
+  processIdentitySchema,
+  readJson,
+  writeJsonDurably,
+} from '#libs/host/system';
 import { inHome } from './home.js';
 
 /** In the order in which they start. */
@@ -17,6 +25,8 @@ export type ServiceName = (typeof SERVICE_NAMES)[number];
 type ProcessName = ServiceName | 'supervisor';
 
 const STOP_GRACE_MS = 30_000;
+/** More than any record has, and no more than a block. */
+const RECORD_BYTES = 512;
 
 /** What `up` asks of the supervisor. */
 const planSchema = z.object({
@@ -54,8 +64,13 @@ export function readRecord(name: ProcessName): Promise<ProcessRecord | null> {
   return readRunFile(name, recordSchema);
 }
 
-export function writeRecord(name: ProcessName, record: ProcessRecord): Promise<void> {
-  return writeJsonDurably(inHome('run', `${name}.json`), record);
+export async function writeRecord(name: ProcessName, record: ProcessRecord): Promise<void> {
+  const file = inHome('run', `${name}.json`);
+  await writeJsonDurably(file, record).catch((error: unknown) => {
+    if (!isOutOfSpace(error)) throw error;
+    // Over the old record, it needs no new block.
+    return writeFile(file, JSON.stringify(record).padEnd(RECORD_BYTES), { flag: 'r+' });
+  });
 }
 
 /** Null if it is not running. A stale record, even one whose pid is in use again, never passes. */

@@ -20,6 +20,8 @@ const NOT_STARTED = { pid: 0, startTicks: '', bootId: '' };
 interface Child {
   record: ProcessRecord;
   startedMs: number;
+  /** Without its record, `down` would not find it. */
+  isRecorded: boolean;
 }
 
 // It watches records, not its own children, so a new supervisor adopts what an earlier one started, and
@@ -30,6 +32,11 @@ await runService('supervisor', async (log, signal) => {
   await writeRecord('supervisor', { ...self, failures: 0 });
   const settings = await requireSettings();
   const children = new Map<ServiceName, Child>();
+  const save = (name: ServiceName, record: ProcessRecord): Promise<boolean> =>
+    writeRecord(name, record).then(
+      () => true,
+      (error: unknown) => (log.error(`Cannot record ${name}: ${messageOf(error)}`), false),
+    );
 
   while (!signal.aborted) {
     const plan = await readPlan();
@@ -37,6 +44,7 @@ await runService('supervisor', async (log, signal) => {
     let tickMs = TICK_MS.whileAllRun;
     for (const name of listServices(plan)) {
       const child = children.get(name);
+      if (child && !child.isRecorded) child.isRecorded = await save(name, child.record);
       if (child ? isAlive(child.record) : await findRunningProcess(name)) continue;
       tickMs = TICK_MS.whileOneIsDown;
       const ageMs = child ? performance.now() - child.startedMs : Infinity;
@@ -46,12 +54,11 @@ await runService('supervisor', async (log, signal) => {
       log.info(`Starting ${name}`);
       const identity = await buildCommand(name, plan, settings)
         .then((command) => launch(name, command))
-        .catch((error: unknown) => appendFile(logFileOf(name), `${messageOf(error)}\n`));
+        .catch((error: unknown) => appendFile(logFileOf(name), `${messageOf(error)}\n`))
+        // The log's disk may be full.
+        .catch(() => undefined);
       const record = { ...(identity ?? NOT_STARTED), failures };
-      children.set(name, { record, startedMs: performance.now() });
-      await writeRecord(name, record).catch((error: unknown) =>
-        log.error(`Cannot record ${name}: ${messageOf(error)}`),
-      );
+      children.set(name, { record, startedMs: performance.now(), isRecorded: await save(name, record) });
     }
     await pause(tickMs, signal);
   }

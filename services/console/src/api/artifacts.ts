@@ -4,6 +4,7 @@ import { keepOnceRead } from './client.js';
 
 /** Of one artifact, on a page. A download has all of it. */
 export const MAX_SHOWN_BYTES = 2 * 1024 ** 2;
+const DAMAGED_STATUS = 410;
 
 export interface StoredFile {
   name: string;
@@ -22,6 +23,8 @@ async function readStart(artifact: StoredFile): Promise<string> {
   const response = await fetch(addressOf(artifact)).catch(({ message }: Error) => {
     throw new TrialfarmError({ message, extensions: { code: 'CONNECTION_LOST' } });
   });
+  if (response.status === DAMAGED_STATUS)
+    throw new Error(`The stored ${artifact.name} is missing or damaged.`);
   if (!response.ok) {
     const message = `${artifact.name} cannot be read: the API answered ${response.status}.`;
     throw response.status >= 500

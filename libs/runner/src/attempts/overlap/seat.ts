@@ -135,7 +135,7 @@ export class Seat {
 
   /** Each attempt notices a sleep by itself, and none loses a try for it. */
   reportMachineStop(machine: MachineStop): void {
-    if (machine.kind === 'suspended') return;
+    if (machine.kind === 'suspended' || machine.kind === 'disk-full') return;
     const hog = machine.isOfMemory ? findMemoryHog([...this.table.seats]) : null;
     this.report({
       culprit: machine.kind === 'gpu-lost' ? this.findEngineBreaker() : hog,

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDamage } from '#libs/client/http';
 import { jsonText } from '#libs/core/collections';
 import { writeDiff } from '#libs/tasks/diffs';
 import { hygieneChecks, findReadme, runScript, type ScriptRun } from '#libs/tasks/grading';
@@ -146,6 +147,10 @@ async function assemble(
   };
 }
 
+function buildEmptyPacket(knownAs: string | null, problem: string): PacketContent {
+  return { checks: [], claims: [], artifacts: [], partlyBlind: false, knownAs, problem };
+}
+
 function withheld(content: PacketContent, { source }: PacketOrder): PacketContent {
   return {
     ...content,
@@ -167,16 +172,14 @@ export async function makePacket(
       const material = await readMaterial(context.api, order, task, scratch);
       return assemble(context, order, material, scratch).catch((error: unknown) => {
         if (!(error instanceof TaskUnavailableError)) throw error;
-        return {
-          checks: [],
-          claims: [],
-          artifacts: [],
-          partlyBlind: false,
-          knownAs: material.knownAs,
-          problem: error.message,
-        };
+        return buildEmptyPacket(material.knownAs, error.message);
       });
     });
-  const content = await withholdingErrors(order.task, context.tasks.withTask(order.task, make));
+  const content = await withholdingErrors(order.task, context.tasks.withTask(order.task, make)).catch(
+    (error: unknown) => {
+      if (!isDamage(error)) throw error;
+      return buildEmptyPacket(null, error.message);
+    },
+  );
   return order.task.sealed ? withheld(content, order) : content;
 }
