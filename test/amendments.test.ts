@@ -219,6 +219,11 @@ test('a sealed task is in nothing that the farm shows or stores in the clear, un
 
   farm.write({ 'post/clean.md': 'The second agent did better.' });
   await farm.succeed('leak-scan', 'post');
+  farm.write({ 'post/cut.zip': 'PK\x03\x04' });
+  expect(await farm.cli(['leak-scan', 'post'])).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining('Not searched to its end: cut.zip'),
+  });
   farm.write({ 'post/draft.md': readFileSync(`${farm.folder}/holdout/zebra-crossing/prompt.md`, 'utf8') });
   expect((await farm.cli(['leak-scan', 'post', '--dry-run'])).code).toBe(1);
   expect(await json('task', 'sets')).toMatchObject([

@@ -5,7 +5,8 @@ import { buildProgram } from '../../services/cli/src/definitions/program.js';
 import { anchorOf, code, renderPage, renderTable } from './markdown.js';
 
 const INTRODUCTION = `The exit code is 0 for done, 1 for failed, and 2 for bad usage or input. \`run\` and \`watch\` exit 1 if
-the experiment was cancelled, or has no accepted or rejected trial.
+the experiment was cancelled, or has no accepted or rejected trial. \`leak-scan\` exits 3 if it found no leak, but could
+not search everything.
 
 An id [may be shortened](../guides/find-the-cause.md#name-an-experiment-or-a-trial). A closed pipe ends a command quietly,
 with the exit code that it had so far, or with 141 if the pipe was standard error.

@@ -27,7 +27,9 @@ export const ARCHIVE_LIMITS: ArchiveLimits = {
 };
 
 /** A tar file's mark ends here. */
-const HEAD_BYTES = 262;
+const HEAD_BYTES = 265;
+/** A zip ends in a record of this length, unless it has a comment. */
+const ZIP_END = { mark: /^504b0506/, bytes: 22 };
 /** How each kind begins, in hexadecimal. */
 const MARKS = {
   gzip: /^1f8b08/,
@@ -38,7 +40,17 @@ const MARKS = {
   '7z': /^377abcaf271c/,
   rar: /^526172211a07/,
   lz4: /^04224d18/,
-  tar: /^.{514}7573746172/,
+  lzma: /^5d0000..0.(ff){8}/,
+  lzip: /^4c5a495001/,
+  compress: /^1f9d/,
+  // Such as git's loose objects.
+  zlib: /^78(01|9c|da)/,
+  'a git pack': /^5041434b0000000[23]/,
+  'a git bundle': /^2320763[23]206769742062756e646c650a/,
+  deb: /^213c617263683e0a64656269616e/,
+  rpm: /^edabeedb/,
+  Parquet: /^5041523115/,
+  tar: /^.{514}7573746172(00|202000)/,
 };
 type Kind = keyof typeof MARKS;
 
@@ -86,8 +98,12 @@ export class ArchiveWalk {
     const next = async (): Promise<Buffer | undefined> => (await chunks.next()).value as Buffer | undefined;
     let head: Buffer = Buffer.alloc(0);
     for (let chunk; head.length < HEAD_BYTES && (chunk = await next());) head = Buffer.concat([head, chunk]);
+    let tail: Buffer = Buffer.alloc(0);
     async function* whole(): Content {
-      for (let chunk: Buffer | undefined = head; chunk; chunk = await next()) yield chunk;
+      for (let chunk: Buffer | undefined = head; chunk; chunk = await next()) {
+        tail = Buffer.concat([tail, chunk.subarray(-ZIP_END.bytes)]).subarray(-ZIP_END.bytes);
+        yield chunk;
+      }
     }
 
     const start = head.toString('hex', 0, HEAD_BYTES);
@@ -102,6 +118,9 @@ export class ArchiveWalk {
       await this.visit(this.bound(inflated, where), where, layer + 1);
     }
     while (await next());
+    // Such as a program that unpacks itself.
+    if (!kind && head.length > ZIP_END.bytes && ZIP_END.mark.test(tail.toString('hex')))
+      this.visitor.passOver(where, 'it holds a zip behind other content');
   }
 
   private async findObstacle(kind: Kind, layer: number): Promise<string | null> {

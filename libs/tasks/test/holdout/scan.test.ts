@@ -116,6 +116,22 @@ test.each([
   ['bzip2 a.js', ['t0 file: a.js.bz2']],
   ['(echo; seq 99999) >>a.js; xz <a.js | head -c 9000 >cut; rm a.js', ['t0 file: cut', 'cut: it is damaged']],
   ["printf '7z\\274\\257\\047\\034' >a.js", ['a.js: 7z is not opened']],
+  [`${ZIP} z a.js; (echo '#!/bin/sh'; cat z) >app; rm a.js z`, ['app: it holds a zip behind other content']],
+  [
+    'git init r; mv a.js r; cd r; git add .; git commit -m a; git bundle create ../b --all; rm -r ../r',
+    ['b: a git bundle is not opened'],
+  ],
+  [
+    'git init r; mv a.js r; cd r; git add .; git commit -m a; git gc; cp .git/objects/pack/*.pack p; tar cf ../t p; rm -r ../r',
+    ['t: p: a git pack is not opened'],
+  ],
+  [
+    'git init r; mv a.js r; cd r; git add .; cp .git/objects/??/* o; tar cf ../t o; rm -r ../r',
+    ['t: o: zlib is not opened'],
+  ],
+  ['xz --format=lzma a.js', ['a.js.lzma: lzma is not opened']],
+  ["printf 'PAR1\\025' >a.js", ['a.js: Parquet is not opened']],
+  [`(printf '%256s' ''; echo mustard; cat a.js) >b; rm a.js`, ['t0 file: b']],
 ])('it opens an archive, or names it: %s', async (script, found) => {
   expect(await scan({ 'a.js': KEY.join('\n') }, { script })).toEqual(found);
 });

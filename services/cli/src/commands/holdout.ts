@@ -14,6 +14,7 @@ import type { Output } from '../definitions/command.js';
 import { readTaskFolders } from '../task-folders.js';
 import { note, printResult, progress, table } from '../terminal.js';
 
+const INCOMPLETE_EXIT_CODE = 3;
 const LEAKS_SHOWN = 50;
 const HOLDOUT = {
   ...fields('name', 'hash', 'tasks', 'experiments'),
@@ -106,4 +107,5 @@ export async function leakScan(path: string, options: { dryRun?: boolean } & Out
   ];
   printResult(options, { ...scan, demoted }, lines.join('\n'));
   if (leaks.length > 0) process.exitCode = 1;
+  else if (unopened.length > 0) process.exitCode = INCOMPLETE_EXIT_CODE;
 }
