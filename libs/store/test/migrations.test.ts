@@ -97,6 +97,21 @@ test("an earlier version's scores are counted, also from a backup, and a new bac
   expect(await restore(old)).toEqual(counts);
 });
 
+test('a backup revives no sign-in, and a farm that has only sign-ins counts as empty', async () => {
+  const [from, into] = [await newDatabase(), await newDatabase()];
+  for (const url of [from, into]) {
+    await migrate(url);
+    await query(
+      url,
+      `INSERT INTO "SignIn" VALUES ('${url === from ? 'old' : 'new'}', 'c', 't', 'p', false, now())`,
+    );
+  }
+  const dump = await dumpLedger(from, text);
+  await requireRoomFor(into, dump);
+  await loadLedger(into, dump, (content, rows) => pipeline([content], rows));
+  expect(await query(into, 'SELECT "keyHash" FROM "SignIn"')).toEqual([{ keyHash: 'new' }]);
+});
+
 test('a waiting trial of 0.1.0 keeps what it needs of its node', async () => {
   const url = await newDatabase();
   await migrate(url, { only: (await listMigrations()).filter((name) => name < '20261227') });

@@ -7,8 +7,11 @@ import { appliedMigrations, connect, migrate, listMigrations } from './migrate.j
 
 const quoted = pg.escapeIdentifier;
 const UTC_MIGRATION = '20261228000000_utc_times';
-/** They follow from the others. A trigger counts the scores again as they are loaded. */
-const DERIVED_TABLES = ['ScoreCount', 'PackedRows', 'KeptAnswer'];
+/**
+ * A restore must not undo a sign-out. The rest follow from other tables, and a trigger counts the scores again as they
+ * are loaded.
+ */
+const LEFT_OUT = ['SignIn', 'ScoreCount', 'PackedRows', 'KeptAnswer'];
 const TIMES_IT_MENDS = ['createdAt', 'updatedAt', 'startedAt', 'endedAt', 'lastSeenAt'];
 
 export interface LedgerDump {
@@ -53,7 +56,7 @@ export function dumpLedger(url: string, save: (rows: Readable) => Promise<string
     const { rows: insertOnly } = await client.query<{ name: string }>(
       "SELECT relname::text AS name FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid WHERE tgname = 'insert_only'",
     );
-    for (const table of (await readTables(client)).filter(({ name }) => !DERIVED_TABLES.includes(name))) {
+    for (const table of (await readTables(client)).filter(({ name }) => !LEFT_OUT.includes(name))) {
       const rows = client.query(copy.to(`${copyOf(table)} TO STDOUT`));
       const content = await save(rows);
       const {
@@ -79,7 +82,7 @@ export async function requireRoomFor(url: string, { migrations }: LedgerDump): P
     throw new Error('A newer Trialfarm wrote this backup');
   await withClient(url, async (client) => {
     const tables = await readTables(client);
-    for (const { name } of tables.filter((table) => table.name !== 'Node')) {
+    for (const { name } of tables.filter((table) => !['Node', ...LEFT_OUT].includes(table.name))) {
       if ((await client.query(`SELECT FROM ${quoted(name)} LIMIT 1`)).rowCount)
         throw new Error('This farm has data of its own. Restore into an empty home, or an empty database.');
     }
