@@ -63,3 +63,23 @@ test('attempts in slots count their own time, and one that was not timed lowers 
   expect(use).toMatchObject([{ attempts: 2, spanMs: 20_000, share: 0.7 }]);
   expect(await store.readRecentDurations(ledger)).toMatchObject([{ trials: 3, engineShare: null }]);
 });
+
+test("models that share a load and take turns each get the engine's share, and count their time once", async () => {
+  const ledger = await newLedger();
+  await report(ledger, 'n');
+  const warm = { engine: 'e', id: 'm', sampler: { temperature: 1 } };
+  const id = await submit(ledger, ['t'], { models: { cold: { engine: 'e', id: 'm' }, warm } });
+  const { trials } = await fillLane(ledger, 'n');
+  for (const { trialId, model } of trials) {
+    const times = { startedAt: at(0), endedAt: at(10), engineMs: model === 'cold' ? 6000 : 3000 };
+    await endAttempt(ledger, await beginAttempt(ledger, trialId), 'EXITED', {
+      ...times,
+      wallMs: 7000,
+      overlap: 2,
+    });
+  }
+  expect(await store.readEngineUse(ledger, id)).toMatchObject([
+    { model: 'cold', engineMs: 6000, spanMs: 6667, share: expect.closeTo(0.9) },
+    { model: 'warm', engineMs: 3000, spanMs: 3333, share: expect.closeTo(0.9) },
+  ]);
+});

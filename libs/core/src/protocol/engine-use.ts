@@ -7,7 +7,7 @@ export interface EngineUse {
   overlap: number;
   /** The time in which the engine had a request of theirs. */
   engineMs: number;
-  /** The time in which a slot held at least one of them. */
+  /** The time in which a slot held at least one of them. Models that took turns divide it as they used the engine. */
   spanMs: number;
   /** Their waits for a turn, summed. */
   queuedMs: number;
