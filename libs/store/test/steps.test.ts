@@ -103,27 +103,15 @@ test("the clocks of patience stand still through the farm's own outage", async (
   expect(await countAfter(1000)).toBeGreaterThanOrEqual(999);
 });
 
-test('a revision is made while a lane holds the queue', async () => {
+test('a grade is stored for its own attempt, whatever other one the grader names in it', async () => {
   const ledger = await farmWith('n');
-  const id = await submit(ledger, ['kept', 'voided']);
-  await runToEnd(ledger, id, 'n');
-  const trialId = `${id}/m/a/default/voided/1`;
-  const amendment = await store.withQueue(ledger, async () => {
-    const made = await store.amendExperiment(ledger, id, {
-      kind: 'VOID',
-      trialIds: [trialId],
-      reason: 'Why.',
-    });
-    expect(await store.nextRevisionStep(ledger, id)).toEqual({ kind: 'again' });
-    return made;
-  });
-  expect([await statusesOf(ledger, id, 1), await statusesOf(ledger, id, 2)]).toEqual([
-    ['kept ACCEPTED', 'voided ACCEPTED'],
-    ['kept ACCEPTED', 'voided INVALID'],
-  ]);
-  expect(await store.listMoves(ledger, amendment)).toEqual([
-    { trialId, statusBefore: 'ACCEPTED', status: 'INVALID', gradeBefore: 'PASS', grade: 'PASS' },
-  ]);
+  await submit(ledger, ['t1', 't2']);
+  const ids = [];
+  for (const { trialId } of (await fillLane(ledger, 'n')).trials)
+    ids.push(await beginAttempt(ledger, trialId));
+  await endAttempt(ledger, ids[0]);
+  await score(ledger, ids[0], 'PASS', [], { attemptId: ids[1], revision: 2 });
+  expect(await ledger.grading.findMany()).toMatchObject([{ attemptId: ids[0], revision: 1 }]);
 });
 
 test('the statements in plain SQL give the rows that their types promise', async () => {

@@ -148,7 +148,7 @@ export async function endAttempt(ledger, attemptId, ending = 'EXITED', more = {}
   await store.recordDelivery(ledger, attemptId, [], null);
 }
 
-export function score(ledger, attemptId, grade, findings = []) {
+export function score(ledger, attemptId, grade, findings = [], more = {}) {
   const grading = {
     grade,
     cause: null,
@@ -157,6 +157,7 @@ export function score(ledger, attemptId, grade, findings = []) {
     rounds: [],
     ignoredFiles: [],
     protectedEdits: [],
+    ...more,
   };
   const traits = {
     fingerprint: {},

@@ -4,7 +4,14 @@ import { type Evaluated, predictionSetOf } from '#libs/reports/interop';
 import type { Evaluation, TrialRef } from '#libs/core/protocol';
 import { capabilitiesOf, InputError, nearest } from '#libs/core/spec';
 import { batched } from './batched.js';
-import { type Db, FIRST_REVISION, type Ledger, toStorable, withQueue } from './database.js';
+import {
+  type Db,
+  FIRST_REVISION,
+  type Ledger,
+  lockQueue,
+  toStorable,
+  withExperimentLock,
+} from './database.js';
 import type { ExperimentRecord } from './experiments.js';
 import { listReleasedTrials } from './queue.js';
 
@@ -43,7 +50,7 @@ export function recordEvaluations(
   { id: experimentId, spec }: ExperimentRecord,
   results: Evaluated[],
 ): Promise<EvaluationReceipt> {
-  return withQueue(ledger, async (db) => {
+  return withExperimentLock(ledger, experimentId, async (db) => {
     const tasks = spec.tasks
       .filter((task) => capabilitiesOf(task).gradedBy === 'evaluator')
       .map(({ name }) => name);
@@ -72,6 +79,7 @@ export function recordEvaluations(
       if (earlier) receipt[earlier.outcome === verdict.outcome ? 'known' : 'changed']++;
       else waited.push(id);
     }
+    await lockQueue(db);
     await db.openTrial.updateMany({ where: { trialId: { in: waited } }, data: { awaitsEvaluation: false } });
     return { ...receipt, graded: await listReleasedTrials(db, { trialId: { in: waited } }) };
   });

@@ -3,9 +3,10 @@ import { decideExperimentStep, listUnrunnableTrials, computePatience } from '#li
 import { type Db, type Ledger, withExperimentLock, withQueue } from './database.js';
 import { type ExperimentRecord, getExperiment } from './experiments.js';
 import { takeBackTrials } from './fence.js';
+import type { Prisma } from './generated/client.js';
 import { listNodes } from './nodes.js';
 import { nextPreflightJobs } from './preflight.js';
-import { closeTrials, hasOpenTrials } from './queue.js';
+import { closeManyTrials, closeTrials, hasOpenTrials } from './queue.js';
 import { makeLedgerRevisions } from './revision-step.js';
 import { NEEDS_MODEL } from './reuse/copies.js';
 import { listSeekingExperiments, settleReuse } from './reuse/settle.js';
@@ -16,6 +17,10 @@ import { stopSettledArms } from './stopping.js';
 /** Temporal lets a workflow have 2,000 signals under way. The rest are woken in a later round. */
 const WOKEN_AT_ONCE = 1000;
 
+function selectCancelled({ id, state, cancelledArms }: ExperimentRecord): Prisma.OpenTrialWhereInput {
+  return { experimentId: id, trial: state === 'CANCELLED' ? {} : { OR: cancelledArms } };
+}
+
 async function advance(
   db: Db,
   experiment: ExperimentRecord,
@@ -23,7 +28,7 @@ async function advance(
 ): Promise<ExperimentStep | 'released'> {
   const { id: experimentId, state } = experiment;
   const nodes = await listNodes(db);
-  const isCancelled = { experimentId, trial: state === 'CANCELLED' ? {} : { OR: experiment.cancelledArms } };
+  const isCancelled = selectCancelled(experiment);
   const skipCancelled = (): Promise<void> =>
     closeTrials(db, { ...isCancelled, stage: 'WAITING' }, { status: 'SKIPPED' });
   if (state === 'PREFLIGHT') {
@@ -101,9 +106,16 @@ function advanceQueue(ledger: Ledger, experimentId: string): Promise<ExperimentS
 
 /** Releases an experiment's trials, settles those that cannot or need not run, and ends it when none is open. */
 export async function nextExperimentStep(ledger: Ledger, experimentId: string): Promise<ExperimentStep> {
-  // These two read much, and so hold the queue only to write.
+  // These read or write much, and so hold the queue only for a batch at a time.
   const regraded = await settleReuse(ledger, experimentId);
-  await stopSettledArms(ledger, experimentId);
+  const experiment = await getExperiment(ledger, experimentId);
+  await stopSettledArms(ledger, experiment);
+  if (experiment.state === 'CANCELLED' || experiment.cancelledArms.length > 0)
+    await closeManyTrials(
+      ledger,
+      { ...selectCancelled(experiment), stage: 'WAITING' },
+      { status: 'SKIPPED' },
+    );
   const step = await advanceQueue(ledger, experimentId);
   if (step === 'released') return nextExperimentStep(ledger, experimentId);
   if (!step.finished) return { ...step, regraded };

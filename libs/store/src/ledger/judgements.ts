@@ -40,8 +40,8 @@ export async function insertGrading(
   const { bare, results } = toStorable(splitTestResults(grading));
   await db.grading.create({
     data: {
-      ...key,
       ...bare,
+      ...key,
       rewards: bare.rewards ?? undefined,
       tests: bare.tests ?? undefined,
       testCredit: bare.testCredit ?? undefined,

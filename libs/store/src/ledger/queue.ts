@@ -1,7 +1,9 @@
 import type { ModelRef, TrialRef } from '#libs/core/protocol';
 import type { TrialVerdict } from '#libs/scheduling/steps';
-import { type Db, FIRST_REVISION, insertMany, toStorable } from './database.js';
+import { type Db, FIRST_REVISION, insertMany, type Ledger, toStorable, withQueue } from './database.js';
 import type { Prisma } from './generated/client.js';
+
+const CLOSED_AT_ONCE = 1000;
 
 /** An open trial that is in no node's claim. */
 export const UNCLAIMED = { stage: 'WAITING', node: null, attemptId: null, startedAt: null } as const;
@@ -37,7 +39,7 @@ export async function excludeModel(
   });
 }
 
-/** Scores the open trials that match, and takes them off the queue. */
+/** Scores the open trials that match, and takes them off the queue. The caller holds the queue. */
 export async function closeTrials(
   db: Db,
   where: Prisma.OpenTrialWhereInput,
@@ -45,13 +47,25 @@ export async function closeTrials(
 ): Promise<void> {
   const rows = await db.openTrial.findMany({ where, select: { trialId: true, experimentId: true } });
   const score = { ...toStorable(verdict), revision: FIRST_REVISION, createdAt: new Date() };
-  // A cancellation may close every trial of a large experiment, while all lanes wait for the queue.
   await insertMany(
     db,
     'Score',
     rows.map((row) => ({ ...row, ...score })),
   );
   await db.openTrial.deleteMany({ where });
+}
+
+/** For what may be every trial of a large experiment. It lets go of the queue between batches. */
+export async function closeManyTrials(
+  ledger: Ledger,
+  where: Prisma.OpenTrialWhereInput,
+  verdict: TrialVerdict,
+): Promise<void> {
+  const rows = await ledger.openTrial.findMany({ where, select: { trialId: true } });
+  for (let start = 0; start < rows.length; start += CLOSED_AT_ONCE) {
+    const trialId = { in: rows.slice(start, start + CLOSED_AT_ONCE).map((row) => row.trialId) };
+    await withQueue(ledger, (db) => closeTrials(db, { ...where, trialId }, verdict));
+  }
 }
 
 export async function hasOpenTrials(db: Db, where: Prisma.OpenTrialWhereInput): Promise<boolean> {

@@ -4,10 +4,10 @@ import { findStopping } from '#libs/analysis/stats';
 import { type Arm, armKey, listArms, stopsEarly } from '#libs/core/spec';
 import { type FarmSnapshot, findWaveEnd, listDueWaves } from '#libs/scheduling/placement';
 import { isArmCancelled } from '#libs/scheduling/steps';
-import { type Db, FIRST_REVISION, type Ledger, withQueue } from './database.js';
+import { type Db, FIRST_REVISION, type Ledger } from './database.js';
 import { readCurrentRows } from './derived/current-rows.js';
-import { getExperiment } from './experiments.js';
-import { closeTrials, hasOpenTrials } from './queue.js';
+import type { ExperimentRecord } from './experiments.js';
+import { closeManyTrials } from './queue.js';
 import { readLooks } from './reuse/looks.js';
 
 const STOPPED = {
@@ -17,9 +17,8 @@ const STOPPED = {
 } as const;
 
 /** Skips the trials that no question needs. An attempt that has begun runs to its end, and is kept. */
-export async function stopSettledArms(ledger: Ledger, experimentId: string): Promise<void> {
-  const experiment = await getExperiment(ledger, experimentId);
-  const { spec, state, cancelledArms } = experiment;
+export async function stopSettledArms(ledger: Ledger, experiment: ExperimentRecord): Promise<void> {
+  const { id: experimentId, spec, state, cancelledArms } = experiment;
   if (!stopsEarly(spec) || !['RUNNING', 'PAUSED'].includes(state)) return;
   // The looks first: they are known before the scores that rest on them.
   const looks = await readLooks(ledger, experiment);
@@ -36,7 +35,7 @@ export async function stopSettledArms(ledger: Ledger, experimentId: string): Pro
     reuseHold: null,
     trial: { OR: arms },
   };
-  if (await hasOpenTrials(ledger, where)) await withQueue(ledger, (db) => closeTrials(db, where, STOPPED));
+  await closeManyTrials(ledger, where, STOPPED);
 }
 
 /** Opens each wave that is due. False if there was none. The caller holds the queue. */

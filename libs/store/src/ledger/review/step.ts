@@ -180,10 +180,7 @@ async function settleErrors(
   await db.review.createMany({ data, skipDuplicates: true });
 }
 
-async function endRun(db: Db, experimentId: string, runId: string): Promise<void> {
-  const experiment = await getExperiment(db, experimentId);
-  const run = experiment.reviews.find(({ id, finished }) => id === runId && !finished);
-  if (!run) return;
+async function endRun({ db, experiment, run }: OpenReview): Promise<void> {
   const { id: reviewId, registered, panel } = run;
   await db.reviewEvent.create({ data: { reviewId, kind: 'ENDED' } });
   if (registered || (await db.review.findFirst({ where: { packet: { reviewId } } }))) {
@@ -205,6 +202,8 @@ async function endRun(db: Db, experimentId: string, runId: string): Promise<void
 
 /** Packets are made while the trials run. The reviewers start after the last, so that their models load once. */
 async function nextPackets({ db, experiment, run }: OpenReview): Promise<ReviewStep | null> {
+  // First, so that no trial is scored between the last packets and the reviewers' start.
+  const isUnfinished = await hasOpenTrials(db, { experimentId: experiment.id });
   await planPackets(db, experiment, run);
   const unpacked = await db.packet.findMany({
     where: { reviewId: run.id, content: null },
@@ -215,9 +214,7 @@ async function nextPackets({ db, experiment, run }: OpenReview): Promise<ReviewS
     inImage: findTaskRef(experiment.spec, task).inImage,
   }));
   if (jobs.length > 0) return { kind: 'pack', jobs };
-  return experiment.state === 'PAUSED' || (await hasOpenTrials(db, { experimentId: experiment.id }))
-    ? { kind: 'wait' }
-    : null;
+  return experiment.state === 'PAUSED' || isUnfinished ? { kind: 'wait' } : null;
 }
 
 async function advance(review: OpenReview): Promise<ReviewStep> {
@@ -239,15 +236,15 @@ async function advance(review: OpenReview): Promise<ReviewStep> {
 }
 
 /** What an experiment's oldest unfinished review needs next. Safe to repeat. */
-export async function nextReviewStep(ledger: Ledger, experimentId: string): Promise<ReviewStep> {
-  const [step, runId] = await withQueue<[ReviewStep, string]>(ledger, async (db) => {
+export function nextReviewStep(ledger: Ledger, experimentId: string): Promise<ReviewStep> {
+  return withExperimentLock(ledger, experimentId, async (db) => {
     const experiment = await getExperiment(db, experimentId);
     const run = experiment.reviews.find(({ finished }) => !finished);
-    return run ? [await advance({ db, experiment, run }), run.id] : [{ kind: 'done' }, ''];
+    if (!run) return { kind: 'done' };
+    const step = await advance({ db, experiment, run });
+    if (step.kind === 'ended') await endRun({ db, experiment, run });
+    return step;
   });
-  if (step.kind === 'ended')
-    await withExperimentLock(ledger, experimentId, (db) => endRun(db, experimentId, runId));
-  return step;
 }
 
 /** Closes a reviewer's trial. The first report stands. */
