@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { until } from '#rig';
 import { renderResults } from '../services/cli/src/results.js';
 import { SharedFarm } from './support/shared-farm.js';
+import { task } from './support/specs.js';
 
 const farm = new SharedFarm();
 const MODELS = ['a', 'b', 'c', 'd'];
@@ -82,6 +83,25 @@ test('the text of a result asks for less than its JSON, and names the same contr
   const json = JSON.parse(await farm.succeed('show', id, '--json'));
   expect(json.byTask.cells).toHaveLength(240);
   expect((await farm.succeed('show', id)).trim()).toBe(renderResults(json).trim());
+});
+
+test('a large experiment is submitted and amended in a worker thread, which also passes on a refusal', async () => {
+  const spec = {
+    name: 'large',
+    tasks: [task('t')],
+    models: { m: { engine: 'absent', id: 'm' } },
+    agents: { a: { kind: 'noop' } },
+    preflight: { agents: 'skip', tasks: 'skip' },
+    repetitions: 5000,
+  };
+  await expect(farm.submit({ ...spec, placement: 'each' })).rejects.toThrow(/none has the engine/);
+  const large = await farm.submit(spec);
+  await farm.succeed('amend', 'void', `${large}/m/a/default/t/1`, '--reason', 'Wrong.');
+  await farm.client.mutation({ cancelExperiment: { __args: { id: large }, id: true } });
+  await until('it has finished', async () => (await farm.experiment(large, 'finished')).finished);
+  expect(await farm.experiment(large, 'counts { skipped invalid }')).toEqual({
+    counts: { skipped: 4999, invalid: 1 },
+  });
 });
 
 test('reports and searches that are stuck leave connections for a matrix and for the nodes', async () => {

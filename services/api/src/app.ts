@@ -169,6 +169,8 @@ export async function createApi({ backends, access, authority, gate, listening }
     logger: ['fatal', 'warn'],
     abortOnError: false,
   });
+  // Hashing a large answer would hold the thread, and no answer is cached by its hash.
+  app.set('etag', false);
   const rate = new RateLimit();
   const server = app.getHttpServer();
   const schema = (): GraphQLSchema => app.get(GraphQLSchemaHost).schema;

@@ -5,6 +5,7 @@ import type { IncomingMessage } from 'node:http';
 import type { CallerRequest } from './access/authenticate.js';
 import { originOf } from './access/origin.js';
 import type { Caller } from './access/tokens.js';
+import { stringifyInTurns } from './in-turns.js';
 import { parseBoundedJson } from './limits/body.js';
 import { admitQuery } from './limits/query.js';
 import { rememberLiterals } from './typed-numbers.js';
@@ -25,6 +26,7 @@ export const GRAPHQL_OPTIONS: ApolloDriverConfig = {
   // A query that came by its hash would not be weighed.
   persistedQueries: false,
   includeStacktraceInErrorResponses: false,
+  stringifyResult: stringifyInTurns,
   stopOnTerminationSignals: false,
   fieldResolverEnhancers: ['filters'],
   context: ({ req }: { req: CallerRequest }) => contextOf(req.caller, req),

@@ -13,6 +13,7 @@ import { Backends } from '../backends.js';
 import { TasksService } from '../tasks/tasks.service.js';
 import { chooseHubOptions } from '../weights/hub-access.js';
 import { HubModelsService } from '../weights/hub-models.service.js';
+import { PLANNED_IN_WORKER_FROM_TRIALS, WorkerThread } from '../worker-thread.js';
 
 @Injectable()
 export class AmendmentsService {
@@ -21,6 +22,7 @@ export class AmendmentsService {
     private readonly experiments: ExperimentsService,
     private readonly tasks: TasksService,
     private readonly hubModels: HubModelsService,
+    private readonly worker: WorkerThread,
   ) {}
 
   async amend(id: string, request: AmendmentRequest): Promise<AmendmentRecord> {
@@ -35,7 +37,10 @@ export class AmendmentsService {
           chooseHubOptions(null),
         );
     }
-    const amendment = await amendExperiment(ledger, experiment.id, request);
+    const amendment =
+      experiment.planned < PLANNED_IN_WORKER_FROM_TRIALS
+        ? await amendExperiment(ledger, experiment.id, request)
+        : await this.worker.run('amend', { id: experiment.id, request });
     const { rerunId } = amendment.details;
     if (rerunId) this.backends.hint(dispatcher.wakeExperiment(rerunId));
     if (rerunId && experiment.spec.review) this.backends.hint(dispatcher.wakeReview(rerunId));

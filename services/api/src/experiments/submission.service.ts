@@ -13,6 +13,7 @@ import {
   freezeSpec,
   type FrozenSpec,
   InputError,
+  listArms,
   listedTasks,
   listModelIds,
   parseValue,
@@ -32,7 +33,7 @@ import type { ImportArgs } from '../schema/experiment.js';
 import type { HubAccess } from '../schema/model.js';
 import { chooseHubOptions } from '../weights/hub-access.js';
 import { HubModelsService } from '../weights/hub-models.service.js';
-import { WorkerThread } from '../worker-thread.js';
+import { PLANNED_IN_WORKER_FROM_TRIALS, WorkerThread } from '../worker-thread.js';
 import { countListed, expandSpec, FILE, describeUnknownTask } from './given-spec.js';
 import { checkReplacements, checkUploads } from './references.js';
 
@@ -97,7 +98,10 @@ export class SubmissionService {
     };
     const frozen = await withWrittenPaths(raw, FILE, () => withTemporaryFolder(freeze));
     if (frozen.reuse) await this.worker.run('hashTaskInputs', { spec: frozen });
-    const experiment = await createExperiment(ledger, frozen, requestId);
+    const experiment =
+      listArms(frozen).length * frozen.tasks.length * frozen.repetitions < PLANNED_IN_WORKER_FROM_TRIALS
+        ? await createExperiment(ledger, frozen, requestId)
+        : await getExperiment(ledger, await this.worker.run('submit', { spec: frozen, requestId }));
     this.backends.hint(dispatcher.wakeExperiment(experiment.id));
     if (frozen.review) this.backends.hint(dispatcher.wakeReview(experiment.id));
     return { ...experiment, readOnly: false };

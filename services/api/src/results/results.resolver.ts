@@ -5,13 +5,13 @@ import { type Cell as CellResult, passAtK, passPowK } from '#libs/analysis/stats
 import { listSweeps } from '#libs/core/spec';
 import { Backends } from '../backends.js';
 import { ExperimentsService } from '../experiments/experiments.service.js';
+import { readInTurns } from '../in-turns.js';
 import { Best, CompareArgs, Comparison, Decision, Tie, TiesArgs } from '../schema/comparison.js';
 import { Experiment } from '../schema/experiment.js';
 import { Holdout } from '../schema/holdout.js';
 import { Cell, Matrix, MatrixArgs, Savings } from '../schema/matrix.js';
 import { Sweep } from '../schema/sweep.js';
 import { Verification, VerificationArgs } from '../schema/verification.js';
-import { inTurns } from './in-turns.js';
 import { StatisticsService } from './statistics.service.js';
 
 const nullable = true;
@@ -35,7 +35,7 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
   ): Promise<Omit<Matrix, 'cells'> & { cells: Promise<Cell>[] }> {
     const matrix = await this.statistics.resolve('matrix', experiment, query, info);
-    return { ...matrix, cells: inTurns(matrix.cells) };
+    return { ...matrix, cells: readInTurns<Cell>(matrix.cells) };
   }
 
   @ResolveField(() => [Sweep], { description: 'What each `sweep` of the spec was expanded to.' })
@@ -90,7 +90,7 @@ export class ResultsResolver {
     @Info() info: GraphQLResolveInfo,
   ): Promise<Promise<Tie>[] | null> {
     const ties = await this.statistics.resolve('ties', experiment, query, info);
-    return ties && inTurns(ties);
+    return ties && readInTurns<Tie>(ties);
   }
 
   @ResolveField(() => Verification, {

@@ -12,10 +12,9 @@ import {
   type Savings,
   type StatedBest,
   type StatedDecision,
-  type Tie,
 } from '#libs/analysis/stats';
 import type { ModelShape } from '#libs/core/protocol';
-import { InputError, type Problem, weightsOf } from '#libs/core/spec';
+import { type FrozenSpec, InputError, type Problem, weightsOf } from '#libs/core/spec';
 import { HeaderError, openHubFiles, ShapeCache } from '#libs/engines/memory';
 import { HubError, type HubFiles, type HubOptions } from '#libs/engines/weights';
 import { apiSettings, readSettings } from '#libs/host/settings';
@@ -25,6 +24,10 @@ import { type ExportFormat } from '#libs/reports/words';
 import type { Plan } from '#libs/scheduling/plan';
 import { ArtifactStore, type TranscriptPart } from '#libs/store/artifacts';
 import {
+  amendExperiment,
+  type AmendmentRecord,
+  type AmendmentRequest,
+  createExperiment,
   type ExperimentView,
   getExperiment,
   importExperiment,
@@ -75,8 +78,13 @@ async function send(content: AsyncIterable<string | Buffer>, sink: WritableStrea
   await ReadableStream.from(content).pipeTo(sink, { preventAbort: true });
 }
 
+/** For a list that may be huge. Texts cross to the API's thread at next to no cost, and `readInTurns` reads them there. */
+function writeEach(items: object[]): string[] {
+  return items.map((item) => JSON.stringify(item));
+}
+
 const JOBS = {
-  async matrix(job: Asked<MatrixArgs>): Promise<Matrix & { notes: string[] }> {
+  async matrix(job: Asked<MatrixArgs>): Promise<Omit<Matrix, 'cells'> & Record<'notes' | 'cells', string[]>> {
     const { rows, columns, cells } = await statistics.matrix(await view(job), job.query);
     const { review, passAtK, passPowK, ...figures } = job.selection.cells ?? {};
     const selected = cells.map((cell) => ({
@@ -84,7 +92,7 @@ const JOBS = {
       review: review && tallyReviews(cell.trials),
     }));
     const notes = job.selection.notes ? listMatrixNotes(cells) : [];
-    return { rows, columns, notes, cells: selected as unknown as Matrix['cells'] };
+    return { rows, columns, notes, cells: writeEach(selected) };
   },
   async compare(job: Asked<CompareArgs>): Promise<Comparison> {
     const experiment = await view(job);
@@ -103,8 +111,10 @@ const JOBS = {
     statistics.best(await view(job), job.query.revision),
   savings: async (job: Asked<object>): Promise<Savings> =>
     computeSavings((await statistics.results(await view(job), job.query.revision)).rows),
-  ties: async (job: Asked<TiesArgs>): Promise<Tie[] | null> =>
-    select(await statistics.ties(await view(job), job.query), job.selection),
+  async ties(job: Asked<TiesArgs>): Promise<string[] | null> {
+    const ties = await statistics.ties(await view(job), job.query);
+    return ties && writeEach(select(ties, job.selection));
+  },
   review: async (job: Asked<object>): Promise<ReviewSummary | null> =>
     summariseReviews(await statistics.results(await view(job), job.query.revision)),
   leaderboard: (filter: GivenFilter): Promise<Leaderboard> => leaderboards.leaderboard(filter),
@@ -129,7 +139,11 @@ const JOBS = {
         throw isBadInput ? InputError.of(source.repository, error.message) : error;
       }),
   hashTaskInputs: (query: SourceQuery): Promise<void> => planning.hashTaskInputs(query),
-  /** Gives the new experiment's id. */
+  amend: ({ id, request }: { id: string; request: AmendmentRequest }): Promise<AmendmentRecord> =>
+    amendExperiment(ledger, id, request),
+  /** Like `import`, it gives the experiment's id. */
+  submit: async ({ spec, requestId }: { spec: FrozenSpec; requestId: string | null }): Promise<string> =>
+    (await createExperiment(ledger, spec, requestId)).id,
   async import({ file, content, map, spec }: ImportArgs): Promise<string> {
     const rows = readResults(content, file, map);
     return (await importExperiment(ledger, buildImportedSpec(rows, file, spec), rows, file)).id;
