@@ -1,7 +1,9 @@
 import { unsafeUniformIntDistribution, xoroshiro128plus } from 'pure-rand';
 
 /** Of each message and each reply. */
-const CHANCES = { delay: 0.4, 'lost request': 0.25, 'lost reply': 0.08, duplicate: 0.06 };
+const CHANCES = { delay: 0.08, 'lost request': 0.12, 'lost reply': 0.12, duplicate: 0.2 };
+/** A wait of up to this long only shuffles the order of work, and counts as no fault. */
+const JITTER_MS = 50;
 
 /** What the simulation did on purpose. Any other error is the product's. */
 export class Outage extends Error {
@@ -56,11 +58,11 @@ export class Network {
     return parts.every((part) => (this.#downUntilMs.get(part) ?? 0) <= this.clock.nowMs);
   }
 
-  /** Mostly short, and now and then long enough for much to overtake it. */
+  /** A delay is long enough for much to overtake it. */
   drawDelayMs() {
     return this.strikes('delay', CHANCES.delay)
-      ? this.between(1, this.pick([50, 50, 300, 300, 300, 3000]))
-      : 0;
+      ? this.between(JITTER_MS, this.pick([300, 300, 3000]))
+      : this.pick([0, this.between(0, JITTER_MS)]);
   }
 
   /** The caller cannot tell a lost request from a lost reply. A copy of the request may arrive long afterwards. */

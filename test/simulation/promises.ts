@@ -8,34 +8,48 @@ import { passes } from './node.js';
 
 const isFinished = ({ end }) => end?.ending === 'EXITED';
 
-/** The times at which the farm had not heard the node for as long as it waits, give or take a count. */
+/** The farm counts silence in steps, of which the first may have begun before the last report. */
+const LEAST_PATIENCE_MS = PATIENCE_MS - 2 * REPORT_MS;
+
+/** The times at which the farm had not heard the node for as long as it waits. */
 function listAbsences({ reports, clock }, node) {
   const heardMs = [
     0,
     ...reports.filter((report) => report.node === node).map(({ atMs }) => atMs),
     clock.nowMs,
   ];
-  return pairs(heardMs).filter(([fromMs, untilMs]) => untilMs - fromMs >= PATIENCE_MS - 2 * REPORT_MS);
+  return pairs(heardMs).filter(([fromMs, untilMs]) => untilMs - fromMs >= LEAST_PATIENCE_MS);
 }
 
 /**
- * Whether `rival` may rightly have taken the trial of `run`. The farm gives a trial up only while its node is absent. It
- * takes it up again when it hears of the run, unless a rival has been let in by then.
+ * Whether `rival` may rightly have taken the trial of `run`. The farm gives a trial up only once its patience with the
+ * node has run out. It takes it up again when it hears of the run, unless a rival has been let in by then.
  */
 function mayReplace(farm, rival, run) {
+  const runOrderedMs = farm.orderedMs.get(run.attemptId);
+  const rivalOrderedMs = farm.orderedMs.get(rival.attemptId);
   return listAbsences(farm, run.node).some(([fromMs, untilMs]) => {
     const heard = farm.reports.find(
       ({ atMs, spooled }) =>
         atMs >= untilMs && spooled.some(({ attemptId, begun }) => begun && attemptId === run.attemptId),
     );
     const isInTime = !rival.wasAdmitted || !heard || heard.atMs >= rival.askedMs;
-    return untilMs >= farm.orderedMs.get(run.attemptId) && fromMs <= rival.startMs && isInTime;
+    const givenUpMs = Math.max(runOrderedMs, fromMs + LEAST_PATIENCE_MS);
+    return givenUpMs <= Math.min(untilMs, rivalOrderedMs) && isInTime;
   });
 }
 
-function isReplaced(farm, run) {
+/**
+ * Whether `run` may have lost its trial to a run that had started by then. A replacement that started without the farm's
+ * answer may lose it again, to the run that it replaced. A lost trial stays lost, even if the winner has to be retried.
+ */
+function isReplaced(farm, run, byMs = Infinity) {
   return farm.runs.some(
-    (rival) => rival !== run && rival.trialId === run.trialId && mayReplace(farm, rival, run),
+    (rival) =>
+      rival !== run &&
+      rival.trialId === run.trialId &&
+      rival.startMs <= byMs &&
+      (mayReplace(farm, rival, run) || (!run.wasAdmitted && mayReplace(farm, run, rival))),
   );
 }
 
@@ -47,7 +61,9 @@ function listRunsAgain(farm) {
           return `Run again: one attempt of ${trialId} was started twice.`;
         // A node that was absent, and gets no answer, starts an attempt that the farm has given up.
         const isExcused =
-          !isFinished(run) || isReplaced(farm, run) || (!later.wasAdmitted && isReplaced(farm, later));
+          !isFinished(run) ||
+          isReplaced(farm, run, later.startMs) ||
+          (!later.wasAdmitted && isReplaced(farm, later));
         return isExcused
           ? []
           : `Run again: ${trialId} was finished on ${run.node}, and started on ${later.node}.`;

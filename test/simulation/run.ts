@@ -5,7 +5,7 @@ import * as store from '#libs/store/ledger';
 import { resolvedTask } from '../../libs/core/test/tasks.js';
 import { newLedger } from '../../libs/store/test/support.js';
 import { prepareDatabase, SimulatedFarm } from './farm.js';
-import { FAULTS, PATIENCE_MS, steer } from './faults.js';
+import { FAULT_EVERY_MS, FAULTS, PATIENCE_MS, steer } from './faults.js';
 import { audit, listLeftovers, watch } from './promises.js';
 
 const EXPERIMENTS_AT_ONCE = 2;
@@ -69,10 +69,8 @@ export async function simulateFaults({ seed, faults, repetitions = 4 }) {
       await farm.dispatcher.wakeExperiment(open.at(-1));
     }),
   );
-  farm.repeat(2000, () => {
-    const kind = network.pick(Object.keys(FAULTS));
-    if (network.strikes(kind, 1)) FAULTS[kind](farm);
-  });
+  for (const [kind, strike] of Object.entries(FAULTS))
+    farm.repeat(FAULT_EVERY_MS[kind], () => network.strikes(kind, 1) && strike(farm));
   farm.repeat(40_000, () => !network.isCalm && open.length > 0 && steer(farm, open));
 
   const isBroken = () => farm.errors.length + broken.length > 0;
