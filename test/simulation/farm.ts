@@ -77,7 +77,7 @@ export class SimulatedFarm {
     // No attempt has evidence to audit.
     vi.spyOn(AttemptAnalyser.prototype, 'graded').mockResolvedValue(ANALYSIS);
     vi.spyOn(AttemptAnalyser.prototype, 'ifUngraded').mockResolvedValue(null);
-    const artifacts = { open: async () => Readable.from([]) };
+    const artifacts = { open: () => Readable.from([]) };
     this.control = createControlActivities(this.#connect('controller'), artifacts);
     const backends = {
       ledger: this.#connect('api'),
