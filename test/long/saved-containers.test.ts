@@ -41,7 +41,8 @@ async function reboot() {
   await node.kill();
   await podman('rm', '--all', '--force', '--time', '0').catch(() => undefined);
   const file = spooled('state.json');
-  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), bootId: 'earlier' }));
+  const state = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, JSON.stringify({ ...state, bootId: 'earlier', checksum: undefined }));
   await exec('rm', ['-rf', spooled('box')]);
 }
 
