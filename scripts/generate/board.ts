@@ -40,6 +40,11 @@ function inTheHour(metric: string, by: string, filter: string = ''): string {
   return `sum by (${by}) (increase(trialfarm_${metric}_total{${filter}}[1h]))`;
 }
 
+/** Prometheus extrapolates a rise, so one trial would count as 1.03. */
+function countInTheHour(metric: string, by: string, filter: string = ''): string {
+  return `round(${inTheHour(metric, by, filter)})`;
+}
+
 function addGlance(board: DashboardBuilder): void {
   const slots = 'trialfarm_node_slots';
   board
@@ -110,7 +115,7 @@ function addGlance(board: DashboardBuilder): void {
         {
           title: 'Trials scored in the last hour',
           width: 6,
-          queries: { '{{status}}': inTheHour('trials', 'status') },
+          queries: { '{{status}}': countInTheHour('trials', 'status') },
         },
         true,
       ),
@@ -136,7 +141,7 @@ function addNodes(board: DashboardBuilder): void {
       stat({
         title: 'Loads in the last hour',
         width: 3,
-        queries: { loads: `round(${inTheHour('model_loads', 'node', NODE)})` },
+        queries: { loads: countInTheHour('model_loads', 'node', NODE) },
       }),
     )
     .withPanel(
@@ -263,7 +268,7 @@ function addTrouble(board: DashboardBuilder): void {
         {
           title: 'Attempts, by ending',
           width: 8,
-          queries: { '{{ending}}': `${inTheHour('attempts', 'ending')} > 0` },
+          queries: { '{{ending}}': `${countInTheHour('attempts', 'ending')} > 0` },
         },
         true,
       ),
@@ -273,14 +278,14 @@ function addTrouble(board: DashboardBuilder): void {
         {
           title: 'Retries, by cause',
           width: 8,
-          queries: { '{{cause}}': `${inTheHour('retries', 'cause')} > 0` },
+          queries: { '{{cause}}': `${countInTheHour('retries', 'cause')} > 0` },
         },
         true,
       ),
     )
     .withPanel(
       graph(
-        { title: 'Findings', width: 8, queries: { '{{code}}': `${inTheHour('findings', 'code')} > 0` } },
+        { title: 'Findings', width: 8, queries: { '{{code}}': `${countInTheHour('findings', 'code')} > 0` } },
         true,
       ),
     )

@@ -18,6 +18,7 @@ type Queries = Record<string, string>;
 export interface Panel {
   title: string;
   about?: string;
+  /** Default: a number with all its digits. */
   unit?: string;
   /** Of 24. */
   width: number;
@@ -32,7 +33,7 @@ function targetsOf(queries: Queries): DataqueryBuilder[] {
 
 function filled<Builder extends StatBuilder | GraphBuilder | TableBuilder>(
   builder: Builder,
-  { title, about = '', unit = 'short', width }: Panel,
+  { title, about = '', unit = 'locale', width }: Panel,
   targets: DataqueryBuilder[],
 ): Builder {
   builder.title(title).description(about).datasource(SOURCE).unit(unit).span(width).targets(targets);
@@ -40,10 +41,13 @@ function filled<Builder extends StatBuilder | GraphBuilder | TableBuilder>(
 }
 
 export function link(title: string, url: string): DashboardLinkBuilder {
-  return new DashboardLinkBuilder(title)
+  const builder = new DashboardLinkBuilder(title)
     .type('link' as DashboardLink['type'])
     .url(url)
     .targetBlank(true);
+  // The SDK's default would hide the link in a menu.
+  delete builder.build().placement;
+  return builder;
 }
 
 /** The present value. With `named`, the legend in its place. */
