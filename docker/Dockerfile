@@ -3,7 +3,14 @@
 
 FROM docker.io/library/node:20-bookworm-slim AS package
 COPY . /source
-RUN cd /source && npm pack --pack-destination /tmp && npm install --global --prefix /opt/trialfarm --ignore-scripts /tmp/trialfarm-*.tgz
+WORKDIR /source
+# The package's files, with the lock file's dependencies. Installing the tarball would take the newest ones.
+RUN npm pack --pack-destination /tmp \
+ && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
+ && mkdir -p /opt/trialfarm/bin \
+ && tar -xzf /tmp/trialfarm-*.tgz -C /opt/trialfarm --strip-components=1 --no-same-owner \
+ && mv node_modules /opt/trialfarm \
+ && ln -s ../dist/services/cli/src/main.js /opt/trialfarm/bin/trialfarm
 
 FROM docker.io/mambaorg/micromamba:2.3.2 AS programs
 USER root
@@ -16,7 +23,8 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && install -d -o node -g node /var/lib/trialfarm /var/cache/trialfarm
 COPY --from=programs /opt/programs /opt/programs
-COPY --from=programs /bin/micromamba /opt/programs/bin/micromamba
+# Within /opt/programs it would trust only that folder's authorities, and none that is added to the system's.
+COPY --from=programs /bin/micromamba /usr/local/bin/micromamba
 COPY --from=package /opt/trialfarm /opt/trialfarm
 ENV PATH=$PATH:/opt/trialfarm/bin:/opt/programs/bin \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \

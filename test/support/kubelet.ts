@@ -14,11 +14,11 @@ function pathOf({ metadata }) {
   return `/api/v1/namespaces/${metadata.namespace}/pods/${metadata.name}`;
 }
 
-function expand(text, env) {
+export function expand(text, env) {
   return text.replace(/\$\$|\$\((\w+)\)/g, (whole, name) => (name ? (env[name] ?? whole) : '$'));
 }
 
-async function passes({ ports, readinessProbe: { httpGet, tcpSocket } }) {
+export async function passesProbe({ ports, readinessProbe: { httpGet, tcpSocket } }) {
   const named = (httpGet ?? tcpSocket).port;
   const port = ports.find(({ name }) => name === named)?.containerPort ?? named;
   if (httpGet) return (await fetch(`http://127.0.0.1:${port}${httpGet.path}`)).ok;
@@ -114,7 +114,7 @@ export class Kubelet {
   }
 
   async probe(entry, container) {
-    await until(`${entry.pod.metadata.name} is ready`, () => entry.isEnded || passes(container));
+    await until(`${entry.pod.metadata.name} is ready`, () => entry.isEnded || passesProbe(container));
     const status = { phase: 'Running', podIP: '127.0.0.1', conditions: [{ type: 'Ready', status: 'True' }] };
     if (!entry.isEnded) await this.setStatus(entry, status, { running: {} });
   }
