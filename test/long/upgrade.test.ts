@@ -10,7 +10,7 @@ import { experiment } from '../support/specs.js';
 
 const VERDICT = 'specHash decisions { outcome comparison { difference validPairs invalidPairs } }';
 /** Without the keys that version 0.1.0 lacks. */
-const { reuse: _reuse, stopEarly: _stopEarly, ...SPEC } = specOf(0);
+const SPEC = { ...specOf(0), reuse: undefined, stopEarly: undefined };
 
 const REFUSAL = 'This node speaks protocol 4, and the farm speaks \\d+\\. Upgrade Trialfarm on the node\\.';
 

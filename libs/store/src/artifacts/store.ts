@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import http, { type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import https from 'node:https';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -67,6 +69,14 @@ function isEncoded(key: string): boolean {
   return key.startsWith(SEALED) || key.endsWith(PACKED);
 }
 
+/** The client reads no answer that says "try again". Its connection would stay open, and keep a command from ending. */
+function sendRequest(options: RequestOptions, onAnswer: (answer: IncomingMessage) => void): ClientRequest {
+  return (options.protocol === 'https:' ? https : http).request(options, (answer) => {
+    if (answer.statusCode === 500 || answer.statusCode === 503) answer.resume();
+    onAnswer(answer);
+  });
+}
+
 class LateError extends Error {}
 
 export class ArtifactStore {
@@ -89,6 +99,7 @@ export class ArtifactStore {
       secretKey: settings.TRIALFARM_S3_SECRET_KEY,
       region: settings.TRIALFARM_S3_REGION,
       partSize: PART_BYTES,
+      transport: { request: sendRequest as typeof http.request },
     });
   }
 
