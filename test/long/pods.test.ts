@@ -20,13 +20,14 @@ const SLOW = { timeout: 1_200_000 };
 const folder = newFolder();
 let podman, pods, api, farm;
 
-const build = (file, tag) =>
+const build = (file, tag, ...flags) =>
   podman(
     'build',
     '--quiet',
     '--layers=false',
     '--pull=never',
     '--network=host',
+    ...flags,
     '-f',
     join(packageRoot, file),
     '-t',
@@ -182,7 +183,8 @@ test('a pod whose /proc is masked takes no work, and says why', SLOW, async () =
 });
 
 test('the image with llama.cpp has its CUDA build on PATH', SLOW, async () => {
-  await build('docker/llama.Dockerfile', 'llama');
+  // A mirror of conda-forge may have the default build only for the processor.
+  await build('docker/llama.Dockerfile', 'llama', '--build-arg=LLAMA_BUILD=7880');
   const script = 'id -u; command -v llama-server; ls /opt/llama/lib /opt/llama/bin';
   expect(await podman('run', '--rm', '--entrypoint=sh', 'llama', '-c', script)).toMatch(
     /^1000\n\/opt\/llama\/bin\/llama-server\n.*libggml-cuda/s,
