@@ -50,7 +50,7 @@ const BY_MODE = {
   crashes: group('crashes', ['test/crashes/*.test.ts'], 'farm'),
   long: group('long', ['test/long/*.test.ts'], 'farm', ALONE),
   agents: group('agents', ['test/agents/*.test.ts'], 'farm', ALONE),
-  freeze: group('freeze', ['test/released/freeze.ts'], 'farm', {
+  freeze: group('freeze', ['test/released/freeze.ts', 'test/support/freeze-study.ts'], 'farm', {
     ...ALONE,
     alias: FREEZE_ALIAS,
     setupFiles: 'test/support/freeze-setup.ts',
