@@ -77,6 +77,9 @@ describe.each(RELEASES)('what version $version stored', ({ folder }) => {
     await expectResults(farm, results);
   });
 
+  // The rest is about today's backups, for which any one farm will do.
+  if (folder !== RELEASES[0].folder) return;
+
   test('a backup of the running farm copies only what is new, and refuses a folder that is not its own', async () => {
     const first = JSON.parse(await farm.succeed('backup', backup, '--json'));
     const second = JSON.parse(await farm.succeed('backup', backup, '--json'));

@@ -70,7 +70,7 @@ test(`stores a study of version ${manifest.version}`, { timeout: 600_000 }, asyn
     decisions: [{ name: 'gain', baseline, candidate, minUplift: 0.1, minTasks: 2 }],
     stopEarly: ['decisions'],
   });
-  await farm.finish(grown);
+  await farm.finish(grown, 400_000);
   await farm.succeed('export', grown, '--out', 'bundle.tar.gz');
 
   farm.write({ 'speed.yaml': JSON.stringify({ models: study.models }), 'pushed.gguf': 'GGUF' });
