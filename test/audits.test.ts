@@ -34,6 +34,7 @@ test('each arm of the pitfalls example gives the finding that it is named after'
     'CONTEXT_EXCEEDED',
     'CACHE_CARRIED_OVER',
     'SANDBOX_REFUSED',
+    'FILES_LEFT_OUT',
     'OVERLAP_TIMEOUT',
     'OVERLAP_SLOWED',
     'OVERLAP_GAINED_TIME',

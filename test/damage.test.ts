@@ -8,7 +8,7 @@ import { NodeProcess, until } from '#rig';
 import { byKey, outlines } from './support/farm.js';
 import { holdAt, startMockEngine } from './support/mock-engine.js';
 import { SharedFarm } from './support/shared-farm.js';
-import { askWithCurl, experiment, shell, SOLVE } from './support/specs.js';
+import { askWithCurl, experiment, shell, SOLVE, task as taskNamed } from './support/specs.js';
 
 const WORKSPACE = 'workspace.tar.gz';
 const WIRE = 'wire.jsonl';
@@ -190,13 +190,18 @@ test(
   },
 );
 
-test('an experiment ends though the store has lost its task', async () => {
+test('an experiment ends though the store has lost its task, which a push brings back', async () => {
   await farm.succeed('node', 'drain', 'main');
-  const lost = await farm.submit(specOf([`lost-${Date.now()}`]));
+  const gone = taskNamed(`lost-${Date.now()}`);
+  const lost = await farm.submit(specOf([gone]));
   const [{ hash }] = (await farm.experiment(lost, 'spec')).spec.tasks;
   await store.client.removeObject(store.bucket, taskKey({ hash, sealed: false }, 'given'));
   await farm.succeed('node', 'resume', 'main');
   expect(await farm.finish(lost)).toMatchObject([
     { status: 'ERRORED', statusReason: 'The stored task is missing.' },
   ]);
+
+  farm.writeTask(gone.name, gone);
+  await farm.succeed('task', 'push', gone.name);
+  expect(await store.has(taskKey({ hash, sealed: false }, 'given'))).toBe(true);
 });

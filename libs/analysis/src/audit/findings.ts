@@ -7,6 +7,7 @@ import { compacted } from './audits/compacted.js';
 import { compactionSkipped } from './audits/compaction-skipped.js';
 import { editsNotRun } from './audits/edits-not-run.js';
 import { emptyExit } from './audits/empty-exit.js';
+import { filesLeftOut } from './audits/files-left-out.js';
 import { falseCompletion } from './audits/false-completion.js';
 import { leftoverFiles } from './audits/leftover-files.js';
 import { loopInReply } from './audits/loop-in-reply.js';
@@ -41,6 +42,7 @@ const WIRE_AUDITS: Audit<WireEvidence>[] = [
 const WORK_AUDITS: Audit[] = [
   ...ANSWER_AUDITS,
   emptyExit,
+  filesLeftOut,
   askedQuestion,
   announcedAndStopped,
   workInReply,

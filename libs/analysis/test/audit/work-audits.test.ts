@@ -16,6 +16,15 @@ const CLEAN_GIT = { commits: 1, uncommitted: [], untracked: [] };
 
 test.each([
   ['EMPTY_EXIT', 'NOTE', /changed no file/, { changes: UNCHANGED }],
+  [
+    'FILES_LEFT_OUT',
+    'NOTE',
+    /past the limit of 17 MiB/,
+    {
+      ...FAILED,
+      changes: { ...UNCHANGED, leftOut: [{ path: 'a', reason: 'past the limit of 17 MiB in all' }] },
+    },
+  ],
   ['NO_MODEL_REQUEST', 'INVALID', /failed to start/, { wire: [] }],
   [
     'NO_MODEL_REQUEST',

@@ -125,6 +125,13 @@ const AGENT = {
       'A command was refused a temporary file or a connection, on a node whose sandbox [lacks something](../guides/set-up-the-sandbox.md#the-self-test) that agents need.',
     advice: 'Run `trialfarm doctor` on that node.',
   },
+  FILES_LEFT_OUT: {
+    severity: 'note',
+    meaning:
+      'The work did not pass, and its snapshot lacks files that were [past a limit](limits.md#sizes). The limit is lower on a node with little free disk.',
+    advice:
+      'See in `changes.json` whether the checks need them. If so, free some disk, and run the trial again.',
+  },
   SAMPLER_OVERRIDDEN: {
     severity: 'note',
     meaning:

@@ -56,6 +56,8 @@ export class TasksService {
     const task = { ...(await readTask(folder, name, { name })), name };
     const sealed = (revises && (await this.reviseSealed(task))) || (await this.asSealed(task));
     if (sealed) return { name: sealed.name, hash: sealed.hash };
+    // The store may have lost those of a known task.
+    if (await findTask(this.backends.ledger, task.hash)) await this.storeFiles(task, false);
     await this.store(task);
     await nameTask(this.backends.ledger, name, task.hash);
     return { name, hash: task.hash };
