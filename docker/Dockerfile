@@ -1,4 +1,4 @@
-# From the repository's root:  docker build -f docker/Dockerfile -t trialfarm:0.1.0 .
+# From the repository's root:  docker build -f docker/Dockerfile -t trialfarm:0.2.0 .
 # One image serves the API, the controller, the nodes, and the small Postgres, MinIO and Temporal of the chart.
 
 FROM docker.io/library/node:20-bookworm-slim AS package

@@ -1,7 +1,7 @@
 # A node with llama.cpp for an NVIDIA GPU built in, for a cluster that cannot reach conda-forge:
-#   docker build -f docker/llama.Dockerfile -t trialfarm-llama:0.1.0 .
+#   docker build -f docker/llama.Dockerfile -t trialfarm-llama:0.2.0 .
 
-ARG TRIALFARM=trialfarm:0.1.0
+ARG TRIALFARM=trialfarm:0.2.0
 FROM $TRIALFARM
 ARG LLAMA_BUILD=9222
 USER root

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: trialfarm
 description: A benchmark farm for coding agents on local models
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: '>=1.33.0-0'

@@ -292,7 +292,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: api
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -384,7 +384,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: controller
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -466,7 +466,7 @@ spec:
       initContainers:
         # Only this container has the farm's token. The node gets one of its own, like any other machine.
         - name: invite
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -491,7 +491,7 @@ spec:
             - { name: authority, mountPath: /etc/trialfarm-authority, readOnly: true }
       containers:
         - name: node
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           args: [node, --name=$(POD_NAME), --config=/etc/trialfarm/node.yaml, --join=/var/lib/trialfarm/join.json]
@@ -570,7 +570,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: minio
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -640,7 +640,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: postgres
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -706,7 +706,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: temporal
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
@@ -771,7 +771,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: migrate
-          image: "trialfarm:0.1.0"
+          image: "trialfarm:0.2.0"
           imagePullPolicy: IfNotPresent
           command: [tini, --, trialfarm]
           securityContext:
