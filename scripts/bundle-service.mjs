@@ -1,5 +1,6 @@
 // Node.js keeps the text and the records of every module that it has loaded, and the API would load three thousand. So
 // each program that runs all day becomes one file, without the code that it never calls.
+import { Buffer } from 'node:buffer';
 import { basename, dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'vite';
