@@ -9,7 +9,7 @@ const drawOutageMs = ({ network }, oneIn, longMs) =>
   network.between(1, oneIn) === 1
     ? network.between(...longMs)
     : network.between(20, network.pick([200, 200, 200, 200, 200, 200, 500, 2000]));
-const PAST_PATIENCE_MS = [PATIENCE_MS, 3 * PATIENCE_MS];
+const PAST_PATIENCE_MS = [PATIENCE_MS, 6 * PATIENCE_MS];
 const drawJumpMs = ({ network }) =>
   network.pick([-1, 1]) * network.pick([15_000, 3_600_000, 30 * 86_400_000]);
 const pickNode = ({ network, nodes }) => network.pick(nodes);

@@ -77,7 +77,12 @@ export async function simulateFaults({ seed, faults, repetitions = 4 }) {
   await farm.runUntil(() => isBroken() || sum(Object.values(network.faults)) >= faults);
   network.isCalm = true;
   // The farm must end its experiments without one of its nodes, and collect that node's work when it is back.
-  const gone = greatest(farm.nodes, ({ spool }) => spool.size);
+  const countRunning = ({ spool }) => [...spool.values()].filter((run) => run && !run.end).length;
+  const calmMs = clock.nowMs;
+  await farm.runUntil(
+    () => isBroken() || farm.nodes.some(countRunning) || clock.nowMs > calmMs + PATIENCE_MS,
+  );
+  const gone = greatest(farm.nodes, countRunning);
   gone.crash(Infinity);
   const finish = (isDone) => {
     const sinceMs = clock.nowMs;
