@@ -142,7 +142,8 @@ test('no reward is an error where the reference gets none either, and otherwise 
   const trials = await run([picky, broken], { noop: KNOWN.noop }, { environment: 'host' });
   expect(outlines(trials, 'task')).toEqual({
     picky: 'REJECTED: EXITED FAIL',
-    broken: 'ERRORED: EXITED ERROR',
+    // A verifier that gave no grade is tried once more, on the saved files.
+    broken: 'ERRORED: EXITED ERROR GRADE_REPLAYED',
   });
   farm.writeTask('broken', broken);
   expect(await farm.cli(['task', 'check', 'broken'])).toMatchObject({
